@@ -1,0 +1,47 @@
+// Everything that depends on the compiler or the processor. The library's only macros are here.
+#pragma once
+
+#include <cstddef>
+
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define EX_HAS_EXCEPTIONS 1
+#else
+#define EX_HAS_EXCEPTIONS 0
+#endif
+
+// Marks state of which a process must have one copy, even if its shared libraries hide their symbols.
+#if defined(__GNUC__) && !defined(_WIN32)
+#define EX_PROCESS_WIDE __attribute__((visibility("default")))
+#else
+#define EX_PROCESS_WIDE
+#endif
+
+#if defined(__SANITIZE_ADDRESS__)
+#define EX_HAS_ADDRESS_SANITIZER 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define EX_HAS_ADDRESS_SANITIZER 1
+#endif
+#endif
+
+namespace ex::detail {
+
+#ifdef EX_HAS_ADDRESS_SANITIZER
+inline constexpr bool under_address_sanitizer = true;
+#else
+inline constexpr bool under_address_sanitizer = false;
+#endif
+
+/// Data that different threads write is kept this far apart. Processors fetch lines in pairs.
+inline constexpr std::size_t cache_line = 128;
+
+/// Tells the processor that this thread is spinning.
+inline void relax_processor() noexcept {
+#if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
+    __builtin_ia32_pause();
+#elif defined(__GNUC__) && defined(__aarch64__)
+    __asm__ __volatile__("isb");
+#endif
+}
+
+}  // namespace ex::detail

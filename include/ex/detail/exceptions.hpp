@@ -1,0 +1,81 @@
+// The library's only `try` and `throw`, so that it also builds without exceptions.
+#pragma once
+
+#include <cstdio>
+#include <exception>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+#include <ex/detail/config.hpp>
+
+namespace ex::detail {
+
+/// Ends the program over a broken precondition, after saying which.
+[[noreturn]] inline void terminate_because(const char* reason) noexcept {
+    (void)std::fprintf(stderr, "ex: %s\n", reason);
+    std::terminate();
+}
+
+/// Runs `work` and returns what it threw, or null. The handler has ended by then, so the caller can
+/// complete a receiver without running the rest of the pipeline inside a catch block.
+template <class Work>
+[[nodiscard]] std::exception_ptr catch_exception(Work&& work) noexcept {
+#if EX_HAS_EXCEPTIONS
+    try {
+        work();
+    } catch (...) {
+        return std::current_exception();
+    }
+#else
+    work();
+#endif
+    return nullptr;
+}
+
+/// Any error as an exception. An error code becomes std::system_error; other errors are kept as they are.
+template <class Error>
+std::exception_ptr as_exception_ptr(Error&& error) noexcept {
+    using plain = std::remove_cvref_t<Error>;
+    if constexpr (std::is_same_v<plain, std::exception_ptr>) {
+        // A null pointer cannot be rethrown, but it still has to read as a failure.
+        return error ? std::forward<Error>(error) : std::make_exception_ptr(std::bad_exception());
+    } else {
+#if EX_HAS_EXCEPTIONS
+        return detail::catch_exception([&] {
+            if constexpr (std::is_same_v<plain, std::error_code>) {
+                throw std::system_error(error);
+            } else {
+                throw std::forward<Error>(error);  // NOLINT: users choose the types of their errors
+            }
+        });
+#else
+        detail::terminate_because("an error must become an exception, but exceptions are disabled");
+#endif
+    }
+}
+
+/// Throws `error`, converted as by as_exception_ptr.
+template <class Error>
+[[noreturn]] void throw_error(Error&& error) {
+    std::rethrow_exception(detail::as_exception_ptr(std::forward<Error>(error)));
+}
+
+/// Calls `undo` at the end of the block, unless it was dismissed.
+template <class Undo>
+class [[nodiscard]] rollback {
+public:
+    explicit rollback(Undo undo) noexcept : undo_(std::move(undo)) {}
+    rollback(rollback&&) = delete;
+    ~rollback() {
+        if (armed_) undo_();
+    }
+
+    void dismiss() noexcept { armed_ = false; }
+
+private:
+    Undo undo_;
+    bool armed_ = true;
+};
+
+}  // namespace ex::detail

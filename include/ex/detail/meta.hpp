@@ -1,0 +1,84 @@
+// Type lists, and the few concepts about copying that every algorithm needs. They are spelled with
+// requires-expressions, which compile faster than the standard traits.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace ex::detail {
+
+template <class... Ts>
+struct list {
+    static constexpr std::size_t size = sizeof...(Ts);
+
+    template <template <class...> class Template>
+    using as = Template<Ts...>;
+};
+
+template <class T, class... Ts>
+concept among = (std::is_same_v<T, Ts> || ...);
+
+template <class T, class U>
+concept decays_to = std::is_same_v<std::remove_cvref_t<T>, U>;
+
+// Declared only: folding over these operators builds a list without recursion.
+template <class... Ts>
+struct list_builder {
+    using type = list<Ts...>;
+
+    template <class... More>
+    list_builder<Ts..., More...> operator+(list<More...>* more) const;
+
+    template <class T>
+    std::conditional_t<among<T, Ts...>, list_builder, list_builder<Ts..., T>> operator|(list<T>* one) const;
+};
+
+/// The elements of all the lists, in order.
+template <class... Lists>
+using concat_t = typename decltype((list_builder<>{} + ... + static_cast<Lists*>(nullptr)))::type;
+
+/// A list of the first occurrence of each type.
+template <class... Ts>
+using unique_t = typename decltype((list_builder<>{} | ... | static_cast<list<Ts>*>(nullptr)))::type;
+
+template <class List>
+struct front;
+template <class First, class... Rest>
+struct front<list<First, Rest...>> {
+    using type = First;
+};
+
+template <class List>
+using front_t = typename front<List>::type;
+
+template <class T, class... Ts>
+consteval std::size_t position_of() {
+    std::size_t position = 0;
+    (void)((std::is_same_v<T, Ts> || (++position, false)) || ...);
+    return position;
+}
+
+/// How a member of type `T` is passed on by an object of type `Self`: moved out of an rvalue (`T`), or
+/// else copied (`const T&`).
+template <class Self, class T>
+using member_t =
+    std::conditional_t<std::is_lvalue_reference_v<Self> || std::is_const_v<std::remove_reference_t<Self>>,
+                       const T&, T>;
+
+/// Every argument can be kept as a decayed copy.
+template <class... Ts>
+concept storable = (requires(Ts&& value) { std::decay_t<Ts>(static_cast<Ts&&>(value)); } && ...);
+
+template <class... Ts>
+concept nothrow_storable = (requires(Ts&& value) {
+    { std::decay_t<Ts>(static_cast<Ts&&>(value)) } noexcept;
+} && ...);
+
+template <class... Ts>
+concept copyable = storable<const Ts&...>;
+
+/// The data of a sender that has none.
+struct no_data {};
+
+}  // namespace ex::detail

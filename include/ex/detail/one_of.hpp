@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+
+#include <ex/detail/meta.hpp>
+
+namespace ex::detail {
+
+template <class... Ts>
+consteval std::size_t largest_size() {
+    std::size_t largest = 1;
+    ((largest = sizeof(Ts) > largest ? sizeof(Ts) : largest), ...);
+    return largest;
+}
+
+/// A slot for an object of any one of several distinct types.
+template <class... Ts>
+class one_of {
+public:
+    one_of() noexcept {}  // NOLINT: the storage is raw on purpose
+    one_of(one_of&&) = delete;
+    ~one_of() { reset(); }
+
+    /// Destroys the current object, then builds a new one in place from what `make()` returns.
+    template <class Make>
+    auto& emplace_from(Make&& make) {
+        using type = decltype(make());
+        static_assert(among<type, Ts...>);
+        reset();
+        type* object = ::new (static_cast<void*>(storage_)) type(make());
+        index_ = index_of<type>;
+        return *object;
+    }
+
+    /// Calls `visitor` with the current object, if there is one. The visitor may destroy `*this`.
+    template <class Visitor>
+    void visit(Visitor&& visitor) noexcept {
+        [[maybe_unused]] const unsigned index = index_;
+        (void)((index == index_of<Ts> && (visitor(get<Ts>()), true)) || ...);
+    }
+
+    void reset() noexcept {
+        [[maybe_unused]] const unsigned index = index_;
+        index_ = none;
+        (void)((index == index_of<Ts> && (get<Ts>().~Ts(), true)) || ...);
+    }
+
+    template <class T>
+    T& get() noexcept {
+        return *std::launder(static_cast<T*>(static_cast<void*>(storage_)));
+    }
+
+    [[nodiscard]] bool empty() const noexcept { return index_ == none; }
+
+private:
+    template <class T>
+    static constexpr auto index_of = static_cast<unsigned short>(detail::position_of<T, Ts...>());
+    static constexpr unsigned short none = sizeof...(Ts);
+
+    alignas(char) alignas(Ts...) std::byte storage_[detail::largest_size<Ts...>()];
+    unsigned short index_ = none;
+};
+
+template <class... Ts>
+using one_of_unique = typename unique_t<Ts...>::template as<one_of>;
+
+}  // namespace ex::detail

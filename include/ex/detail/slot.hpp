@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <new>
+#include <utility>
+
+namespace ex::detail {
+
+/// Room for one object that is built later and never moves, such as an operation or a stop callback.
+template <class T>
+class slot {
+public:
+    slot() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it
+    slot(slot&&) = delete;
+    ~slot() { reset(); }
+
+    template <class... Args>
+    T& emplace(Args&&... args) {
+        reset();
+        ::new (address()) T(static_cast<Args&&>(args)...);
+        full_ = true;
+        return value_;
+    }
+
+    /// Builds the object in place from what `make()` returns.
+    template <class Make>
+    T& emplace_from(Make&& make) {
+        reset();
+        ::new (address()) T(make());
+        full_ = true;
+        return value_;
+    }
+
+    void reset() noexcept {
+        if (full_) {
+            full_ = false;
+            value_.~T();
+        }
+    }
+
+    explicit operator bool() const noexcept { return full_; }
+    T& operator*() noexcept { return value_; }
+    const T& operator*() const noexcept { return value_; }
+    T* operator->() noexcept { return std::addressof(value_); }
+    const T* operator->() const noexcept { return std::addressof(value_); }
+
+private:
+    void* address() noexcept { return std::addressof(value_); }
+
+    union {
+        T value_;
+    };
+    bool full_ = false;
+};
+
+}  // namespace ex::detail

@@ -1,0 +1,53 @@
+// Keeps the stack flat when work starts more work inline, as nested tasks and loops of senders do.
+// Symmetric transfer would do that only in optimised builds, and only for coroutines.
+#pragma once
+
+#include <utility>
+
+#include <ex/detail/config.hpp>
+#include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/job.hpp>
+
+namespace ex::detail {
+
+class EX_PROCESS_WIDE trampoline {
+public:
+    /// Runs `work` on this thread: at once, or if the stack is deep, as soon as the current job returns.
+    static void run(job& work) noexcept {
+        if (depth == depth_limit) {
+            deferred.push_back(&work);
+            return;
+        }
+        const bool deepest = ++depth == depth_limit;
+        work.run();
+        if (deepest) {
+            while (job* next = deferred.pop_front()) next->run();
+        }
+        --depth;
+    }
+
+    /// Held by a thread that is about to block. Its current job will not return for a while, so nothing
+    /// may be left waiting for that.
+    class blocking_section {
+    public:
+        blocking_section() noexcept : outer_depth_(std::exchange(depth, 0)) {
+            if (!deferred.empty()) run_deferred();
+        }
+        blocking_section(blocking_section&&) = delete;
+        ~blocking_section() { depth = outer_depth_; }
+
+    private:
+        int outer_depth_;
+    };
+
+private:
+    static void run_deferred() noexcept {
+        while (job* next = deferred.pop_front()) run(*next);
+    }
+
+    static constexpr int depth_limit = 64;
+    static inline thread_local constinit int depth = 0;
+    static inline thread_local constinit intrusive_list<job> deferred{};
+};
+
+}  // namespace ex::detail

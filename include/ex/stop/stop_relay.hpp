@@ -1,0 +1,107 @@
+// Passing stop requests from an operation's receiver on to its children.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/detail/slot.hpp>
+#include <ex/stop/inplace_stop_token.hpp>
+#include <ex/stop/stop_token.hpp>
+
+namespace ex::detail {
+
+/// A stop callback that an operation registers in start() and drops before it completes.
+template <class Token, class Callback>
+using stop_listener = slot<stop_callback_for_t<Token, Callback>>;
+
+/// An operation's own stop source, which also hears the requests of an outer token.
+///
+/// A relayed request can finish the last child, and the receiver may then free the operation while
+/// request_stop() is still on the stack. detach() makes that safe, so call it before completing.
+template <class OuterToken>
+class stop_relay {
+public:
+    void attach(const OuterToken& outer) noexcept {
+        if (outer.stop_possible()) listener_.emplace(outer, forward_request{&source_});
+    }
+
+    void detach() noexcept {
+        listener_.reset();
+        source_.settle();
+    }
+
+    void request_stop() noexcept { source_.request_stop(); }
+    [[nodiscard]] bool stop_requested() const noexcept { return source_.stop_requested(); }
+    [[nodiscard]] inplace_stop_token token() const noexcept { return source_.get_token(); }
+
+private:
+    struct forward_request {
+        inplace_stop_source* source;
+        void operator()() const noexcept { source->request_stop(); }
+    };
+
+    inplace_stop_source source_;
+    stop_listener<OuterToken, forward_request> listener_;
+};
+
+template <class Source>
+using token_of_source_t = decltype(std::declval<const Source&>().get_token());
+
+/// Presents an outer token as the token of a `Source`, for code whose token type is fixed. As with
+/// stop_relay: attach() in start(), and detach() before completing.
+template <class OuterToken, class Source = inplace_stop_source>
+class stop_token_adapter {
+public:
+    void attach(const OuterToken& outer) noexcept {
+        if (outer.stop_possible()) listener_.emplace(outer, forward_request{&source_});
+    }
+    void detach() noexcept { listener_.reset(); }
+    token_of_source_t<Source> token(const OuterToken& /*outer*/) const noexcept { return source_.get_token(); }
+
+private:
+    struct forward_request {
+        Source* source;
+        void operator()() const noexcept {
+            // The request may destroy the operation, so a source with shared state is asked through a copy.
+            std::conditional_t<std::is_copy_constructible_v<Source>, Source, Source&> kept = *source;
+            kept.request_stop();
+        }
+    };
+
+    Source source_;
+    stop_listener<OuterToken, forward_request> listener_;
+};
+
+template <class OuterToken, class Source>
+concept needs_no_relay =
+    std::is_same_v<OuterToken, token_of_source_t<Source>> ||
+    (unstoppable_token<OuterToken> && std::is_default_constructible_v<token_of_source_t<Source>>);
+
+/// The outer token has the right type already, or never stops: nothing to store.
+template <class OuterToken, class Source>
+    requires needs_no_relay<OuterToken, Source>
+class stop_token_adapter<OuterToken, Source> {
+public:
+    void attach(const OuterToken& /*outer*/) noexcept {}
+    void detach() noexcept {}
+    token_of_source_t<Source> token([[maybe_unused]] const OuterToken& outer) const noexcept {
+        if constexpr (std::is_same_v<OuterToken, token_of_source_t<Source>>) {
+            return outer;
+        } else {
+            return {};
+        }
+    }
+};
+
+template <class OuterToken>
+    requires(!needs_no_relay<OuterToken, inplace_stop_source>)
+class stop_token_adapter<OuterToken, inplace_stop_source> : stop_relay<OuterToken> {
+public:
+    using stop_relay<OuterToken>::attach;
+    using stop_relay<OuterToken>::detach;
+    inplace_stop_token token(const OuterToken& /*outer*/) const noexcept {
+        return stop_relay<OuterToken>::token();
+    }
+};
+
+}  // namespace ex::detail
