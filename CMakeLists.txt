@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.21...3.25)
+project(ex VERSION 0.1.0 DESCRIPTION "Senders and receivers for C++20" LANGUAGES CXX)
+
+option(EX_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(EX_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(EX_BUILD_BENCHMARKS "Build the benchmarks, beside the tests" OFF)
+option(EX_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+add_library(ex INTERFACE)
+add_library(ex::ex ALIAS ex)
+target_include_directories(ex INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(ex INTERFACE cxx_std_20)
+target_link_libraries(ex INTERFACE Threads::Threads)
+
+if(EX_INSTALL)
+    include(CMakePackageConfigHelpers)
+    set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/ex)
+    file(CONFIGURE OUTPUT ex-config.cmake @ONLY CONTENT [[
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+include("${CMAKE_CURRENT_LIST_DIR}/ex-targets.cmake")
+]])
+    write_basic_package_version_file(ex-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+    install(DIRECTORY include/ex DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(TARGETS ex EXPORT ex-targets)
+    install(EXPORT ex-targets NAMESPACE ex:: DESTINATION ${package_dir})
+    install(FILES ${PROJECT_BINARY_DIR}/ex-config.cmake ${PROJECT_BINARY_DIR}/ex-config-version.cmake
+        DESTINATION ${package_dir})
+    install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/ex)
+endif()
+
+if(EX_BUILD_TESTS OR EX_BUILD_EXAMPLES)
+    enable_testing()
+    include(tests/cmake/programs.cmake)
+endif()
+if(EX_BUILD_TESTS)
+    add_subdirectory(tests)
+endif()
+if(EX_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()

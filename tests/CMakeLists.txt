@@ -1,0 +1,35 @@
+# Tests are found by where they lie; docs/testing.md says what goes where.
+
+include(cmake/catch2.cmake)
+ex_add_catch()
+ex_add_precompiled_headers(ex_test_headers support/catch.hpp <ex/stop/stop_token.hpp>)
+target_link_libraries(ex_test_headers PRIVATE ex_catch)
+
+# Builds the programs of the Catch2 areas and nothing else: what the sanitizer builds need.
+add_custom_target(ex_areas)
+
+function(ex_add_area name)
+    ex_glob(sources GLOB ${name}/*.cpp)
+    if(NOT sources)
+        return()
+    endif()
+    ex_add_program(test_${name} ${sources})
+    target_link_libraries(test_${name} PRIVATE ex_catch)
+    target_precompile_headers(test_${name} REUSE_FROM ex_test_headers)
+    set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+    add_dependencies(ex_areas test_${name})
+    ex_add_test(${name} area test_${name})
+endfunction()
+
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM entries cmake examples support)
+if(NOT EX_BUILD_BENCHMARKS)
+    list(REMOVE_ITEM entries benchmarks)
+endif()
+foreach(entry IN LISTS entries)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${entry}/CMakeLists.txt)
+        add_subdirectory(${entry})
+    elseif(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${entry})
+        ex_add_area(${entry})
+    endif()
+endforeach()

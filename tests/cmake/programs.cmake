@@ -1,0 +1,103 @@
+# How the project's own programs are built. None of this reaches a project that only uses ex::ex.
+
+set(EX_SANITIZE "" CACHE STRING "Sanitizers for tests and examples: thread, or address,undefined")
+option(EX_WARNINGS_AS_ERRORS "Make a warning in the tests and examples an error" OFF)
+
+if(NOT CMAKE_CXX_STANDARD)
+    set(CMAKE_CXX_STANDARD 20)
+endif()
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+if(MSVC)
+    set(EX_WARNINGS /W4 /permissive- /bigobj /utf-8 /Zc:__cplusplus)
+    set(as_errors /WX)
+else()
+    set(EX_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+    set(as_errors -Werror)
+endif()
+if(EX_WARNINGS_AS_ERRORS)
+    list(APPEND EX_WARNINGS ${as_errors})
+endif()
+
+add_library(ex_checks INTERFACE)
+target_link_libraries(ex_checks INTERFACE ex::ex)
+target_include_directories(ex_checks INTERFACE ${PROJECT_SOURCE_DIR}/tests)
+# assert() must be able to fail in a release build too.
+target_compile_options(ex_checks INTERFACE ${EX_WARNINGS} -UNDEBUG)
+if(EX_SANITIZE)
+    target_compile_options(ex_checks INTERFACE
+        -fsanitize=${EX_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(ex_checks INTERFACE -fsanitize=${EX_SANITIZE})
+endif()
+
+# ex_add_program(TARGET SOURCE...): an executable with the project's warnings and sanitizers.
+function(ex_add_program target)
+    add_executable(${target} ${ARGN})
+    target_link_libraries(${target} PRIVATE ex_checks)
+endfunction()
+
+# ex_add_precompiled_headers(TARGET HEADER...): for target_precompile_headers(... REUSE_FROM TARGET).
+function(ex_add_precompiled_headers target)
+    file(CONFIGURE OUTPUT ${target}.cpp CONTENT "")
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
+    target_link_libraries(${target} PRIVATE ex_checks)
+    target_precompile_headers(${target} PRIVATE ${ARGN})
+    set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+# ex_add_header_library(TARGET DIRECTORY ENTRY...): a target that shows only these entries of DIRECTORY.
+# A compiler with its own sysroot breaks if the whole of /usr/include is put on its include path.
+function(ex_add_header_library target directory)
+    set(view ${PROJECT_BINARY_DIR}/third_party/${target})
+    file(REMOVE_RECURSE ${view})
+    file(MAKE_DIRECTORY ${view})
+    foreach(entry IN LISTS ARGN)
+        file(CREATE_LINK ${directory}/${entry} ${view}/${entry} SYMBOLIC RESULT failed)
+        if(failed)
+            file(COPY ${directory}/${entry} DESTINATION ${view})
+        endif()
+    endforeach()
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} SYSTEM INTERFACE ${view})
+endfunction()
+
+find_path(EX_ASIO_DIR asio.hpp DOC "The directory that holds standalone Asio's asio.hpp")
+if(EX_ASIO_DIR)
+    ex_add_header_library(ex_asio ${EX_ASIO_DIR} asio.hpp asio)
+    target_link_libraries(ex_checks INTERFACE ex_asio)
+else()
+    message(STATUS "Asio was not found: its tests and examples are left out")
+endif()
+
+# ex_glob(VARIABLE GLOB|GLOB_RECURSE PATTERN...): full paths, less those that need a missing Asio.
+function(ex_glob variable mode)
+    file(${mode} files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+    if(NOT EX_ASIO_DIR)
+        list(FILTER files EXCLUDE REGEX "asio|tcp")
+    endif()
+    list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
+    set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# ex_add_test(NAME LABEL COMMAND...): a test that fails if it hangs.
+function(ex_add_test name label)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300)
+endfunction()
+
+# The start of the command line, for tests that call the compiler themselves.
+separate_arguments(EX_COMPILE NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
+list(PREPEND EX_COMPILE ${CMAKE_CXX_COMPILER} ${CMAKE_CXX${CMAKE_CXX_STANDARD}_STANDARD_COMPILE_OPTION})
+list(APPEND EX_COMPILE -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/tests)
+if(EX_ASIO_DIR AND MSVC)
+    list(APPEND EX_COMPILE /external:W0 /external:I${PROJECT_BINARY_DIR}/third_party/ex_asio)
+elseif(EX_ASIO_DIR)
+    list(APPEND EX_COMPILE -isystem ${PROJECT_BINARY_DIR}/third_party/ex_asio)
+endif()
+if(CMAKE_OSX_SYSROOT)
+    list(APPEND EX_COMPILE -isysroot ${CMAKE_OSX_SYSROOT})
+endif()
+
+ex_add_precompiled_headers(ex_library_headers <ex/stop/stop_token.hpp> <chrono> <iostream> <string> <vector>)

@@ -1,0 +1,38 @@
+// What a free-standing block of C++ in the docs may use without saying so.
+#pragma once
+
+#include <atomic>
+#include <cassert>
+#include <chrono>
+#include <iostream>
+#include <memory>
+#include <optional>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <thread>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#if __has_include(<ex/execution.hpp>)
+#include <ex/execution.hpp>
+#endif
+#if __has_include(<ex/inspect.hpp>)
+#include <ex/inspect.hpp>
+#endif
+#if __has_include(<ex/interrupt.hpp>)
+#include <ex/interrupt.hpp>
+#endif
+#if __has_include(<ex/testing.hpp>)
+#include <ex/testing.hpp>
+#endif
+
+using namespace std::chrono_literals;
+
+/// Says first which block runs, so that a crash or a hang can be placed.
+inline void run(const char* where, void (*block)()) {
+    std::cerr << where << '\n';
+    block();
+}
