@@ -1,0 +1,72 @@
+# What the scripts in this directory share. They run on Debian 12, and install what is missing.
+# shellcheck shell=bash
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+jobs=$(nproc)
+builds=${EX_BUILD_ROOT:-$PWD/build/ci}
+tools=${EX_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ex-tools}
+
+# need_packages NAME...: Debian packages.
+need_packages() {
+    local name missing=() as_root=()
+    for name in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed ]] || missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_conda NAME PROGRAM PACKAGE...: conda-forge packages in $tools/NAME, unless PROGRAM is there.
+need_conda() {
+    [[ -x $tools/$1/bin/$2 ]] && return
+    command -v micromamba >/dev/null || { echo "$2 is installed with micromamba, which is not on PATH" >&2; exit 1; }
+    micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "${@:3}"
+}
+
+need_basics() { need_packages g++-12 cmake ninja-build catch2 libasio-dev relacy-dev; }
+
+llvm=$tools/llvm22/bin
+need_llvm() { need_conda llvm22 clang-tidy clangxx=22 clang-tools=22 compiler-rt=22 actionlint; }
+
+# configure NAME COMPILER [CMAKE OPTION...]
+configure() {
+    cmake -S . -B "$builds/$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER="$2" \
+        -DEX_WARNINGS_AS_ERRORS=ON "${@:3}"
+}
+
+# build NAME [TARGET...]
+build() { ninja -C "$builds/$1" --quiet -j "$jobs" -k 0 "${@:2}"; }
+
+# check NAME [CTEST OPTION...]
+check() {
+    ctest --test-dir "$builds/$1" -j "$jobs" --output-on-failure --no-tests=error "${@:2}" |
+        grep -vE '^ +Start +[0-9]+: |Passed +[0-9.]+ sec$'
+}
+
+# run_stages STAGE...: calls each stage_STAGE. A failed stage does not hide the ones after it.
+run_stages() {
+    local stage began status summary="" failed=0
+    for stage in "$@"; do
+        declare -F "stage_$stage" >/dev/null || {
+            echo "No stage is called $stage. There are: $(compgen -A function stage_ | cut -c7- | xargs)" >&2
+            exit 2
+        }
+    done
+    for stage in "$@"; do
+        echo "=== $stage"
+        began=$SECONDS
+        set +e  # not `if` or `||`, which would turn -e off inside the stage
+        (set -e && "stage_$stage")
+        status=$?
+        set -e
+        if ((status == 0)); then status=ok; else status=FAILED failed=1; fi
+        summary+=$(printf '\n%-22s %-6s %4d s' "$stage" "$status" $((SECONDS - began)))
+    done
+    echo "=== summary$summary"
+    return $failed
+}
