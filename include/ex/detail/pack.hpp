@@ -58,6 +58,11 @@ private:
 template <class... Ts>
 using pack = indexed_pack<std::index_sequence_for<Ts...>, Ts...>;
 
+template <class T>
+inline constexpr bool is_pack = false;
+template <class Indices, class... Ts>
+inline constexpr bool is_pack<indexed_pack<Indices, Ts...>> = true;
+
 /// Decayed copies of the arguments.
 template <class... Ts>
 constexpr pack<std::decay_t<Ts>...> make_pack(Ts&&... values) {

@@ -1,0 +1,183 @@
+// connect joins a sender and a receiver into an operation state.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/connect_awaitable.hpp>
+#include <ex/core/get_env.hpp>
+#include <ex/core/mistake.hpp>
+#include <ex/core/operation_state.hpp>
+#include <ex/core/receiver.hpp>
+#include <ex/core/sender.hpp>
+#include <ex/core/signatures.hpp>
+#include <ex/core/simple_bridge.hpp>
+#include <ex/core/transform_sender.hpp>
+
+namespace ex {
+
+struct connect_t;
+
+namespace why {
+struct expected_a_sender_and_then_a_receiver;
+struct the_sender_has_no_connect_member_that_takes_this_receiver;
+struct this_sender_connects_only_as_an_rvalue_use_std_move;
+struct connect_must_return_an_operation_state_with_its_tag_and_a_noexcept_start;
+}  // namespace why
+
+namespace detail {
+
+template <class Sender, class Receiver>
+using member_connect_t = decltype(std::declval<Sender>().connect(std::declval<Receiver>()));
+
+template <class Sender, class Receiver>
+concept has_member_connect = requires { typename member_connect_t<Sender, Receiver>; };
+
+/// A simple adaptor need not say what it sends. It is no `sender`, but it can still be connected.
+template <class Sender, class Receiver>
+concept untyped_sender = !enable_sender<std::remove_cvref_t<Sender>> && storable<Sender> &&
+                         has_member_connect<std::remove_cvref_t<Sender>, Receiver>;
+
+template <class Sender>
+concept in_simple_form = simple_sender<std::remove_cvref_t<Sender>> || !enable_sender<std::remove_cvref_t<Sender>>;
+
+template <class Sender, class Receiver>
+concept connects_by_member = !in_simple_form<Sender> && has_member_connect<Sender, Receiver>;
+
+/// Connects a sender that no domain will change any more.
+template <class Sender, class Receiver>
+auto connect_as_it_is(Sender&& sender, Receiver&& receiver) {
+    using plain_sender = std::remove_cvref_t<Sender>;
+    using plain_receiver = std::remove_cvref_t<Receiver>;
+    if constexpr (in_simple_form<Sender> && simple_receiver<plain_receiver>) {
+        return plain_sender(std::forward<Sender>(sender)).connect(std::forward<Receiver>(receiver));
+    } else if constexpr (in_simple_form<Sender>) {
+        return simple_bridge_operation<plain_sender, plain_receiver>(std::forward<Sender>(sender),
+                                                                     std::forward<Receiver>(receiver));
+    } else if constexpr (has_member_connect<Sender, Receiver>) {
+        return std::forward<Sender>(sender).connect(std::forward<Receiver>(receiver));
+    } else {
+        return awaitable_operation<plain_sender, plain_receiver>(std::forward<Sender>(sender),
+                                                                 std::forward<Receiver>(receiver));
+    }
+}
+
+template <class Sender, class Env>
+struct final_sender {
+    using type = Sender;
+};
+template <class Sender, class Env>
+    requires replaced<Sender, Env>
+struct final_sender<Sender, Env> {
+    using type = transformed_t<Sender, Env>;
+};
+
+template <class Sender, class Receiver>
+using final_sender_t = typename final_sender<Sender, env_of_t<Receiver>>::type;
+
+/// Its return type says what is wrong with connecting the two, if anything.
+template <class Sender, class Receiver>
+auto check_connect() {
+    using final = final_sender_t<Sender, Receiver>;
+    using plain_receiver = std::remove_cvref_t<Receiver>;
+    if constexpr (!sender<Sender>) {
+        return no_mistake{};
+    } else if constexpr (!takes_completions<plain_receiver, signatures_t<Sender, env_of_t<Receiver>>>) {
+        return rewrite_t<signatures_t<Sender, env_of_t<Receiver>>, receiver_rule<connect_t, plain_receiver>>{};
+    } else if constexpr (in_simple_form<final>) {
+        return no_mistake{};
+    } else if constexpr (has_member_connect<final, Receiver>) {
+        using operation = member_connect_t<final, Receiver>;
+        return std::conditional_t<
+            operation_state<operation>, no_mistake,
+            mistake<connect_t, why::connect_must_return_an_operation_state_with_its_tag_and_a_noexcept_start,
+                    operation>>{};
+    } else if constexpr (awaitable_in<std::remove_cvref_t<final>, env_promise<env_of_t<Receiver>>>) {
+        return no_mistake{};
+    } else if constexpr (has_member_connect<std::remove_cvref_t<final>, Receiver>) {
+        return mistake<connect_t, why::this_sender_connects_only_as_an_rvalue_use_std_move, Sender>{};
+    } else {
+        return mistake<connect_t, why::the_sender_has_no_connect_member_that_takes_this_receiver, Sender,
+                       Receiver>{};
+    }
+}
+
+template <class Sender, class Receiver>
+concept nothrow_member_connect = !in_simple_form<Sender> && requires {
+    { std::declval<Sender>().connect(std::declval<Receiver>()) } noexcept;
+};
+
+template <class Sender, class Receiver>
+concept nothrow_connectable =
+    sender_in<Sender, env_of_t<Receiver>> &&
+    (!replaced<Sender, env_of_t<Receiver>> ||
+     noexcept(ex::transform_sender(std::declval<Sender>(), std::declval<env_of_t<Receiver>>()))) &&
+    takes_completions<std::remove_cvref_t<Receiver>, signatures_t<Sender, env_of_t<Receiver>>> &&
+    nothrow_member_connect<final_sender_t<Sender, Receiver>, Receiver>;
+
+template <class Sender, class Receiver>
+concept connect_arguments = receiver<Receiver> && (sender<Sender> || untyped_sender<Sender, Receiver>);
+
+}  // namespace detail
+
+/// Makes the operation state that runs `sender` and completes `receiver`. Nothing runs until start.
+struct connect_t {
+    template <class Sender, class Receiver>
+        requires detail::connect_arguments<Sender, Receiver>
+    [[nodiscard]] constexpr auto operator()(Sender&& sender, Receiver&& receiver) const
+        noexcept(detail::nothrow_connectable<Sender, Receiver>) {
+        using verdict = decltype(detail::check_connect<Sender, Receiver>());
+        if constexpr (detail::is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else if constexpr (detail::replaced<Sender, env_of_t<Receiver>>) {
+            // Its own statement: the environment may refer to the receiver, which is about to move.
+            decltype(auto) replacement = ex::transform_sender(std::forward<Sender>(sender), get_env(receiver));
+            return detail::connect_as_it_is(std::forward<decltype(replacement)>(replacement),
+                                            std::forward<Receiver>(receiver));
+        } else if constexpr (detail::connects_by_member<Sender, Receiver>) {
+            return static_cast<Sender&&>(sender).connect(static_cast<Receiver&&>(receiver));
+        } else {
+            return detail::connect_as_it_is(std::forward<Sender>(sender), std::forward<Receiver>(receiver));
+        }
+    }
+
+    template <class Sender, class Receiver,
+              class Why = std::conditional_t<
+                  detail::connect_arguments<std::remove_cvref_t<Sender>, std::remove_cvref_t<Receiver>>,
+                  why::the_argument_cannot_be_copied_use_std_move, why::expected_a_sender_and_then_a_receiver>>
+        requires(!detail::connect_arguments<Sender, Receiver>)
+    void operator()(Sender&& sender, Receiver&& receiver) const = delete;
+};
+inline constexpr connect_t connect{};
+
+/// The type of `connect(Sender, Receiver)`.
+template <class Sender, class Receiver>
+using connect_result_t = decltype(connect(std::declval<Sender>(), std::declval<Receiver>()));
+
+/// A sender that can be connected to `Receiver`.
+template <class Sender, class Receiver>
+concept sender_to = receiver<Receiver> && sender_in<Sender, env_of_t<Receiver>> &&
+                    !detail::is_mistake<decltype(detail::check_connect<Sender, Receiver>())>;
+
+namespace detail {
+
+/// A receiver that takes anything. Whether connect can throw depends on the environment alone, so this
+/// one answers for the real receiver before that is known.
+template <class Env>
+struct any_receiver_in {
+    using receiver_concept = receiver_tag;
+    Env (*make_env)() noexcept;
+
+    template <class... Values>
+    void set_value(Values&&... /*values*/) && noexcept {}
+    template <class Error>
+    void set_error(Error&& /*error*/) && noexcept {}
+    void set_stopped() && noexcept {}
+    Env get_env() const noexcept { return make_env(); }
+};
+
+template <class Sender, class... Env>
+concept nothrow_connectable_in = nothrow_connectable<Sender, any_receiver_in<front_t<list<Env..., env<>>>>>;
+
+}  // namespace detail
+}  // namespace ex

@@ -1,0 +1,142 @@
+// Environments: objects that answer queries. A receiver's tells the work about its surroundings; a
+// sender's, called its attributes, tells where the work completes.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/detail/meta.hpp>
+
+namespace ex {
+
+/// Asks a query whether adaptors should pass it on. A query opts in by deriving from this type.
+struct forwarding_query_t {
+    template <class Query>
+    constexpr bool operator()([[maybe_unused]] const Query& query) const noexcept {
+        if constexpr (requires { query.query(*this); }) {
+            return query.query(*this);
+        } else {
+            return std::is_base_of_v<forwarding_query_t, Query>;
+        }
+    }
+};
+inline constexpr forwarding_query_t forwarding_query{};
+
+namespace detail {
+
+template <class Env, class Query, class... Args>
+concept answers = requires(const std::remove_reference_t<Env>& env, const Query& query, Args&&... args) {
+    env.query(query, static_cast<Args&&>(args)...);
+};
+
+template <class Env, class Query, class... Args>
+concept answers_without_throwing =
+    requires(const std::remove_reference_t<Env>& env, const Query& query, Args&&... args) {
+        { env.query(query, static_cast<Args&&>(args)...) } noexcept;
+    };
+
+template <class Query>
+concept forwarded = forwarding_query(Query{}) ||
+                    (!std::is_default_constructible_v<Query> && std::is_base_of_v<forwarding_query_t, Query>);
+
+/// Asks one of the library's queries, all of which must be answered without throwing.
+template <class Env, class Query>
+constexpr decltype(auto) ask(const Env& env, const Query& query) noexcept {
+    static_assert(noexcept(env.query(query)), "an environment's query member must be noexcept");
+    return env.query(query);
+}
+
+}  // namespace detail
+
+/// An environment that answers one query: `prop{get_stop_token, token}`. Use std::ref to keep a reference.
+template <class Query, class Value>
+struct prop {
+    [[no_unique_address]] const Query asked;  // const, because environments are not assignable
+    Value answer;
+
+    template <class... Ignored>
+    constexpr const Value& query(Query /*query*/, Ignored&&... /*args*/) const noexcept {
+        return answer;
+    }
+};
+
+template <class Query, class Value>
+prop(Query, Value) -> prop<Query, std::unwrap_reference_t<Value>>;
+
+/// Several environments as one. The first that answers a query wins.
+template <class... Envs>
+class env {
+public:
+    env() = default;
+    env(const env&) = default;
+    env& operator=(const env&) = delete;
+};
+
+template <class First, class... Rest>
+class env<First, Rest...> {
+public:
+    env() = default;
+    constexpr env(First first, Rest... rest) noexcept(  // NOLINT: implicit, like an aggregate
+        std::is_nothrow_move_constructible_v<First> && (std::is_nothrow_move_constructible_v<Rest> && ...))
+        : first_(static_cast<First&&>(first)), rest_(static_cast<Rest&&>(rest)...) {}
+    env(const env&) = default;
+    env(env&&) = default;  // NOLINT: as noexcept as its members
+    env& operator=(const env&) = delete;
+
+    template <class Query, class... Args>
+        requires detail::answers<First, Query, Args...>
+    constexpr decltype(auto) query(Query query, Args&&... args) const
+        noexcept(detail::answers_without_throwing<First, Query, Args...>) {
+        return std::as_const(first_).query(query, static_cast<Args&&>(args)...);
+    }
+
+    template <class Query, class... Args>
+        requires(!detail::answers<First, Query, Args...>) && detail::answers<env<Rest...>, Query, Args...>
+    constexpr decltype(auto) query(Query query, Args&&... args) const
+        noexcept(detail::answers_without_throwing<env<Rest...>, Query, Args...>) {
+        return rest_.query(query, static_cast<Args&&>(args)...);
+    }
+
+private:
+    First first_;
+    [[no_unique_address]] env<Rest...> rest_;
+};
+
+template <class... Envs>
+env(Envs...) -> env<std::unwrap_reference_t<Envs>...>;
+
+namespace detail {
+
+/// What crosses an adaptor: the forwarding queries of `Env`, and no others.
+template <class Env>
+struct forwarding_env {
+    Env inner;
+
+    template <forwarded Query, class... Args>
+        requires answers<Env, Query, Args...>
+    constexpr decltype(auto) query(Query query, Args&&... args) const
+        noexcept(answers_without_throwing<Env, Query, Args...>) {
+        return static_cast<const std::remove_reference_t<Env>&>(inner).query(query,
+                                                                             static_cast<Args&&>(args)...);
+    }
+};
+
+// Filtering twice changes nothing, so a long pipeline has one environment type and not one for each step.
+template <class Env>
+struct forwarding_env_for {
+    using type = forwarding_env<Env>;
+};
+template <class Env>
+struct forwarding_env_for<forwarding_env<Env>> {
+    using type = forwarding_env<Env>;
+};
+template <>
+struct forwarding_env_for<env<>> {
+    using type = env<>;
+};
+
+template <class Env>
+using forwarding_env_t = typename forwarding_env_for<Env>::type;
+
+}  // namespace detail
+}  // namespace ex

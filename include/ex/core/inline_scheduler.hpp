@@ -1,0 +1,61 @@
+#pragma once
+
+#include <utility>
+
+#include <ex/core/attributes.hpp>
+#include <ex/core/completions.hpp>
+#include <ex/core/operation_state.hpp>
+#include <ex/core/receiver.hpp>
+#include <ex/core/scheduler.hpp>
+
+namespace ex {
+namespace detail {
+
+template <class Receiver>
+class inline_operation {
+public:
+    using operation_state_concept = operation_state_tag;
+
+    constexpr explicit inline_operation(Receiver receiver) noexcept : receiver_(std::move(receiver)) {}
+    inline_operation(inline_operation&&) = delete;
+
+    constexpr void start() & noexcept { ex::set_value(std::move(receiver_)); }
+
+private:
+    Receiver receiver_;
+};
+
+struct [[nodiscard]] inline_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    static constexpr bool completes_where_started = true;
+
+    template <class Self, class... Env>
+    static consteval completion_signatures<set_value_t()> get_completion_signatures() {
+        return {};
+    }
+
+    template <receiver Receiver>
+    constexpr inline_operation<Receiver> connect(Receiver receiver) const noexcept {
+        return inline_operation<Receiver>(std::move(receiver));
+    }
+
+    static constexpr inline_attributes<set_value_t> get_env() noexcept { return {}; }
+};
+
+}  // namespace detail
+
+/// The scheduler of "right here": its sender completes inside start(), and ignores stop requests.
+struct inline_scheduler : detail::inline_attributes<set_value_t> {
+    using scheduler_concept = scheduler_tag;
+    using inline_attributes::query;
+
+    static constexpr detail::inline_sender schedule() noexcept { return {}; }
+    static constexpr bool running_in_this_thread() noexcept { return true; }
+    static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*query*/) noexcept {
+        return forward_progress_guarantee::weakly_parallel;
+    }
+    constexpr bool operator==(const inline_scheduler& /*other*/) const noexcept { return true; }
+};
+
+}  // namespace ex

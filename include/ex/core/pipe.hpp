@@ -1,0 +1,153 @@
+// `sender | closure` is `closure(sender)`, and `closure | closure` is a closure that applies both.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/mistake.hpp>
+#include <ex/core/scheduler.hpp>
+#include <ex/core/sender.hpp>
+#include <ex/core/signatures.hpp>
+#include <ex/detail/meta.hpp>
+
+namespace ex {
+
+namespace why {
+struct a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it;
+struct the_left_side_of_the_pipe_is_not_a_sender;
+struct this_adaptor_cannot_be_applied_to_this_argument;
+}  // namespace why
+
+// operator| has a namespace of its own, so that only closures bring it into argument-dependent lookup.
+namespace detail::pipes {
+struct pipeable {};
+}  // namespace detail::pipes
+
+/// Makes `Derived`, a function object that takes a sender, usable on the right of `|`.
+template <class Derived>
+struct sender_adaptor_closure : detail::pipes::pipeable {};
+
+namespace detail {
+
+template <class T>
+concept closure = std::is_base_of_v<sender_adaptor_closure<std::remove_cvref_t<T>>, std::remove_cvref_t<T>> &&
+                  !enable_sender<std::remove_cvref_t<T>>;
+
+/// The library's closures can build a sender without checking it, so that whichever function the user
+/// called is the one that reports a mistake.
+template <class Closure, class Sender>
+    requires requires { typename std::remove_cvref_t<Closure>::makes_senders; }
+constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexcept(
+    noexcept(std::declval<Closure>().make_sender(std::declval<Sender>())))
+    -> decltype(std::declval<Closure>().make_sender(std::declval<Sender>())) {
+    return static_cast<Closure&&>(closure).make_sender(static_cast<Sender&&>(sender));
+}
+
+template <class Closure, class Sender>
+    requires(!requires { typename std::remove_cvref_t<Closure>::makes_senders; })
+constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexcept(
+    noexcept(std::declval<Closure>()(std::declval<Sender>())))
+    -> decltype(std::declval<Closure>()(std::declval<Sender>())) {
+    return static_cast<Closure&&>(closure)(static_cast<Sender&&>(sender));
+}
+
+template <class Closure, class Sender>
+using applied_t = decltype(detail::apply_closure(std::declval<Closure>(), std::declval<Sender>()));
+
+template <class Closure, class Sender>
+concept applies_to = sender<Sender> && requires { typename applied_t<Closure, Sender>; };
+
+template <class Closure, class Sender>
+concept nothrow_applies_to = noexcept(detail::apply_closure(std::declval<Closure>(), std::declval<Sender>()));
+
+template <class Closure, class Sender>
+using why_not_applied =
+    std::conditional_t<applies_to<std::remove_cvref_t<Closure>, std::remove_cvref_t<Sender>>,
+                       why::the_argument_cannot_be_copied_use_std_move,
+                       std::conditional_t<enable_sender<std::remove_cvref_t<Sender>>,
+                                          why::this_adaptor_cannot_be_applied_to_this_argument,
+                                          why::the_left_side_of_the_pipe_is_not_a_sender>>;
+
+/// Gives a closure that has make_sender its call operator.
+template <class Derived>
+struct callable_closure : sender_adaptor_closure<Derived> {
+    using makes_senders = void;
+
+    template <class Sender>
+        requires applies_to<Derived, Sender>
+    [[nodiscard]] constexpr auto operator()(Sender&& sender) && noexcept(nothrow_applies_to<Derived, Sender>) {
+        using verdict = signatures_t<applied_t<Derived, Sender>>;
+        if constexpr (is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else {
+            return static_cast<Derived&&>(*this).make_sender(std::forward<Sender>(sender));
+        }
+    }
+
+    template <class Sender>
+        requires applies_to<const Derived&, Sender>
+    [[nodiscard]] constexpr auto operator()(Sender&& sender) const& noexcept(
+        nothrow_applies_to<const Derived&, Sender>) {
+        using verdict = signatures_t<applied_t<const Derived&, Sender>>;
+        if constexpr (is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else {
+            return static_cast<const Derived&>(*this).make_sender(std::forward<Sender>(sender));
+        }
+    }
+};
+
+template <class First, class Second>
+struct [[nodiscard]] composed_closure : callable_closure<composed_closure<First, Second>> {
+    First first;
+    Second second;
+
+    template <class Sender>
+        requires applies_to<Second, applied_t<First, Sender>>
+    constexpr auto make_sender(Sender&& sender) && noexcept(nothrow_applies_to<First, Sender> &&
+                                                            nothrow_applies_to<Second, applied_t<First, Sender>>) {
+        return detail::apply_closure(std::move(second),
+                                     detail::apply_closure(std::move(first), std::forward<Sender>(sender)));
+    }
+
+    template <class Sender>
+        requires applies_to<const Second&, applied_t<const First&, Sender>>
+    constexpr auto make_sender(Sender&& sender) const& {
+        return detail::apply_closure(second, detail::apply_closure(first, std::forward<Sender>(sender)));
+    }
+};
+
+namespace pipes {
+
+template <class Sender, closure Closure>
+    requires applies_to<Closure, Sender>
+[[nodiscard]] constexpr auto operator|(Sender&& sender,
+                                       Closure&& adaptor) noexcept(nothrow_applies_to<Closure, Sender>) {
+    using verdict = signatures_t<applied_t<Closure, Sender>>;
+    if constexpr (is_mistake<verdict>) {
+        return verdict::please_fix;
+    } else {
+        return detail::apply_closure(static_cast<Closure&&>(adaptor), static_cast<Sender&&>(sender));
+    }
+}
+
+template <closure First, closure Second>
+    requires storable<First, Second>
+constexpr composed_closure<std::decay_t<First>, std::decay_t<Second>> operator|(
+    First&& first, Second&& second) noexcept(nothrow_storable<First, Second>) {
+    return {{}, std::forward<First>(first), std::forward<Second>(second)};
+}
+
+template <scheduler Scheduler, closure Closure>
+auto operator|(Scheduler&& /*scheduler*/, Closure&& /*adaptor*/) {
+    return mistake<schedule_t, why::a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it,
+                   std::remove_cvref_t<Scheduler>>::please_fix;
+}
+
+template <class Left, closure Closure, class Why = why_not_applied<Closure, Left>>
+    requires(!applies_to<Closure, Left>) && (!scheduler<Left>) && (!(closure<Left> && storable<Left, Closure>))
+void operator|(Left&& left, Closure&& adaptor) = delete;
+
+}  // namespace pipes
+}  // namespace detail
+}  // namespace ex

@@ -1,0 +1,73 @@
+// The queries that are a plain look-up. Those about schedulers and domains are in completion_queries.hpp.
+#pragma once
+
+#include <type_traits>
+
+#include <ex/core/env.hpp>
+#include <ex/stop/stop_token.hpp>
+
+namespace ex {
+namespace detail {
+
+/// A forwarding query that has no default answer.
+template <class Query>
+struct plain_query {
+    template <answers<Query> Env>
+    constexpr decltype(auto) operator()(const Env& env) const noexcept {
+        return detail::ask(env, Query{});
+    }
+
+    static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
+};
+
+/// The same, for an answer that is a small handle. A copy cannot dangle when the environment goes.
+template <class Query>
+struct handle_query {
+    template <answers<Query> Env>
+    constexpr auto operator()(const Env& env) const noexcept {
+        return detail::ask(env, Query{});
+    }
+
+    static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
+};
+
+}  // namespace detail
+
+/// Asks an environment for its stop token. The default is never_stop_token.
+struct get_stop_token_t {
+    template <class Env>
+    constexpr auto operator()([[maybe_unused]] const Env& env) const noexcept {
+        if constexpr (detail::answers<Env, get_stop_token_t>) {
+            static_assert(stoppable_token<std::remove_cvref_t<decltype(env.query(*this))>>,
+                          "the answer to get_stop_token must be a stop token");
+            return detail::ask(env, *this);
+        } else {
+            return never_stop_token{};
+        }
+    }
+
+    static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
+};
+inline constexpr get_stop_token_t get_stop_token{};
+
+/// The type of an environment's stop token.
+template <class Env>
+using stop_token_of_t = decltype(get_stop_token(std::declval<Env>()));
+
+/// Asks an environment which allocator the work should use.
+struct get_allocator_t : detail::handle_query<get_allocator_t> {};
+inline constexpr get_allocator_t get_allocator{};
+
+/// Asks an environment for the scheduler on which the operation is started.
+struct get_start_scheduler_t : detail::handle_query<get_start_scheduler_t> {};
+inline constexpr get_start_scheduler_t get_start_scheduler{};
+
+/// Asks an environment for a scheduler that runs work on the thread which is blocked waiting for it.
+struct get_delegation_scheduler_t : detail::handle_query<get_delegation_scheduler_t> {};
+inline constexpr get_delegation_scheduler_t get_delegation_scheduler{};
+
+/// Asks a sender's attributes for an adaptor to apply to it before it is awaited.
+struct get_await_completion_adaptor_t : detail::plain_query<get_await_completion_adaptor_t> {};
+inline constexpr get_await_completion_adaptor_t get_await_completion_adaptor{};
+
+}  // namespace ex

@@ -1,0 +1,95 @@
+// A scheduler is a handle to a place where work runs.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/env.hpp>
+#include <ex/core/sender.hpp>
+#include <ex/core/simple_form.hpp>
+#include <ex/detail/meta.hpp>
+
+namespace ex {
+
+namespace why {
+struct expected_a_scheduler_as_in_pool_get_scheduler;
+}  // namespace why
+
+/// A scheduler says that it is one with `using scheduler_concept = ex::scheduler_tag;`.
+struct scheduler_tag {};
+
+/// `schedule(scheduler)` is a sender that completes, with no values, on the scheduler's context.
+struct schedule_t {
+    template <class Scheduler>
+        requires requires { std::declval<Scheduler>().schedule(); }
+    [[nodiscard]] constexpr auto operator()(Scheduler&& scheduler) const
+        noexcept(noexcept(std::declval<Scheduler>().schedule())) {
+        return std::forward<Scheduler>(scheduler).schedule();
+    }
+
+    template <class Other, class Why = why::expected_a_scheduler_as_in_pool_get_scheduler>
+    void operator()(Other&& other) const
+        requires(!requires { std::declval<Other>().schedule(); })
+    = delete;
+};
+inline constexpr schedule_t schedule{};
+
+/// How much progress the jobs of a context are promised, from the most to the least.
+enum class forward_progress_guarantee { concurrent, parallel, weakly_parallel };  // NOLINT: as in C++26
+
+/// Asks a scheduler for its forward_progress_guarantee.
+struct get_forward_progress_guarantee_t {
+    template <detail::answers<get_forward_progress_guarantee_t> Scheduler>
+    constexpr auto operator()(const Scheduler& scheduler) const noexcept {
+        return detail::ask(scheduler, *this);
+    }
+
+    template <detail::simple_scheduler Scheduler>
+        requires(!detail::answers<Scheduler, get_forward_progress_guarantee_t>)
+    constexpr forward_progress_guarantee operator()(const Scheduler& /*scheduler*/) const noexcept {
+        return forward_progress_guarantee::weakly_parallel;
+    }
+};
+inline constexpr get_forward_progress_guarantee_t get_forward_progress_guarantee{};
+
+namespace detail {
+
+template <class Scheduler>
+concept standard_scheduler = std::is_base_of_v<scheduler_tag, typename Scheduler::scheduler_concept> &&
+                             requires(Scheduler& target, const Scheduler& scheduler) {
+                                 {
+                                     get_forward_progress_guarantee(scheduler)
+                                 } -> std::same_as<forward_progress_guarantee>;
+                                 { scheduler == scheduler } -> std::convertible_to<bool>;
+                                 target = scheduler;
+                             };
+
+}  // namespace detail
+
+/// A cheap, copyable handle to an execution context.
+template <class Scheduler>
+concept scheduler = (detail::standard_scheduler<std::remove_cvref_t<Scheduler>> ||
+                     detail::simple_scheduler<std::remove_cvref_t<Scheduler>>) &&
+                    detail::copyable<std::remove_cvref_t<Scheduler>> && requires(Scheduler&& handle) {
+                        { std::forward<Scheduler>(handle).schedule() } -> sender;
+                    };
+
+/// The type of `schedule(Scheduler)`.
+template <scheduler Scheduler>
+using schedule_result_t = decltype(schedule(std::declval<Scheduler>()));
+
+namespace detail {
+
+/// Whether this thread is known to belong to the scheduler's context, so that a hop would be wasted.
+template <class Scheduler>
+bool runs_this_thread([[maybe_unused]] const Scheduler& scheduler) noexcept {
+    if constexpr (requires { scheduler.running_in_this_thread(); }) {
+        return scheduler.running_in_this_thread();
+    } else {
+        return false;
+    }
+}
+
+}  // namespace detail
+}  // namespace ex

@@ -1,0 +1,70 @@
+// The simple form: senders, receivers and schedulers with no tags, signatures or environments.
+//
+//     sender     `using value_tuple = std::tuple<Ts...>;` and `connect(receiver) &&`
+//     receiver   `set_value(vs...)`, `set_error(std::exception_ptr)`, `set_stopped()`, `get_stop_token()`
+//     scheduler  `schedule()`, which returns a simple sender
+//
+// This file recognises them, and simple_bridge.hpp connects them to the standard form. No algorithm knows
+// that they exist.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/queries.hpp>
+
+namespace ex {
+
+/// A base for operation states, which must stay where they were built.
+struct immovable {
+    immovable() = default;
+    immovable(immovable&&) = delete;
+};
+
+/// Converts to what its function returns, so that `optional.emplace(emplacer{f})` can build an immovable
+/// object in place.
+template <class Function>
+struct emplacer {
+    Function function;
+
+    // NOLINTNEXTLINE: converting implicitly is the point
+    operator decltype(std::declval<Function&>()())() { return function(); }
+};
+
+template <class Function>
+emplacer(Function) -> emplacer<Function>;
+
+struct inline_scheduler;
+
+namespace detail {
+
+template <class Receiver>
+concept simple_receiver = !requires { typename Receiver::receiver_concept; } &&
+                          requires(Receiver& receiver) { receiver.get_stop_token(); };
+
+template <class Sender>
+concept simple_sender =
+    !requires { typename Sender::sender_concept; } && requires { typename Sender::value_tuple; };
+
+template <class Scheduler>
+concept simple_scheduler = !requires { typename Scheduler::scheduler_concept; } &&
+                           simple_sender<decltype(std::declval<Scheduler&>().schedule())>;
+
+/// The environment of a simple receiver: its stop token, and "started wherever the caller happens to be".
+template <class Token, class Scheduler = inline_scheduler>
+struct simple_env {
+    Token token;
+
+    Token query(get_stop_token_t /*query*/) const noexcept { return token; }
+    static Scheduler query(get_start_scheduler_t /*query*/) noexcept { return {}; }
+};
+
+template <simple_receiver Receiver>
+auto simple_env_of(const Receiver& receiver) noexcept {
+    // The simple form does not insist on const.
+    auto token = const_cast<Receiver&>(receiver).get_stop_token();  // NOLINT
+    return simple_env<decltype(token)>{std::move(token)};
+}
+
+}  // namespace detail
+}  // namespace ex
