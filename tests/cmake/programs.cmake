@@ -71,13 +71,27 @@ else()
     message(STATUS "Asio was not found: its tests and examples are left out")
 endif()
 
-# ex_glob(VARIABLE GLOB|GLOB_RECURSE PATTERN...): full paths, less those that need a missing Asio.
+# libc++ has had std::stop_token and std::jthread only since version 20.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <stop_token>\nint main() { return std::stop_token().stop_possible(); }"
+    EX_HAS_STD_STOP_TOKEN)
+
+# ex_glob(VARIABLE GLOB|GLOB_RECURSE PATTERN...): full paths, less those that need something missing here.
 function(ex_glob variable mode)
     file(${mode} files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
     if(NOT EX_ASIO_DIR)
         list(FILTER files EXCLUDE REGEX "asio|tcp")
     endif()
     list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
+    foreach(file IN LISTS files)
+        if(NOT EX_HAS_STD_STOP_TOKEN AND file MATCHES "\\.cpp$")
+            file(READ ${file} text)
+            if(text MATCHES "std::(stop_(token|source|callback)|jthread)" AND NOT text MATCHES "__cpp_lib_jthread")
+                message(NOTICE "Left out for want of <stop_token>: ${file}")
+                list(REMOVE_ITEM files ${file})
+            endif()
+        endif()
+    endforeach()
     set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
