@@ -65,7 +65,8 @@ template <class Algorithm, class Usage, bool Pipeable = false>
 struct algorithm {
     template <class... Args>
         requires makes<Algorithm, Args...>
-    [[nodiscard]] constexpr auto operator()(Args&&... args) const noexcept(nothrow_makes<Algorithm, Args...>) {
+    [[nodiscard]] constexpr auto operator()(Args&&... args) const
+        noexcept(nothrow_makes<Algorithm, Args...>) {
         using verdict = signatures_t<made_t<Algorithm, Args...>>;
         if constexpr (is_mistake<verdict>) {
             return verdict::please_fix;
@@ -82,11 +83,13 @@ struct algorithm {
     }
 
     template <class... Args, class Why = Usage>
-        requires(!accepts<Algorithm, Pipeable, Args...>) && (!accepts<Algorithm, Pipeable, std::decay_t<Args>...>)
+        requires(!accepts<Algorithm, Pipeable, Args...>) &&
+                    (!accepts<Algorithm, Pipeable, std::decay_t<Args>...>)
     void operator()(Args&&... args) const = delete;
 
     template <class... Args, class Why = why::the_argument_cannot_be_copied_use_std_move>
-        requires(!accepts<Algorithm, Pipeable, Args...>) && accepts<Algorithm, Pipeable, std::decay_t<Args>...>
+        requires(!accepts<Algorithm, Pipeable, Args...>) &&
+                    accepts<Algorithm, Pipeable, std::decay_t<Args>...>
     void operator()(Args&&... args) const = delete;
 };
 

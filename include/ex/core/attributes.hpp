@@ -19,7 +19,8 @@ struct inline_attributes {
         requires answers<Env, get_start_scheduler_t> || answers<Env, get_scheduler_t>
     static constexpr auto query(get_completion_scheduler_t<Channel> /*query*/, const Env& env) noexcept {
         if constexpr (answers<Env, get_start_scheduler_t>) {
-            return get_completion_scheduler<set_value_t>(get_start_scheduler(env), without_scheduler<Env>{env});
+            return get_completion_scheduler<set_value_t>(get_start_scheduler(env),
+                                                         without_scheduler<Env>{env});
         } else {
             return get_scheduler(env);
         }
@@ -78,6 +79,16 @@ using only_t = rewrite_t<Set, keep_only_rule<Channel>>;
 template <class Set, class Channel>
 concept may_send = !is_signature_set<Set> || count_of<Channel, Set> != 0;
 
+/// A list of the domain of a sender's completions on `Channel`; empty if it has none.
+template <class Channel, class Sender, class... Env>
+using domain_if_sent_t = std::conditional_t<may_send<signatures_t<Sender, Env...>, Channel>,
+                                            list<completion_domain_t<Channel, Sender, Env...>>, list<>>;
+
+template <class Domains>
+using common_domain_of_t =
+    typename instantiate<common_domain_t,
+                         std::conditional_t<Domains::size == 0, list<default_domain>, Domains>>::type;
+
 /// The rule of an adaptor that changes no completion.
 struct unchanged_rule {
     using channel = void;
@@ -85,14 +96,15 @@ struct unchanged_rule {
 
 /// Whether an adaptor with `Rule` can turn a completion of its child on `In` into one on `Out`.
 template <class ChildSet, class Rule, class In, class Out>
-concept leads_to = std::is_same_v<In, typename Rule::channel>
-                       ? may_send<rewrite_t<only_t<In, ChildSet>, Rule>, Out>
-                       : std::is_same_v<In, Out> && may_send<ChildSet, In>;
+concept leads_to =
+    (std::is_same_v<In, typename Rule::channel> && may_send<rewrite_t<only_t<In, ChildSet>, Rule>, Out>) ||
+    (!std::is_same_v<In, typename Rule::channel> && std::is_same_v<In, Out> && may_send<ChildSet, In>);
 
 template <class Child, class Rule, class Out, class... Env>
 struct sources {
     template <class In>
-    using if_source = std::conditional_t<leads_to<signatures_t<Child, Env...>, Rule, In, Out>, list<In>, list<>>;
+    using if_source =
+        std::conditional_t<leads_to<signatures_t<Child, Env...>, Rule, In, Out>, list<In>, list<>>;
 
     using type = concat_t<if_source<set_value_t>, if_source<set_error_t>, if_source<set_stopped_t>>;
 };
@@ -136,11 +148,13 @@ struct adaptor_attributes : forwarded_attributes<Child> {
     using sources_t = typename sources<Child, Rule, Out, forwarding_env_t<Env>...>::type;
 
     template <class Out, class... Env>
-    using domain_t = typename domain_of_sources<sources_t<Out, Env...>, Child, forwarding_env_t<Env>...>::type;
+    using domain_t =
+        typename domain_of_sources<sources_t<Out, Env...>, Child, forwarding_env_t<Env>...>::type;
 
     template <class Out, class... Env>
         requires(sources_t<Out, Env...>::size == 1) &&
-                names_scheduler<front_t<sources_t<Out, Env...>>, env_of_t<const Child&>, forwarding_env_t<Env>...>
+                names_scheduler<front_t<sources_t<Out, Env...>>, env_of_t<const Child&>,
+                                forwarding_env_t<Env>...>
     constexpr auto query(get_completion_scheduler_t<Out> /*query*/, const Env&... env) const noexcept {
         return get_completion_scheduler<front_t<sources_t<Out, Env...>>>(this->inner,
                                                                          detail::as_forwarding(env)...);

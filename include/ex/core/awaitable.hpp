@@ -54,7 +54,8 @@ concept awaitable_in = std::is_class_v<std::remove_cvref_t<T>> &&
                        awaiter_in<awaiter_t<typename awaited<T, Promise>::type>, Promise>;
 
 template <class T, class Promise>
-using await_result_t = decltype(std::declval<awaiter_t<typename awaited<T, Promise>::type>&>().await_resume());
+using await_result_t =
+    decltype(std::declval<awaiter_t<typename awaited<T, Promise>::type>&>().await_resume());
 
 /// A promise that exists only to be asked about. Its members have bodies because an awaitable's own
 /// templates may be instantiated with it.

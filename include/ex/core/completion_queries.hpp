@@ -25,7 +25,8 @@ template <class Attributes, class Query, class... Env>
 concept answers_in = answers<Attributes, Query, const Env&...> || answers<Attributes, Query>;
 
 template <class Attributes, class Query, class... Env>
-constexpr auto ask_in(const Attributes& attributes, Query query, [[maybe_unused]] const Env&... env) noexcept {
+constexpr auto ask_in(const Attributes& attributes, Query query,
+                      [[maybe_unused]] const Env&... env) noexcept {
     if constexpr (answers<Attributes, Query, const Env&...>) {
         return attributes.query(query, env...);
     } else {
@@ -34,7 +35,8 @@ constexpr auto ask_in(const Attributes& attributes, Query query, [[maybe_unused]
 }
 
 template <class Attributes, class Query, class... Env>
-using answer_in_t = decltype(detail::ask_in(std::declval<Attributes>(), Query{}, std::declval<Env>()...));
+using answer_in_t =
+    decltype(detail::ask_in(std::declval<Attributes>(), std::declval<Query>(), std::declval<Env>()...));
 
 /// A scheduler may stand for another, as inline_scheduler does. Follows them to the last.
 template <class Scheduler, class... Env, class Query = get_completion_scheduler_t<set_value_t>>
@@ -75,7 +77,8 @@ struct get_completion_scheduler_t {
         requires detail::completion_channel<Channel> &&
                  (detail::answers_in<Attributes, get_completion_scheduler_t, Env...> ||
                   (sizeof...(Env) != 0 && scheduler<Attributes>))
-    constexpr auto operator()(const Attributes& attributes, [[maybe_unused]] const Env&... env) const noexcept {
+    constexpr auto operator()(const Attributes& attributes,
+                              [[maybe_unused]] const Env&... env) const noexcept {
         if constexpr (detail::answers_in<Attributes, get_completion_scheduler_t, Env...>) {
             return detail::final_scheduler(detail::ask_in(attributes, *this, env...), env...);
         } else {
@@ -92,7 +95,8 @@ inline constexpr get_completion_scheduler_t<Channel> get_completion_scheduler{};
 struct get_scheduler_t {
     template <detail::answers<get_scheduler_t> Env>
     constexpr auto operator()(const Env& env) const noexcept {
-        return get_completion_scheduler<set_value_t>(detail::ask(env, *this), detail::without_scheduler<Env>{env});
+        return get_completion_scheduler<set_value_t>(detail::ask(env, *this),
+                                                     detail::without_scheduler<Env>{env});
     }
 
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
@@ -112,19 +116,19 @@ template <class Channel, class Attributes, class... Env>
 concept names_scheduler = requires { typename completion_scheduler_t<Channel, Attributes, Env...>; };
 
 template <class Channel, class Attributes, class... Env>
-concept names_scheduler_with_domain =
-    answers_in<completion_scheduler_t<Channel, Attributes, Env...>, get_completion_domain_t<set_value_t>, Env...>;
+concept names_scheduler_with_domain = answers_in<completion_scheduler_t<Channel, Attributes, Env...>,
+                                                 get_completion_domain_t<set_value_t>, Env...>;
 
 /// Its return type is the answer to get_completion_domain, or void if there is none.
-template <class Channel, class Attributes, class... Env>
+template <class Channel, class Attributes, class... Env,
+          class ValueQuery = get_completion_domain_t<set_value_t>>
 auto find_completion_domain() {
     if constexpr (answers_in<Attributes, get_completion_domain_t<Channel>, Env...>) {
         return answer_in_t<Attributes, get_completion_domain_t<Channel>, Env...>();
     } else if constexpr (std::is_void_v<Channel>) {
         return detail::find_completion_domain<set_value_t, Attributes, Env...>();
     } else if constexpr (names_scheduler_with_domain<Channel, Attributes, Env...>) {
-        return answer_in_t<completion_scheduler_t<Channel, Attributes, Env...>,
-                           get_completion_domain_t<set_value_t>, Env...>();
+        return answer_in_t<completion_scheduler_t<Channel, Attributes, Env...>, ValueQuery, Env...>();
     } else if constexpr (sizeof...(Env) != 0 && scheduler<Attributes>) {
         return default_domain();
     }

@@ -39,7 +39,8 @@ concept untyped_sender = !enable_sender<std::remove_cvref_t<Sender>> && storable
                          has_member_connect<std::remove_cvref_t<Sender>, Receiver>;
 
 template <class Sender>
-concept in_simple_form = simple_sender<std::remove_cvref_t<Sender>> || !enable_sender<std::remove_cvref_t<Sender>>;
+concept in_simple_form =
+    simple_sender<std::remove_cvref_t<Sender>> || !enable_sender<std::remove_cvref_t<Sender>>;
 
 template <class Sender, class Receiver>
 concept connects_by_member = !in_simple_form<Sender> && has_member_connect<Sender, Receiver>;
@@ -83,7 +84,8 @@ auto check_connect() {
     if constexpr (!sender<Sender>) {
         return no_mistake{};
     } else if constexpr (!takes_completions<plain_receiver, signatures_t<Sender, env_of_t<Receiver>>>) {
-        return rewrite_t<signatures_t<Sender, env_of_t<Receiver>>, receiver_rule<connect_t, plain_receiver>>{};
+        return rewrite_t<signatures_t<Sender, env_of_t<Receiver>>,
+                         receiver_rule<connect_t, plain_receiver>>{};
     } else if constexpr (in_simple_form<final>) {
         return no_mistake{};
     } else if constexpr (has_member_connect<final, Receiver>) {
@@ -131,7 +133,8 @@ struct connect_t {
             return verdict::please_fix;
         } else if constexpr (detail::replaced<Sender, env_of_t<Receiver>>) {
             // Its own statement: the environment may refer to the receiver, which is about to move.
-            decltype(auto) replacement = ex::transform_sender(std::forward<Sender>(sender), get_env(receiver));
+            decltype(auto) replacement =
+                ex::transform_sender(std::forward<Sender>(sender), get_env(receiver));
             return detail::connect_as_it_is(std::forward<decltype(replacement)>(replacement),
                                             std::forward<Receiver>(receiver));
         } else if constexpr (detail::connects_by_member<Sender, Receiver>) {
@@ -141,10 +144,11 @@ struct connect_t {
         }
     }
 
-    template <class Sender, class Receiver,
-              class Why = std::conditional_t<
-                  detail::connect_arguments<std::remove_cvref_t<Sender>, std::remove_cvref_t<Receiver>>,
-                  why::the_argument_cannot_be_copied_use_std_move, why::expected_a_sender_and_then_a_receiver>>
+    template <
+        class Sender, class Receiver,
+        class Why = std::conditional_t<
+            detail::connect_arguments<std::remove_cvref_t<Sender>, std::remove_cvref_t<Receiver>>,
+            why::the_argument_cannot_be_copied_use_std_move, why::expected_a_sender_and_then_a_receiver>>
         requires(!detail::connect_arguments<Sender, Receiver>)
     void operator()(Sender&& sender, Receiver&& receiver) const = delete;
 };

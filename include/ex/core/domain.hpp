@@ -51,9 +51,10 @@ using transform_result_t =
     decltype(Domain().transform_sender(Tag(), std::declval<Sender>(), std::declval<const Env&>()));
 
 template <class Domain, class Tag, class Sender, class Env>
-concept agrees_with_default = !transforms<Domain, Tag, Sender, Env> ||
-                              decays_to<transform_result_t<Domain, Tag, Sender, Env>,
-                                        std::remove_cvref_t<transform_result_t<default_domain, Tag, Sender, Env>>>;
+concept agrees_with_default =
+    !transforms<Domain, Tag, Sender, Env> ||
+    decays_to<transform_result_t<Domain, Tag, Sender, Env>,
+              std::remove_cvref_t<transform_result_t<default_domain, Tag, Sender, Env>>>;
 
 }  // namespace detail
 
@@ -94,9 +95,8 @@ template <class... Domains>
 using common_domain_t = typename unique_t<Domains...>::template as<common_domain>::type;
 
 template <class Domain, class Tag, class Sender, class... Args>
-concept applies = requires(Domain domain) {
-    domain.apply_sender(Tag(), std::declval<Sender>(), std::declval<Args>()...);
-};
+concept applies =
+    requires(Domain domain) { domain.apply_sender(Tag(), std::declval<Sender>(), std::declval<Args>()...); };
 
 }  // namespace detail
 

@@ -15,6 +15,8 @@ struct mistake {};
 /// The sentences of the library's compile errors. Each is declared beside the check that uses it.
 namespace why {
 struct the_argument_cannot_be_copied_use_std_move;
+struct expected_one_sender;
+struct expected_a_sender_and_then_a_function;
 }  // namespace why
 
 namespace detail {

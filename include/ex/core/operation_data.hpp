@@ -9,7 +9,7 @@
 #include <ex/core/get_env.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/queries.hpp>
-#include <ex/core/receiver.hpp>
+#include <ex/core/receiver_ref.hpp>
 #include <ex/detail/meta.hpp>
 #include <ex/detail/pack.hpp>
 
@@ -49,55 +49,64 @@ constexpr decltype(auto) data_for([[maybe_unused]] const Receiver& receiver, Dat
             return detail::make_pack(detail::data_for(receiver, std::forward<Ts>(elements))...);
         });
     } else {
-        return std::make_obj_using_allocator<plain>(get_allocator(get_env(receiver)), std::forward<Data>(data));
+        return std::make_obj_using_allocator<plain>(get_allocator(get_env(receiver)),
+                                                    std::forward<Data>(data));
     }
 }
 
 template <class Data, class Receiver>
 concept nothrow_data_for = !takes_receivers_allocator<Data, Receiver> && nothrow_storable<Data>;
 
+template <class ChildReceiver>
+struct carried_by;
+template <template <class...> class ChildReceiver, class Data, class Receiver, class... More>
+struct carried_by<ChildReceiver<Data, Receiver, More...>> {
+    using data = Data;
+    using receiver = Receiver;
+    using by_reference = ChildReceiver<Data&, receiver_ref<Receiver>, More...>;
+};
+
 /// Keeps the data and the receiver, and gives the child a receiver that refers to both.
-template <template <class, class> class ChildReceiver, class Child, class Data, class Receiver>
+template <class ChildReceiver, class Child>
 class carrying_operation {
+    using parts = carried_by<ChildReceiver>;
+
 public:
     using operation_state_concept = operation_state_tag;
 
-    template <class Source>
-    carrying_operation(Child&& child, Source&& data, Receiver receiver)
-        : data_(std::forward<Source>(data)),
+    template <class Data>
+    carrying_operation(Child&& child, Data&& data, typename parts::receiver& receiver)
+        : data_(detail::data_for(receiver, std::forward<Data>(data))),
           receiver_(std::move(receiver)),
-          child_(ex::connect(std::forward<Child>(child), child_receiver{data_, {&receiver_}})) {}
+          child_(ex::connect(std::forward<Child>(child), typename parts::by_reference{data_, {&receiver_}})) {
+    }
     carrying_operation(carrying_operation&&) = delete;
 
     void start() & noexcept { ex::start(child_); }
 
 private:
-    using child_receiver = ChildReceiver<Data&, receiver_ref<Receiver>>;
-
-    Data data_;
-    Receiver receiver_;
-    connect_result_t<Child, child_receiver> child_;
+    typename parts::data data_;
+    typename parts::receiver receiver_;
+    connect_result_t<Child, typename parts::by_reference> child_;
 };
 
 /// Connects `child` to `ChildReceiver{data, receiver}`, so the adaptor needs no operation of its own.
 /// A receiver must move without throwing, though; data that does not is kept in one after all.
-template <template <class, class> class ChildReceiver, class Child, class Data, class Receiver>
+template <class ChildReceiver, class Child, class Data, class Receiver>
 constexpr auto connect_with_data(Child&& child, Data&& data, Receiver& receiver) {
-    using plain = std::remove_cvref_t<Data>;
-    if constexpr (nothrow_storable<plain, Receiver>) {
+    if constexpr (nothrow_storable<ChildReceiver>) {
         return ex::connect(static_cast<Child&&>(child),
-                           ChildReceiver<plain, Receiver>{detail::data_for(receiver, static_cast<Data&&>(data)),
-                                                          static_cast<Receiver&&>(receiver)});
+                           ChildReceiver{detail::data_for(receiver, static_cast<Data&&>(data)),
+                                         static_cast<Receiver&&>(receiver)});
     } else {
-        decltype(auto) ready = detail::data_for(receiver, std::forward<Data>(data));
-        return carrying_operation<ChildReceiver, Child, plain, Receiver>(
-            std::forward<Child>(child), std::forward<decltype(ready)>(ready), std::move(receiver));
+        return carrying_operation<ChildReceiver, Child>(std::forward<Child>(child), std::forward<Data>(data),
+                                                        receiver);
     }
 }
 
-template <template <class, class> class ChildReceiver, class Child, class Data, class Receiver>
+template <class ChildReceiver, class Child, class Data>
 concept nothrow_connect_with_data =
-    nothrow_data_for<Data, Receiver> && nothrow_storable<std::remove_cvref_t<Data>, Receiver> &&
-    nothrow_connectable<Child, ChildReceiver<std::remove_cvref_t<Data>, Receiver>>;
+    nothrow_data_for<Data, typename carried_by<ChildReceiver>::receiver> && nothrow_storable<ChildReceiver> &&
+    nothrow_connectable<Child, ChildReceiver>;
 
 }  // namespace ex::detail

@@ -75,7 +75,8 @@ struct callable_closure : sender_adaptor_closure<Derived> {
 
     template <class Sender>
         requires applies_to<Derived, Sender>
-    [[nodiscard]] constexpr auto operator()(Sender&& sender) && noexcept(nothrow_applies_to<Derived, Sender>) {
+    [[nodiscard]] constexpr auto operator()(Sender&& sender) && noexcept(
+        nothrow_applies_to<Derived, Sender>) {
         using verdict = signatures_t<applied_t<Derived, Sender>>;
         if constexpr (is_mistake<verdict>) {
             return verdict::please_fix;
@@ -104,8 +105,8 @@ struct [[nodiscard]] composed_closure : callable_closure<composed_closure<First,
 
     template <class Sender>
         requires applies_to<Second, applied_t<First, Sender>>
-    constexpr auto make_sender(Sender&& sender) && noexcept(nothrow_applies_to<First, Sender> &&
-                                                            nothrow_applies_to<Second, applied_t<First, Sender>>) {
+    constexpr auto make_sender(Sender&& sender) && noexcept(
+        nothrow_applies_to<First, Sender> && nothrow_applies_to<Second, applied_t<First, Sender>>) {
         return detail::apply_closure(std::move(second),
                                      detail::apply_closure(std::move(first), std::forward<Sender>(sender)));
     }
@@ -145,7 +146,8 @@ auto operator|(Scheduler&& /*scheduler*/, Closure&& /*adaptor*/) {
 }
 
 template <class Left, closure Closure, class Why = why_not_applied<Closure, Left>>
-    requires(!applies_to<Closure, Left>) && (!scheduler<Left>) && (!(closure<Left> && storable<Left, Closure>))
+    requires(!applies_to<Closure, Left>) && (!scheduler<Left>) &&
+                (!(closure<Left> && storable<Left, Closure>))
 void operator|(Left&& left, Closure&& adaptor) = delete;
 
 }  // namespace pipes

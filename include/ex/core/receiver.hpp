@@ -47,14 +47,17 @@ concept inlinable_receiver = receiver<Receiver> && requires(ChildOperation* chil
 namespace detail {
 
 template <class Receiver, class Channel, class... Args>
-concept completes_properly =
-    (std::is_same_v<Channel, set_value_t> && requires {
-        { std::declval<Receiver>().set_value(std::declval<Args>()...) } noexcept -> std::same_as<void>;
-    }) || (std::is_same_v<Channel, set_error_t> && requires {
-        { std::declval<Receiver>().set_error(std::declval<Args>()...) } noexcept -> std::same_as<void>;
-    }) || (std::is_same_v<Channel, set_stopped_t> && requires {
-        { std::declval<Receiver>().set_stopped() } noexcept -> std::same_as<void>;
-    });
+concept completes_properly = (std::is_same_v<Channel, set_value_t> && requires {
+                                 {
+                                     std::declval<Receiver>().set_value(std::declval<Args>()...)
+                                 } noexcept -> std::same_as<void>;
+                             }) || (std::is_same_v<Channel, set_error_t> && requires {
+                                 {
+                                     std::declval<Receiver>().set_error(std::declval<Args>()...)
+                                 } noexcept -> std::same_as<void>;
+                             }) || (std::is_same_v<Channel, set_stopped_t> && requires {
+                                 { std::declval<Receiver>().set_stopped() } noexcept -> std::same_as<void>;
+                             });
 
 template <class Receiver, class Signature>
 inline constexpr bool takes_completion = false;
@@ -88,27 +91,7 @@ struct receiver_rule {
 
 /// A receiver that takes every completion in `Signatures`.
 template <class Receiver, class Signatures>
-concept receiver_of = receiver<Receiver> && detail::takes_completions<std::remove_cvref_t<Receiver>, Signatures>;
+concept receiver_of =
+    receiver<Receiver> && detail::takes_completions<std::remove_cvref_t<Receiver>, Signatures>;
 
-namespace detail {
-
-/// Stands in for a receiver that an operation keeps elsewhere.
-template <class Receiver>
-struct receiver_ref {
-    using receiver_concept = receiver_tag;
-    Receiver* receiver;
-
-    template <class... Values>
-    void set_value(Values&&... values) && noexcept {
-        ex::set_value(std::move(*receiver), std::forward<Values>(values)...);
-    }
-    template <class Error>
-    void set_error(Error&& error) && noexcept {
-        ex::set_error(std::move(*receiver), std::forward<Error>(error));
-    }
-    void set_stopped() && noexcept { ex::set_stopped(std::move(*receiver)); }
-    env_of_t<Receiver> get_env() const noexcept { return ex::get_env(*receiver); }
-};
-
-}  // namespace detail
 }  // namespace ex

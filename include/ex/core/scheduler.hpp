@@ -81,6 +81,17 @@ using schedule_result_t = decltype(schedule(std::declval<Scheduler>()));
 
 namespace detail {
 
+/// A simple scheduler need not be comparable; then it equals no other.
+template <class Scheduler>
+bool same_scheduler([[maybe_unused]] const Scheduler& left,
+                    [[maybe_unused]] const Scheduler& right) noexcept {
+    if constexpr (requires { left == right; }) {
+        return left == right;
+    } else {
+        return &left == &right;
+    }
+}
+
 /// Whether this thread is known to belong to the scheduler's context, so that a hop would be wasted.
 template <class Scheduler>
 bool runs_this_thread([[maybe_unused]] const Scheduler& scheduler) noexcept {

@@ -39,12 +39,16 @@ struct merger {
     merger<typename merge_two<Set, Next>::type> operator+(Next* next) const;
 };
 
+template <class... Sets>
+struct merge : decltype((merger<completion_signatures<>>{} + ... + static_cast<Sets*>(nullptr))) {};
+
 /// The union of signature sets, without duplicates.
 template <class... Sets>
-using merge_t = typename decltype((merger<completion_signatures<>>{} + ... + static_cast<Sets*>(nullptr)))::type;
+using merge_t = typename merge<Sets...>::type;
 
 template <bool Condition, class... Signatures>
-using signatures_if = std::conditional_t<Condition, completion_signatures<Signatures...>, completion_signatures<>>;
+using signatures_if =
+    std::conditional_t<Condition, completion_signatures<Signatures...>, completion_signatures<>>;
 
 template <bool Nothrow>
 using exception_unless = signatures_if<!Nothrow, set_error_t(std::exception_ptr)>;

@@ -28,11 +28,9 @@ using member_signatures_t =
     decltype(std::remove_reference_t<Sender>::template get_completion_signatures<Sender, Env...>());
 
 template <class Sender, class Declared>
-using validated_t =
-    std::conditional_t<is_signature_set<Declared> || is_mistake<Declared> || std::is_same_v<Declared, dependent>,
-                       Declared,
-                       mistake<sender_tag, why::get_completion_signatures_must_return_completion_signatures,
-                               Sender, Declared>>;
+using validated_t = std::conditional_t<
+    is_signature_set<Declared> || is_mistake<Declared> || std::is_same_v<Declared, dependent>, Declared,
+    mistake<sender_tag, why::get_completion_signatures_must_return_completion_signatures, Sender, Declared>>;
 
 /// Awaitables and simple senders have no way to rule out an exception or a stop.
 template <class ValueSignature>
@@ -167,7 +165,8 @@ struct with_value_tuple<completion_signatures<Signatures...>> {
 template <class Sender, class Env = env<>, template <class...> class Tuple = detail::decayed_tuple,
           template <class...> class Variant = detail::variant_or_empty>
     requires sender_in<Sender, Env>
-using value_types_of_t = detail::gather_t<set_value_t, completion_signatures_of_t<Sender, Env>, Tuple, Variant>;
+using value_types_of_t =
+    detail::gather_t<set_value_t, completion_signatures_of_t<Sender, Env>, Tuple, Variant>;
 
 /// `Variant<Errors...>`, over a sender's error signatures.
 template <class Sender, class Env = env<>, template <class...> class Variant = detail::variant_or_empty>

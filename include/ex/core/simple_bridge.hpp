@@ -87,8 +87,9 @@ struct simple_bridge_state {
                 })) {
                 complete(set_error, std::move(error));
             } else {
-                std::move(*converted).apply(
-                    [this](Declared&&... ready) { complete(set_value, std::forward<Declared>(ready)...); });
+                std::move(*converted).apply([this](Declared&&... ready) {
+                    complete(set_value, std::forward<Declared>(ready)...);
+                });
             }
         }
     }
@@ -108,7 +109,9 @@ struct simple_bridge_receiver {
             state->complete(ex::set_value, std::forward<Values>(values)...);
         }
     }
-    void set_error(std::exception_ptr error) const noexcept { state->complete(ex::set_error, std::move(error)); }
+    void set_error(std::exception_ptr error) const noexcept {
+        state->complete(ex::set_error, std::move(error));
+    }
     void set_stopped() const noexcept { state->complete(ex::set_stopped); }
 
     [[nodiscard]] std::stop_token get_stop_token() const noexcept {

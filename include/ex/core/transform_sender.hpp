@@ -23,7 +23,8 @@ struct domain_of_pass<set_value_t, Sender, Env> {
     using type = completion_domain_t<void, Sender, Env>;
 };
 
-template <class Pass, class Sender, class Env, class Domain = typename domain_of_pass<Pass, Sender, Env>::type>
+template <class Pass, class Sender, class Env,
+          class Domain = typename domain_of_pass<Pass, Sender, Env>::type>
 concept replaced_by_domain = !std::is_same_v<Domain, default_domain> && transforms<Domain, Pass, Sender, Env>;
 
 template <class Pass, class Sender, class Env>
@@ -54,8 +55,8 @@ struct transform_pass<Pass, Sender, Env> {
     static constexpr bool settled = decays_to<next, std::remove_cvref_t<Sender>>;
 
     static constexpr bool nothrow = [] {
-        constexpr bool step =
-            noexcept(next(domain().transform_sender(Pass(), std::declval<Sender>(), std::declval<const Env&>())));
+        constexpr bool step = noexcept(
+            next(domain().transform_sender(Pass(), std::declval<Sender>(), std::declval<const Env&>())));
         if constexpr (settled) {
             return step;
         } else {
@@ -74,10 +75,10 @@ struct transform_pass<Pass, Sender, Env> {
 };
 
 template <class Sender, class Env>
-using second_pass = transform_pass<
-    start_t,
-    decltype(transform_pass<set_value_t, Sender, Env>::run(std::declval<Sender>(), std::declval<const Env&>())),
-    Env>;
+using second_pass = transform_pass<start_t,
+                                   decltype(transform_pass<set_value_t, Sender, Env>::run(
+                                       std::declval<Sender>(), std::declval<const Env&>())),
+                                   Env>;
 
 }  // namespace detail
 

@@ -55,10 +55,14 @@ std::exception_ptr as_exception_ptr(Error&& error) noexcept {
     }
 }
 
-/// Throws `error`, converted as by as_exception_ptr.
-template <class Error>
-[[noreturn]] void throw_error(Error&& error) {
-    std::rethrow_exception(detail::as_exception_ptr(std::forward<Error>(error)));
+/// Throws a standard exception; without exceptions, terminates with its message.
+template <class Exception>
+[[noreturn]] void throw_exception(const Exception& exception) {
+#if EX_HAS_EXCEPTIONS
+    throw exception;  // NOLINT: a copy of a standard exception
+#else
+    detail::terminate_because(exception.what());
+#endif
 }
 
 /// Calls `undo` at the end of the block, unless it was dismissed.

@@ -22,6 +22,13 @@ public:
         back_ = node;
     }
 
+    void push_front(Node* node) noexcept {
+        node->previous = nullptr;
+        node->next = front_;
+        (front_ != nullptr ? front_->previous : back_) = node;
+        front_ = node;
+    }
+
     /// Null if the list is empty.
     Node* pop_front() noexcept { return front_ != nullptr ? remove(front_) : nullptr; }
     Node* pop_back() noexcept { return back_ != nullptr ? remove(back_) : nullptr; }
@@ -32,6 +39,15 @@ public:
         node->next = nullptr;
         node->previous = nullptr;
         return node;
+    }
+
+    /// Moves all the nodes of `other` to the end.
+    void append(intrusive_list& other) noexcept {
+        if (other.empty()) return;
+        other.front_->previous = back_;
+        (back_ != nullptr ? back_->next : front_) = other.front_;
+        back_ = other.back_;
+        other = {};
     }
 
     /// Appends, oldest first, a stack of nodes that is linked through `next` from the newest.

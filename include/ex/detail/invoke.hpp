@@ -33,7 +33,8 @@ constexpr std::invoke_result_t<Member Class::*, Object, Args...> invoke_function
     Member Class::* member, Object&& object,
     Args&&... args) noexcept(std::is_nothrow_invocable_v<Member Class::*, Object, Args...>) {
     if constexpr (std::is_function_v<Member>) {
-        return (detail::member_owner<Class>(std::forward<Object>(object)).*member)(std::forward<Args>(args)...);
+        return (detail::member_owner<Class>(std::forward<Object>(object)).*
+                member)(std::forward<Args>(args)...);
     } else {
         return detail::member_owner<Class>(std::forward<Object>(object)).*member;
     }

@@ -34,13 +34,19 @@ struct list_builder {
     std::conditional_t<among<T, Ts...>, list_builder, list_builder<Ts..., T>> operator|(list<T>* one) const;
 };
 
+template <class... Lists>
+struct concat : decltype((list_builder<>{} + ... + static_cast<Lists*>(nullptr))) {};
+
+template <class... Ts>
+struct unique : decltype((list_builder<>{} | ... | static_cast<list<Ts>*>(nullptr))) {};
+
 /// The elements of all the lists, in order.
 template <class... Lists>
-using concat_t = typename decltype((list_builder<>{} + ... + static_cast<Lists*>(nullptr)))::type;
+using concat_t = typename concat<Lists...>::type;
 
 /// A list of the first occurrence of each type.
 template <class... Ts>
-using unique_t = typename decltype((list_builder<>{} | ... | static_cast<list<Ts>*>(nullptr)))::type;
+using unique_t = typename unique<Ts...>::type;
 
 template <class List>
 struct front;

@@ -65,8 +65,8 @@ inline constexpr bool is_pack<indexed_pack<Indices, Ts...>> = true;
 
 /// Decayed copies of the arguments.
 template <class... Ts>
-constexpr pack<std::decay_t<Ts>...> make_pack(Ts&&... values) {
-    return {{std::decay_t<Ts>(static_cast<Ts&&>(values))}...};
+constexpr auto make_pack(Ts&&... values) {
+    return pack<std::decay_t<Ts>...>{{std::decay_t<Ts>(static_cast<Ts&&>(values))}...};
 }
 
 }  // namespace ex::detail
@@ -77,6 +77,6 @@ struct std::tuple_size<ex::detail::indexed_pack<Indices, Ts...>>
 
 template <std::size_t Index, class Indices, class... Ts>
 struct std::tuple_element<Index, ex::detail::indexed_pack<Indices, Ts...>> {
-    using type =
-        decltype(ex::detail::element_type_at<Index>(std::declval<ex::detail::indexed_pack<Indices, Ts...>>()));
+    using type = decltype(ex::detail::element_type_at<Index>(
+        std::declval<ex::detail::indexed_pack<Indices, Ts...>>()));
 };

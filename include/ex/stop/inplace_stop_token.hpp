@@ -173,7 +173,9 @@ public:
     }
 
 private:
-    static void call(job* self) noexcept { std::move(static_cast<inplace_stop_callback*>(self)->callback_)(); }
+    static void call(job* self) noexcept {
+        std::move(static_cast<inplace_stop_callback*>(self)->callback_)();
+    }
 
     Callback callback_;
     const inplace_stop_source* source_;

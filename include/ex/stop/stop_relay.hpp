@@ -56,7 +56,9 @@ public:
         if (outer.stop_possible()) listener_.emplace(outer, forward_request{&source_});
     }
     void detach() noexcept { listener_.reset(); }
-    token_of_source_t<Source> token(const OuterToken& /*outer*/) const noexcept { return source_.get_token(); }
+    token_of_source_t<Source> token(const OuterToken& /*outer*/) const noexcept {
+        return source_.get_token();
+    }
 
 private:
     struct forward_request {

@@ -1,0 +1,177 @@
+// affine makes a sender complete on the scheduler that started it. A task wraps all that it awaits in this.
+//
+//     ex::affine(read_from_socket())   // wherever the read completes, the result comes back here
+//
+// Unlike continues_on, it cannot lose the result: the hop back ignores stop requests, and the scheduler must
+// be one that cannot fail. It skips the hop if the sender ends up on the right context anyway.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/algorithms/continues_on.hpp>
+#include <ex/core/algorithm.hpp>
+#include <ex/detail/exceptions.hpp>
+
+namespace ex {
+
+struct affine_t;
+
+namespace why {
+struct there_is_no_start_scheduler_to_come_back_to_use_starts_on;
+struct the_start_scheduler_can_fail_so_the_way_back_is_not_safe;
+}  // namespace why
+
+namespace detail {
+
+template <class Scheduler, class Env>
+concept infallible_scheduler =
+    std::is_same_v<hop_failures_t<Scheduler, Env>, completion_signatures<>> ||
+    (!unstoppable_token<stop_token_of_t<Env>> &&
+     std::is_same_v<hop_failures_t<Scheduler, Env>, completion_signatures<set_stopped_t()>>);
+
+/// Simple schedulers and the parallel scheduler have to declare errors whether or not they have any. They
+/// are taken on trust, or no task could run on them.
+template <class Scheduler, class Env = env<>>
+concept dependable_scheduler = infallible_scheduler<Scheduler, Env> || simple_scheduler<Scheduler> ||
+                               requires { requires Scheduler::declares_errors_only_as_a_formality; };
+
+[[noreturn]] inline void lost_way_back() noexcept {
+    detail::terminate_because("a scheduler that must not fail, because a task returns to it, has failed");
+}
+
+template <class Scheduler, class Receiver>
+class way_back_operation {
+    using hop_env = env<prop<get_stop_token_t, never_stop_token>, child_env_t<Receiver>>;
+    using arrival = reporting_receiver<way_back_operation, hop_env>;
+
+public:
+    using operation_state_concept = operation_state_tag;
+
+    way_back_operation(const Scheduler& home, Receiver& receiver)
+        : home_(home),
+          receiver_(std::move(receiver)),
+          hop_(ex::connect(ex::schedule(home_), arrival{this})) {}
+    way_back_operation(way_back_operation&&) = delete;
+
+    void start() & noexcept {
+        if (detail::runs_this_thread(home_)) {
+            ex::set_value(std::move(receiver_));
+        } else {
+            ex::start(hop_);
+        }
+    }
+
+private:
+    friend arrival;
+
+    template <class Channel, class... Args>
+    void child_completed(Channel /*channel*/, Args&&... /*args*/) noexcept {
+        if constexpr (!std::is_same_v<Channel, set_value_t>) detail::lost_way_back();
+        ex::set_value(std::move(receiver_));
+    }
+
+    hop_env env_for_child() const noexcept { return {{}, detail::child_env(receiver_)}; }
+
+    Scheduler home_;
+    Receiver receiver_;
+    connect_result_t<hop_sender_t<Scheduler>, arrival> hop_;
+};
+
+/// `Scheduler`, with a hop that cannot be cancelled and is skipped when this thread is there already.
+template <class Scheduler>
+struct way_back {
+    using scheduler_concept = scheduler_tag;
+    Scheduler home;
+
+    struct [[nodiscard]] sender {
+        using sender_concept = sender_tag;
+        using completion_signatures = ex::completion_signatures<set_value_t()>;
+        Scheduler home;
+
+        template <receiver Receiver>
+        way_back_operation<Scheduler, Receiver> connect(Receiver receiver) const
+            noexcept(nothrow_hop<Scheduler, env<>>) {
+            return {home, receiver};
+        }
+    };
+
+    sender schedule() const noexcept { return {home}; }
+    Scheduler query(get_completion_scheduler_t<set_value_t> /*ask*/) const noexcept { return home; }
+    forward_progress_guarantee query(get_forward_progress_guarantee_t ask) const noexcept {
+        return ask(home);
+    }
+    bool operator==(const way_back& other) const noexcept { return detail::same_scheduler(home, other.home); }
+};
+
+template <class Env>
+concept has_way_back = dependable_scheduler<start_scheduler_t<Env>, Env>;
+
+template <class Child, class Tag = affine_t>
+struct [[nodiscard]] affine_sender {
+    using sender_concept = sender_tag;
+    static constexpr bool completes_where_started = true;
+
+    [[no_unique_address]] Tag tag;
+    [[no_unique_address]] env<> data;
+    Child child;
+
+    // With a way back, the sender is replaced and this is never asked.
+    template <class Self, class Env>
+    static consteval auto get_completion_signatures() {
+        if constexpr (answers<Env, get_start_scheduler_t>) {
+            return mistake<Tag, why::the_start_scheduler_can_fail_so_the_way_back_is_not_safe,
+                           start_scheduler_t<Env>>{};
+        } else {
+            return mistake<Tag, why::there_is_no_start_scheduler_to_come_back_to_use_starts_on>{};
+        }
+    }
+
+    template <receiver Receiver>
+    auto connect(Receiver receiver) && {
+        return ex::connect(std::move(*this), std::move(receiver));
+    }
+
+    template <receiver Receiver>
+        requires copyable<Child>
+    auto connect(Receiver receiver) const& {
+        return ex::connect(*this, std::move(receiver));
+    }
+
+    struct attributes : forwarded_attributes<Child>,
+                        inline_attributes<set_value_t, set_error_t, set_stopped_t> {
+        using forwarded_attributes<Child>::query;
+        using inline_attributes::query;
+    };
+
+    attributes get_env() const noexcept { return {{ex::get_env(child)}, {}}; }
+};
+
+}  // namespace detail
+
+/// `affine(sender)` delivers the sender's completion on the receiver's start scheduler.
+struct affine_t : detail::closure_adaptor<affine_t, why::expected_one_sender> {
+    template <sender Sender>
+    static constexpr detail::affine_sender<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
+        detail::nothrow_storable<Sender>) {
+        return {{}, {}, std::forward<Sender>(sender)};
+    }
+
+    template <sender Sender, detail::has_way_back Env>
+    static constexpr auto transform_sender(
+        set_value_t /*pass*/, Sender&& sender,
+        [[maybe_unused]] const Env& env) noexcept(detail::nothrow_storable<Sender>) {
+        if constexpr (requires { std::forward<Sender>(sender).child.affine(); }) {
+            return std::forward<Sender>(sender).child.affine();
+        } else if constexpr (detail::completes_where_started<decltype(sender.child)>) {
+            return std::forward<Sender>(sender).child;
+        } else {
+            return continues_on_t::make_sender(
+                std::forward<Sender>(sender).child,
+                detail::way_back<detail::start_scheduler_t<Env>>{get_start_scheduler(env)});
+        }
+    }
+};
+inline constexpr affine_t affine{};
+
+}  // namespace ex

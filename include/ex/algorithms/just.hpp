@@ -1,0 +1,98 @@
+// just, just_error and just_stopped: senders that complete at once, inside start().
+//
+//     ex::just(6, 7)               // set_value(6, 7)
+//     ex::just_error(error_code)   // set_error(error_code)
+//     ex::just_stopped()           // set_stopped()
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/algorithm.hpp>
+#include <ex/core/attributes.hpp>
+#include <ex/core/operation_data.hpp>
+#include <ex/detail/pack.hpp>
+
+namespace ex {
+namespace why {
+struct expected_values_that_can_be_moved_or_copied;
+struct expected_exactly_one_error;
+struct expected_no_arguments;
+}  // namespace why
+
+namespace detail {
+
+template <class Channel, class Receiver, class... Values>
+class just_operation {
+public:
+    using operation_state_concept = operation_state_tag;
+
+    template <class Pack>
+    constexpr just_operation(Pack&& values, Receiver& receiver)
+        : values_(detail::data_for(receiver, std::forward<Pack>(values))), receiver_(std::move(receiver)) {}
+    just_operation(just_operation&&) = delete;
+
+    constexpr void start() & noexcept {
+        values_.apply([this](Values&... values) { Channel{}(std::move(receiver_), std::move(values)...); });
+    }
+
+private:
+    [[no_unique_address]] pack<Values...> values_;
+    [[no_unique_address]] Receiver receiver_;
+};
+
+template <class Tag, class Channel, class... Values>
+struct [[nodiscard]] just_sender : with_value_tuple<completion_signatures<Channel(Values...)>> {
+    using sender_concept = sender_tag;
+    static constexpr bool completes_where_started = true;
+
+    [[no_unique_address]] Tag tag;
+    pack<Values...> values;
+
+    template <class Self, class... Env>
+    static consteval completion_signatures<Channel(Values...)> get_completion_signatures() {
+        return {};
+    }
+
+    template <receiver Receiver>
+    constexpr just_operation<Channel, Receiver, Values...> connect(Receiver receiver) && noexcept(
+        nothrow_data_for<pack<Values...>, Receiver>) {
+        return {std::move(values), receiver};
+    }
+
+    template <receiver Receiver>
+        requires copyable<Values...>
+    constexpr just_operation<Channel, Receiver, Values...> connect(Receiver receiver) const& noexcept(
+        nothrow_data_for<const pack<Values...>&, Receiver>) {
+        return {values, receiver};
+    }
+
+    static constexpr inline_attributes<Channel> get_env() noexcept { return {}; }
+};
+
+template <class Tag, class Channel, class Usage>
+struct just_algorithm : algorithm<Tag, Usage> {
+    template <class... Values>
+        requires storable<Values...> && is_completion_signature<Channel(std::decay_t<Values>...)>
+    static constexpr just_sender<Tag, Channel, std::decay_t<Values>...> make_sender(
+        Values&&... values) noexcept(nothrow_storable<Values...>) {
+        return {{}, {}, {{std::decay_t<Values>(std::forward<Values>(values))}...}};
+    }
+};
+
+}  // namespace detail
+
+/// `just(values...)` sends copies of the values.
+struct just_t
+    : detail::just_algorithm<just_t, set_value_t, why::expected_values_that_can_be_moved_or_copied> {};
+inline constexpr just_t just{};
+
+/// `just_error(error)` fails with a copy of the error.
+struct just_error_t : detail::just_algorithm<just_error_t, set_error_t, why::expected_exactly_one_error> {};
+inline constexpr just_error_t just_error{};
+
+/// `just_stopped()` completes as cancelled.
+struct just_stopped_t : detail::just_algorithm<just_stopped_t, set_stopped_t, why::expected_no_arguments> {};
+inline constexpr just_stopped_t just_stopped{};
+
+}  // namespace ex

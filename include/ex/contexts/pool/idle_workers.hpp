@@ -1,0 +1,136 @@
+// Putting workers to sleep and waking them, with no wake-up lost and few wasted.
+//
+// A worker is busy, searching or asleep. Waking one costs a system call, so new work does that only if no
+// worker is searching; a searcher, when it stops, is responsible for the work that counted on it.
+//
+// Whoever adds work publishes it and then reads the counts; a searcher changes the counts and then looks for
+// work. All four steps are sequentially consistent, so at least one of the two sees the other.
+#pragma once
+
+#include <cstdint>
+
+#include <ex/detail/clock.hpp>
+#include <ex/detail/config.hpp>
+#include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/parker.hpp>
+#include <ex/detail/sync.hpp>
+
+namespace ex::detail {
+
+struct sleeper {
+    parker bed;
+    sleeper* next = nullptr;
+    sleeper* previous = nullptr;
+};
+
+class idle_workers {
+public:
+    /// Call after publishing work.
+    void notify() noexcept {
+        if (needs_waking(counts_.load(std::memory_order_seq_cst))) wake_one();
+    }
+
+    void begin_search() noexcept { counts_.fetch_add(one_searching, std::memory_order_seq_cst); }
+
+    /// Returns true if others sleep and none searches. The caller must then notify() if it sees more work.
+    [[nodiscard]] bool end_search() noexcept {
+        return needs_waking(counts_.fetch_sub(one_searching, std::memory_order_seq_cst) - one_searching);
+    }
+
+    /// The time by which some sleeper will wake of itself. A timer before that counts as work.
+    [[nodiscard]] ticks watched_deadline() const noexcept { return watched_.load(std::memory_order_seq_cst); }
+
+    /// A searcher sleeps, and is a searcher again on return. `wake_by()` is its last look for work: it gives
+    /// `long_ago` if there is some, or else the earliest timer.
+    template <class WakeBy>
+    void sleep(sleeper& self, WakeBy wake_by) noexcept {
+        mutex_lock lock(mutex_);
+        counts_.fetch_add(one_sleeping - one_searching, std::memory_order_seq_cst);
+        ticks deadline = wake_by();
+        if (deadline == long_ago) {
+            counts_.fetch_sub(one_sleeping - one_searching, std::memory_order_seq_cst);
+            return;
+        }
+        if (deadline < watched_.load(std::memory_order_relaxed)) {
+            // One sleeper keeps the time for all. It is the last to be woken for a job.
+            watched_.store(deadline, std::memory_order_seq_cst);
+            timekeeper_ = &self;
+            sleepers_.push_front(&self);
+        } else {
+            deadline = never;
+            sleepers_.push_back(&self);
+        }
+        if (observer_ != nullptr) observer_->unpark();
+        lock.unlock();
+
+        if (self.bed.park(deadline) || withdraw(self)) return;
+        self.bed.park();  // someone has picked this sleeper, and is about to unpark it
+    }
+
+    /// Wakes `target` if it is asleep.
+    void wake(sleeper& target) noexcept {
+        if (withdraw(target)) target.bed.unpark();
+    }
+
+    /// Blocks until `is_quiet(sleepers)`, which is asked under the lock each time a worker falls asleep.
+    template <class IsQuiet>
+    void wait_until(IsQuiet is_quiet) noexcept {
+        parker bed;
+        mutex_lock lock(mutex_);
+        observer_ = &bed;
+        while (!is_quiet(counts_.load(std::memory_order_seq_cst) / one_sleeping)) {
+            lock.unlock();
+            bed.park();
+            lock.lock();
+        }
+        observer_ = nullptr;
+    }
+
+    /// Has wait_until() ask again.
+    void nudge_observer() noexcept {
+        const mutex_lock lock(mutex_);
+        if (observer_ != nullptr) observer_->unpark();
+    }
+
+private:
+    static constexpr std::uint64_t one_searching = 1;
+    static constexpr std::uint64_t one_sleeping = std::uint64_t{1} << 32U;
+
+    static bool needs_waking(std::uint64_t counts) noexcept {
+        return counts != 0 && counts % one_sleeping == 0;
+    }
+
+    void wake_one() noexcept {
+        mutex_lock lock(mutex_);
+        if (!needs_waking(counts_.load(std::memory_order_seq_cst))) return;
+        sleeper* chosen = sleepers_.pop_back();  // the latest to sleep has the warmest cache
+        count_as_searching(*chosen);
+        lock.unlock();
+        chosen->bed.unpark();
+    }
+
+    /// Takes a sleeper off the list. False if it is not on it.
+    bool withdraw(sleeper& target) noexcept {
+        const mutex_lock lock(mutex_);
+        if (!sleepers_.contains(&target)) return false;
+        count_as_searching(*sleepers_.remove(&target));
+        return true;
+    }
+
+    void count_as_searching(const sleeper& woken) noexcept {
+        counts_.fetch_sub(one_sleeping - one_searching, std::memory_order_seq_cst);
+        if (timekeeper_ == &woken) {
+            timekeeper_ = nullptr;
+            watched_.store(never, std::memory_order_seq_cst);
+        }
+    }
+
+    alignas(cache_line) atomic<std::uint64_t> counts_{0};
+    alignas(cache_line) atomic<ticks> watched_{never};
+    mutex mutex_;  // guards the rest, and changes to watched_ and to the count of sleepers
+    intrusive_list<sleeper> sleepers_;
+    const sleeper* timekeeper_ = nullptr;
+    parker* observer_ = nullptr;
+};
+
+}  // namespace ex::detail

@@ -1,0 +1,100 @@
+// Spreading the items of a bulk operation over a pool's workers.
+#pragma once
+
+#include <cstddef>
+#include <new>
+
+#include <ex/contexts/pool/pool_context.hpp>
+#include <ex/contexts/receiver_proxy.hpp>
+#include <ex/detail/job.hpp>
+#include <ex/detail/sync.hpp>
+
+namespace ex::detail {
+
+/// The loop is a single job. A worker that takes it queues it again for the next, and then claims chunks of
+/// items until none is left. So it needs no memory for each worker, and idle workers join as they can.
+class parallel_loop : job {
+public:
+    /// Builds the loop in the request's scratch memory and begins it.
+    static void start(pool_context& pool, const bulk_request& request) noexcept {
+        static_assert(sizeof(parallel_loop) <= bulk_scratch_size);
+        auto* loop = ::new (static_cast<void*>(request.space.data)) parallel_loop(pool, request);
+        if (pool.owns_this_thread()) {
+            loop->run();
+        } else {
+            pool.submit(*loop);
+        }
+    }
+
+private:
+    parallel_loop(pool_context& pool, const bulk_request& request) noexcept
+        : job(&take_part),
+          pool_(pool),
+          items_(request.items),
+          count_(request.count),
+          largest_chunk_(request.chunked ? 1 + (count_ - 1) / (pool.size() * chunks_per_worker) : 1),
+          places_left_((count_ < pool.size() ? count_ : pool.size())) {}
+
+    static void take_part(job* self) noexcept {
+        auto& loop = *static_cast<parallel_loop*>(self);
+        loop.invite_another();
+        loop.run_chunks();
+        // Each worker releases its items' effects here, and the last one acquires them all.
+        if (loop.taking_part_.fetch_sub(1, std::memory_order_acq_rel) == 1) loop.items_.set_value();
+    }
+
+    // Only the worker that holds the job is here, so places_left_ need not be atomic.
+    void invite_another() noexcept {
+        if (places_left_ <= 1 || claimed_.load(std::memory_order_relaxed) == count_) return;
+        --places_left_;
+        taking_part_.fetch_add(1, std::memory_order_relaxed);
+        pool_.submit(*this);
+    }
+
+    void run_chunks() noexcept {
+        std::size_t begin = claimed_.load(std::memory_order_relaxed);
+        while (begin != count_) {
+            const std::size_t end = begin + chunk_size(count_ - begin);
+            if (claimed_.compare_exchange_weak(begin, end, std::memory_order_relaxed)) {
+                items_.execute(begin, end);
+                begin = end;
+            }
+        }
+    }
+
+    /// Large while much is left, to keep the overhead low and let the body vectorise; small near the end,
+    /// so that the workers finish together.
+    [[nodiscard]] std::size_t chunk_size(std::size_t left) const noexcept {
+        std::size_t size = left / (2 * pool_.size());
+        if (size > largest_chunk_) size = largest_chunk_;
+        if (size <= largest_chunk_ / smallest_fraction) size = 1 + (largest_chunk_ - 1) / smallest_fraction;
+        if (size > vector_width) size -= size % vector_width;
+        return size < left ? size : left;
+    }
+
+    static constexpr std::size_t chunks_per_worker = 8;
+    static constexpr std::size_t smallest_fraction = 16;
+    static constexpr std::size_t vector_width = 16;
+
+    pool_context& pool_;
+    bulk_item_receiver_proxy& items_;
+    std::size_t count_;
+    std::size_t largest_chunk_;
+    std::size_t places_left_;
+    atomic<std::size_t> claimed_{0};
+    atomic<std::size_t> taking_part_{1};  // counts the job while it is queued, too
+};
+
+/// Runs bulk work on the pool that this thread belongs to, or right here if it belongs to none.
+struct current_pool {
+    static void start_bulk(const bulk_request& request) noexcept {
+        if (pool_context::worker* worker = pool_context::worker::of_this_thread()) {
+            parallel_loop::start(worker->pool, request);
+        } else {
+            request.items.execute(0, request.count);
+            request.items.set_value();
+        }
+    }
+};
+
+}  // namespace ex::detail

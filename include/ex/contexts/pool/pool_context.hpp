@@ -1,0 +1,207 @@
+// The inside of a thread_pool: its workers, how work reaches them, and how they start and stop.
+#pragma once
+
+#include <cstddef>
+#include <thread>
+
+#include <ex/contexts/pool/idle_workers.hpp>
+#include <ex/contexts/pool/worker.hpp>
+#include <ex/contexts/timer_queue.hpp>
+#include <ex/detail/config.hpp>
+#include <ex/detail/exceptions.hpp>
+
+namespace ex::detail {
+
+struct parallel_domain;
+
+class EX_PROCESS_WIDE pool_context {
+public:
+    using domain = parallel_domain;
+    using worker = detail::worker<pool_context>;
+
+    explicit pool_context(std::size_t size) : size_(size), regulars_(new worker*[size]) {
+        rollback on_failure([this] { shut_down(); });
+        for (std::size_t index = 0; index < size; ++index) regulars_[index] = &add_worker();
+        on_failure.dismiss();
+    }
+    pool_context(pool_context&&) = delete;
+
+    ~pool_context() {
+        if (owns_this_thread()) {
+            detail::terminate_because(
+                "a thread_pool was destroyed by one of its own workers, which it must join");
+        }
+        drain();
+        shut_down();
+    }
+
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+    [[nodiscard]] bool owns_this_thread() const noexcept {
+        const worker* current = worker::of_this_thread();
+        return current != nullptr && &current->pool == this;
+    }
+
+    void submit(job& work) noexcept {
+        if (owns_this_thread()) {
+            worker::of_this_thread()->queue.push(work);
+            idle.notify();
+        } else {
+            submit_from_outside(work);
+        }
+    }
+
+    void add_timer(timer& added, ticks deadline) noexcept { timers.add(added, deadline, watch_timers{this}); }
+    void cancel_timer(timer& unwanted) noexcept { timers.cancel(unwanted, watch_timers{this}); }
+    static ticks current_time() noexcept { return detail::ticks_now(); }
+
+private:
+    friend worker;
+
+    /// With this many threads, a blocked worker would rather run any job than call yet another.
+    static constexpr std::size_t crowd = 256;
+
+    struct watch_timers {
+        pool_context* pool;
+        void operator()() const noexcept {
+            if (pool->timers.earliest() < pool->idle.watched_deadline()) pool->idle.notify();
+        }
+    };
+
+    void submit_from_outside(job& work) noexcept {
+        // Each thread keeps to one inbox, so its jobs stay in order and submitters seldom meet.
+        if (submitter_number == 0)
+            submitter_number = submitters_seen.fetch_add(1, std::memory_order_relaxed) + 1;
+        worker& target = *regulars_[submitter_number % size_];
+        // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
+        // pairs with the acquire in shut_down().
+        target.submitters.fetch_add(1, std::memory_order_relaxed);
+        target.inbox.push(work);
+        idle.notify();
+        target.submitters.fetch_sub(1, std::memory_order_release);
+    }
+
+    /// When a worker is next needed: `long_ago` if a job is waiting, or else the earliest timer.
+    [[nodiscard]] ticks wake_by() const noexcept {
+        const worker* candidate = first_;
+        do {
+            if (candidate->has_jobs()) return long_ago;
+            candidate = candidate->neighbour();
+        } while (candidate != first_);
+        return timers.earliest();
+    }
+
+    void notify_if_work_waits() noexcept {
+        if (wake_by() < idle.watched_deadline()) idle.notify();
+    }
+
+    worker& add_worker() {
+        auto* added = new worker(*this);
+        if (first_ == nullptr) {
+            first_ = added;
+        } else {
+            added->next.store(first_->neighbour(), std::memory_order_relaxed);
+            first_->next.store(added, std::memory_order_seq_cst);
+        }
+        on_duty_.fetch_add(1, std::memory_order_relaxed);
+        rollback on_failure([this] { on_duty_.fetch_sub(1, std::memory_order_relaxed); });
+        added->thread = std::thread(&serve, added);
+        on_failure.dismiss();
+        return *added;
+    }
+
+    /// A worker's thread. A stand-in that has been dismissed waits here until it is needed again.
+    static void serve(worker* self) noexcept {
+        pool_context& pool = self->pool;
+        for (self->work(); pool.retire(*self); self->work()) {
+        }
+    }
+
+    bool retire(worker& self) noexcept {
+        notify_if_work_waits();
+        mutex_lock lock(staff_mutex_);
+        if (closing_) return false;
+        self.next_spare = spares_;
+        spares_ = &self;
+        on_duty_.fetch_sub(1, std::memory_order_relaxed);
+        lock.unlock();
+        idle.nudge_observer();
+        self.rest.bed.park();
+        return true;
+    }
+
+    [[nodiscard]] bool is_crowded() const noexcept {
+        return on_duty_.load(std::memory_order_relaxed) >= size_ + crowd;
+    }
+
+    /// Null if the system has no thread to give.
+    worker* hire_stand_in() noexcept {
+        const mutex_lock lock(staff_mutex_);
+        worker* hired = spares_;
+        if (hired == nullptr) {
+            if (!out_of_threads_)
+                out_of_threads_ = detail::catch_exception([&] { hired = &add_worker(); }) != nullptr;
+            return hired;
+        }
+        spares_ = hired->next_spare;
+        on_duty_.fetch_add(1, std::memory_order_relaxed);
+        hired->leaving.store(false, std::memory_order_seq_cst);
+        hired->rest.bed.unpark();
+        return hired;
+    }
+
+    void dismiss(worker& leaver) noexcept {
+        leaver.leaving.store(true, std::memory_order_seq_cst);
+        idle.wake(leaver.rest);
+    }
+
+    /// Waits until every job has run, and every job that those have queued.
+    void drain() noexcept {
+        timers.close();
+        notify_if_work_waits();
+        idle.wait_until([this](std::size_t sleepers) {
+            return sleepers == on_duty_.load(std::memory_order_relaxed) && wake_by() == never;
+        });
+    }
+
+    void shut_down() noexcept {
+        {
+            const mutex_lock lock(staff_mutex_);
+            closing_ = true;
+            for (; spares_ != nullptr; spares_ = spares_->next_spare) spares_->rest.bed.unpark();
+        }
+        for_each_worker([](worker& each) {
+            for (backoff waiting; each.submitters.load(std::memory_order_acquire) != 0;) waiting.pause();
+            each.pool.dismiss(each);
+        });
+        for_each_worker([](worker& each) {
+            if (each.thread.joinable()) each.thread.join();
+        });
+        for_each_worker([](worker& each) { delete &each; });
+        delete[] regulars_;
+    }
+
+    void for_each_worker(void (*action)(worker&)) noexcept {
+        if (first_ == nullptr) return;
+        for (worker* each = first_->neighbour(); each != first_;)
+            action(*std::exchange(each, each->neighbour()));
+        action(*first_);
+    }
+
+    static inline atomic<std::size_t> submitters_seen{0};
+    static inline thread_local constinit std::size_t submitter_number = 0;
+
+    std::size_t size_;
+    worker** regulars_;  // the workers that are not stand-ins
+    worker* first_ = nullptr;
+    alignas(cache_line) timer_queue timers;
+    idle_workers idle;
+
+    atomic<std::size_t> on_duty_{0};
+    mutex staff_mutex_;  // guards the rest, and adding to the ring of workers
+    worker* spares_ = nullptr;
+    bool out_of_threads_ = false;
+    bool closing_ = false;
+};
+
+}  // namespace ex::detail

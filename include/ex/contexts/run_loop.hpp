@@ -1,0 +1,123 @@
+// run_loop is a queue of work that runs on whichever thread calls run().
+//
+//     ex::run_loop loop;
+//     std::jthread driver{[&] { loop.run(); }};
+//     ex::sync_wait(ex::schedule(loop.get_scheduler()) | ex::then(draw));
+//     loop.finish();
+#pragma once
+
+#include <ex/contexts/blocking_wait.hpp>
+#include <ex/contexts/context_scheduler.hpp>
+#include <ex/contexts/mailbox.hpp>
+#include <ex/contexts/timer_queue.hpp>
+#include <ex/detail/exceptions.hpp>
+#include <ex/detail/sync.hpp>
+
+namespace ex {
+namespace detail {
+
+/// The inside of a run_loop, which sync_wait also uses directly.
+class loop_context {
+public:
+    using domain = default_domain;
+
+    explicit loop_context(thread_id runner = {}) noexcept : runner_(runner) {}
+    loop_context(loop_context&&) = delete;
+
+    void submit(job& work) noexcept { mailbox_.post(work); }
+    void finish() noexcept { mailbox_.finish(); }
+
+    void add_timer(timer& added, ticks deadline) noexcept { timers_.add(added, deadline, poke{&mailbox_}); }
+    void cancel_timer(timer& unwanted) noexcept { timers_.cancel(unwanted, poke{&mailbox_}); }
+    static ticks current_time() noexcept { return detail::ticks_now(); }
+
+    // Relaxed is enough: only the runner itself can find its own id here.
+    [[nodiscard]] bool owns_this_thread() const noexcept {
+        return runner_.load(std::memory_order_relaxed) == detail::current_thread();
+    }
+    thread_id exchange_runner(thread_id runner) noexcept {
+        return runner_.exchange(runner, std::memory_order_acq_rel);
+    }
+
+    [[nodiscard]] bool has_jobs() const noexcept { return mailbox_.has_jobs(); }
+    [[nodiscard]] bool is_done() const noexcept { return mailbox_.is_finished() && timers_.empty(); }
+
+    void run(const blocking_wait& wait) noexcept {
+        if (!is_done()) run_until_done(wait);
+    }
+
+private:
+    struct poke {
+        mailbox* target;
+        void operator()() const noexcept { target->poke(); }
+    };
+
+    void run_until_done(const blocking_wait& wait) noexcept {
+        backoff idle;
+        while (!is_done()) {
+            if (run_ready_jobs() || wait.help()) {
+                idle = {};
+            } else if (mailbox_.is_finished()) {
+                timers_.close();
+            } else if (!idle.should_sleep() || !sleep(wait)) {
+                idle.pause();
+            }
+        }
+    }
+
+    bool run_ready_jobs() noexcept {
+        intrusive_list<job> ready;
+        mailbox_.collect(ready);
+        timers_.take_due(ready);
+        const bool any = !ready.empty();
+        while (job* next = ready.pop_front()) next->run();
+        return any;
+    }
+
+    bool sleep(const blocking_wait& wait) noexcept {
+        return wait.while_covered([this] { mailbox_.sleep([this] { return timers_.earliest(); }); });
+    }
+
+    mailbox mailbox_;
+    timer_queue timers_;
+    atomic<thread_id> runner_;
+};
+
+}  // namespace detail
+
+/// Runs scheduled work in order, on one thread at a time. Its scheduler has timers.
+class run_loop {
+public:
+    using scheduler_type = detail::context_scheduler<detail::loop_context>;
+
+    run_loop() noexcept = default;
+    run_loop(run_loop&&) = delete;
+
+    /// Pending timers complete as stopped. Terminates if the loop is running or has work queued.
+    ~run_loop() {
+        if (context_.exchange_runner({}) != detail::thread_id{} || context_.has_jobs()) {
+            detail::terminate_because("a run_loop was destroyed while it was running or had work queued");
+        }
+        finish();
+        run();
+    }
+
+    [[nodiscard]] scheduler_type get_scheduler() noexcept { return scheduler_type(&context_); }
+
+    /// Runs work until finish() has been called and none is left. Then the loop may be destroyed at once.
+    void run() noexcept {
+        if (context_.exchange_runner(detail::current_thread()) != detail::thread_id{}) {
+            detail::terminate_because("run() was called on a run_loop that is already running");
+        }
+        context_.run(detail::blocking_wait());
+        context_.exchange_runner({});
+    }
+
+    /// Lets run() return once the queue is empty. Timers that are still pending then complete as stopped.
+    void finish() noexcept { context_.finish(); }
+
+private:
+    detail::loop_context context_;
+};
+
+}  // namespace ex

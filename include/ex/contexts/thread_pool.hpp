@@ -1,0 +1,60 @@
+// thread_pool runs work on a fixed number of threads. It is beyond the standard.
+//
+//     ex::thread_pool pool;
+//     ex::sync_wait(ex::schedule(pool.get_scheduler()) | ex::bulk(ex::par, rows, blur));
+//
+// Each worker has its own queue and steals when that is empty; idle workers sleep. The parts are in pool/.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <stdexcept>
+#include <thread>
+
+#include <ex/contexts/context_scheduler.hpp>
+#include <ex/contexts/parallel_bulk.hpp>
+#include <ex/contexts/pool/pool_context.hpp>
+#include <ex/detail/exceptions.hpp>
+
+namespace ex {
+
+/// A work-stealing pool. Its scheduler has timers, and runs bulk in parallel.
+///
+/// The destructor lets every started operation complete, with pending timers stopped, and then joins.
+class thread_pool {
+public:
+    using scheduler_type = detail::context_scheduler<detail::pool_context>;
+
+    /// The most workers that a pool can have.
+    static constexpr std::size_t max_size = 65'536;
+
+    /// One worker for each core.
+    thread_pool() : thread_pool(core_count()) {}
+
+    /// Throws std::invalid_argument unless `workers` is from 1 to max_size, and std::system_error if a
+    /// thread cannot be created.
+    template <std::integral Count>
+    explicit thread_pool(Count workers) : context_(checked(static_cast<std::size_t>(workers))) {}
+
+    [[nodiscard]] scheduler_type get_scheduler() noexcept { return scheduler_type(&context_); }
+
+    /// The number of workers.
+    [[nodiscard]] std::size_t size() const noexcept { return context_.size(); }
+
+private:
+    static unsigned core_count() noexcept {
+        const unsigned cores = std::thread::hardware_concurrency();
+        return cores != 0 ? cores : 1;
+    }
+
+    static std::size_t checked(std::size_t workers) {
+        if (workers == 0 || workers > max_size) {
+            detail::throw_exception(std::invalid_argument("ex::thread_pool needs from 1 to 65536 workers"));
+        }
+        return workers;
+    }
+
+    detail::pool_context context_;
+};
+
+}  // namespace ex

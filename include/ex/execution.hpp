@@ -1,0 +1,27 @@
+// ex: senders and receivers. This is the one header that a program needs.
+//
+// Opt-in, because they cost more to compile or need more: testing.hpp, inspect.hpp, interrupt.hpp, asio.hpp.
+#pragma once
+
+#include <ex/algorithms/affine.hpp>
+#include <ex/algorithms/bulk.hpp>
+#include <ex/algorithms/continues_on.hpp>
+#include <ex/algorithms/execution_policy.hpp>
+#include <ex/algorithms/into_variant.hpp>
+#include <ex/algorithms/just.hpp>
+#include <ex/algorithms/let.hpp>
+#include <ex/algorithms/on.hpp>
+#include <ex/algorithms/read_env.hpp>
+#include <ex/algorithms/schedule_from.hpp>
+#include <ex/algorithms/starts_on.hpp>
+#include <ex/algorithms/stopped_as_error.hpp>
+#include <ex/algorithms/stopped_as_optional.hpp>
+#include <ex/algorithms/then.hpp>
+#include <ex/algorithms/when_all.hpp>
+#include <ex/algorithms/when_all_with_variant.hpp>
+#include <ex/algorithms/write_env.hpp>
+#include <ex/contexts/run_loop.hpp>
+#include <ex/contexts/thread_pool.hpp>
+#include <ex/core/inline_scheduler.hpp>
+#include <ex/sync_wait.hpp>
+#include <ex/time/sleep.hpp>

@@ -1,0 +1,91 @@
+// sleep_for and sleep_until wait on the clock of their environment, without holding a thread.
+//
+//     co_await ex::sleep_for(100ms);
+//
+// The same code therefore runs under sync_wait, on a pool, in a task and in virtual time.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/algorithm.hpp>
+#include <ex/core/connect.hpp>
+#include <ex/detail/invoke.hpp>
+#include <ex/time/time_scheduler.hpp>
+
+namespace ex {
+
+namespace why {
+struct expected_a_duration_such_as_100ms;
+struct expected_a_time_point;
+struct there_is_no_clock_here_so_start_it_on_a_scheduler_that_has_one;
+}  // namespace why
+
+namespace detail {
+
+/// `Timer` is schedule_after_t or schedule_at_t, and `When` its second argument.
+template <class Tag, class Timer, class When>
+struct [[nodiscard]] sleep_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    template <class Env>
+    using timer_in = decltype(Timer{}(std::declval<clock_of_t<Env>>(), std::declval<When>()));
+
+    [[no_unique_address]] Tag tag;
+    When when;
+
+    template <class Self, class... Env>
+    static consteval auto get_completion_signatures() {
+        if constexpr (sizeof...(Env) == 0) {
+            return dependent{};
+        } else if constexpr ((requires { typename timer_in<Env>; } && ...)) {
+            return merge_t<signatures_t<timer_in<Env>, Env>...>{};
+        } else {
+            return mistake<Tag, why::there_is_no_clock_here_so_start_it_on_a_scheduler_that_has_one>{};
+        }
+    }
+
+    template <receiver Receiver>
+        requires has_clock<env_of_t<Receiver>>
+    auto connect(Receiver receiver) const
+        noexcept(nothrow_invocable<Timer, clock_of_t<env_of_t<Receiver>>, When> &&
+                 nothrow_connectable<timer_in<env_of_t<Receiver>>, Receiver>) {
+        auto timer = Timer{}(get_time_scheduler(ex::get_env(receiver)), when);
+        return ex::connect(std::move(timer), std::move(receiver));
+    }
+
+    struct attributes {
+        template <has_clock Env>
+        static clock_of_t<Env> query(get_completion_scheduler_t<set_value_t> /*ask*/,
+                                     const Env& env) noexcept {
+            return get_time_scheduler(env);
+        }
+    };
+
+    static constexpr attributes get_env() noexcept { return {}; }
+};
+
+}  // namespace detail
+
+/// `sleep_for(delay)` completes at least `delay` after it is started. Beyond the standard.
+struct sleep_for_t : detail::algorithm<sleep_for_t, why::expected_a_duration_such_as_100ms> {
+    template <class Rep, class Period>
+    static constexpr detail::sleep_sender<sleep_for_t, schedule_after_t, std::chrono::duration<Rep, Period>>
+    make_sender(std::chrono::duration<Rep, Period> delay) noexcept {
+        return {{}, delay};
+    }
+};
+inline constexpr sleep_for_t sleep_for{};
+
+/// `sleep_until(time)` completes no earlier than `time`. Beyond the standard.
+struct sleep_until_t : detail::algorithm<sleep_until_t, why::expected_a_time_point> {
+    template <class Clock, class Duration>
+    static constexpr detail::sleep_sender<sleep_until_t, schedule_at_t,
+                                          std::chrono::time_point<Clock, Duration>>
+    make_sender(std::chrono::time_point<Clock, Duration> time) noexcept {
+        return {{}, time};
+    }
+};
+inline constexpr sleep_until_t sleep_until{};
+
+}  // namespace ex
