@@ -22,19 +22,22 @@ struct any_member {
     operator T() const&&;  // NOLINT
 };
 
-/// Initialises a first member that could be a tag. The deleted form stops brace elision.
+/// Initialises a first member that could be a tag.
 template <class Sender>
 struct tag_member {
     template <class T>
         requires std::is_empty_v<T> && (!std::is_base_of_v<T, Sender>)
     operator T() const;  // NOLINT
-    template <class T>
-    operator T() const = delete;
 };
 
+/// Parentheses, because with braces the members of a member could be counted too.
 template <class Sender, std::size_t... Is>
 consteval bool takes_tag_and(std::index_sequence<Is...> /*others*/) {
-    return requires { Sender{tag_member<Sender>{}, any_member<Is>{}...}; };
+    if constexpr (std::is_constructible_v<Sender, tag_member<Sender>, any_member<Is>...>) {
+        return !requires { Sender{tag_member<Sender>{}, any_member<Is>{}..., {}}; };  // and nothing more
+    } else {
+        return false;
+    }
 }
 
 /// How many members an aggregate that begins with a tag has, or 0 if it is not of that shape.
