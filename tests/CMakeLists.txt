@@ -2,7 +2,7 @@
 
 include(cmake/catch2.cmake)
 ex_add_catch()
-ex_add_precompiled_headers(ex_test_headers support/catch.hpp <ex/stop/stop_token.hpp>)
+ex_add_precompiled_headers(ex_test_headers support/catch.hpp <ex/execution.hpp>)
 target_link_libraries(ex_test_headers PRIVATE ex_catch)
 
 # Builds the programs of the Catch2 areas and nothing else: what the sanitizer builds need.

@@ -114,4 +114,4 @@ if(CMAKE_OSX_SYSROOT)
     list(APPEND EX_COMPILE -isysroot ${CMAKE_OSX_SYSROOT})
 endif()
 
-ex_add_precompiled_headers(ex_library_headers <ex/stop/stop_token.hpp> <chrono> <iostream> <string> <vector>)
+ex_add_precompiled_headers(ex_library_headers <ex/execution.hpp> <chrono> <iostream> <string> <vector>)

@@ -1,0 +1,58 @@
+// Bug hunt: work that is wrapped in `counted` gives the right results, yet users say that the Cancel button
+// has stopped working. Find out why, and check your fix with
+//
+//     cmake -P examples/exercises/check.cmake hunt_cancel
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <stop_token>
+#include <utility>
+
+namespace mine {
+
+struct tally {
+    std::atomic<int> values = 0;
+    std::atomic<int> errors = 0;
+    std::atomic<int> stops = 0;
+};
+
+template <class Receiver>
+struct counted_receiver {
+    template <class... Values>
+    void set_value(Values&&... values) noexcept {
+        ++counts->values;
+        next.set_value(std::forward<Values>(values)...);
+    }
+
+    void set_error(std::exception_ptr error) noexcept {
+        ++counts->errors;
+        next.set_error(std::move(error));
+    }
+
+    void set_stopped() noexcept {
+        ++counts->stops;
+        next.set_stopped();
+    }
+
+    std::stop_token get_stop_token() const noexcept { return {}; }
+
+    tally* counts;
+    Receiver next;
+};
+
+/// Behaves as `child` does, and keeps a tally of how it ended.
+template <class Child>
+struct counted {
+    using value_tuple = typename Child::value_tuple;
+
+    template <class Receiver>
+    auto connect(Receiver receiver) && {
+        return std::move(child).connect(counted_receiver<Receiver>{counts, std::move(receiver)});
+    }
+
+    Child child;
+    tally* counts;
+};
+
+}  // namespace mine
