@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(METHOD STREQUAL "fetch_content")
+    include(FetchContent)
+    FetchContent_Declare(ex SOURCE_DIR ${LIBRARY_DIR})
+    FetchContent_MakeAvailable(ex)
+elseif(METHOD STREQUAL "add_subdirectory")
+    add_subdirectory(${LIBRARY_DIR} ex)
+else()
+    find_package(ex 0.1 REQUIRED)
+endif()
+
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE ex::ex)
+
+add_custom_target(run COMMAND consumer)
+
+# The library brings one target and no options of its own.
+if(LIBRARY_DIR)
+    get_directory_property(targets DIRECTORY ${LIBRARY_DIR} BUILDSYSTEM_TARGETS)
+    get_directory_property(subdirectories DIRECTORY ${LIBRARY_DIR} SUBDIRECTORIES)
+    if(NOT targets STREQUAL "ex" OR subdirectories)
+        message(FATAL_ERROR "ex added more than itself: ${targets} ${subdirectories}")
+    endif()
+endif()
+foreach(property IN ITEMS INTERFACE_COMPILE_OPTIONS INTERFACE_COMPILE_DEFINITIONS INTERFACE_LINK_OPTIONS)
+    get_target_property(inherited ex::ex ${property})
+    if(inherited)
+        message(FATAL_ERROR "ex::ex passes on ${inherited}")
+    endif()
+endforeach()

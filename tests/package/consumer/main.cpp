@@ -1,0 +1,7 @@
+#include <ex/execution.hpp>
+
+int main() {
+    ex::thread_pool pool{2};
+    auto [answer] = ex::sync_wait(ex::schedule(pool.get_scheduler()) | ex::then([] { return 6 * 7; })).value();
+    return answer == 42 ? 0 : 1;
+}
