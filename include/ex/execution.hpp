@@ -20,8 +20,17 @@
 #include <ex/algorithms/when_all.hpp>
 #include <ex/algorithms/when_all_with_variant.hpp>
 #include <ex/algorithms/write_env.hpp>
+#include <ex/contexts/any_scheduler.hpp>
+#include <ex/contexts/parallel_scheduler.hpp>
 #include <ex/contexts/run_loop.hpp>
 #include <ex/contexts/thread_pool.hpp>
 #include <ex/core/inline_scheduler.hpp>
+#include <ex/coroutines/as_awaitable.hpp>
+#include <ex/coroutines/task.hpp>
+#include <ex/coroutines/with_awaitable_senders.hpp>
+#include <ex/scopes/associate.hpp>
+#include <ex/scopes/counting_scope.hpp>
+#include <ex/scopes/spawn.hpp>
+#include <ex/scopes/spawn_future.hpp>
 #include <ex/sync_wait.hpp>
 #include <ex/time/sleep.hpp>

@@ -24,22 +24,6 @@ struct the_start_scheduler_can_fail_so_the_way_back_is_not_safe;
 
 namespace detail {
 
-template <class Scheduler, class Env>
-concept infallible_scheduler =
-    std::is_same_v<hop_failures_t<Scheduler, Env>, completion_signatures<>> ||
-    (!unstoppable_token<stop_token_of_t<Env>> &&
-     std::is_same_v<hop_failures_t<Scheduler, Env>, completion_signatures<set_stopped_t()>>);
-
-/// Simple schedulers and the parallel scheduler have to declare errors whether or not they have any. They
-/// are taken on trust, or no task could run on them.
-template <class Scheduler, class Env = env<>>
-concept dependable_scheduler = infallible_scheduler<Scheduler, Env> || simple_scheduler<Scheduler> ||
-                               requires { requires Scheduler::declares_errors_only_as_a_formality; };
-
-[[noreturn]] inline void lost_way_back() noexcept {
-    detail::terminate_because("a scheduler that must not fail, because a task returns to it, has failed");
-}
-
 template <class Scheduler, class Receiver>
 class way_back_operation {
     using hop_env = env<prop<get_stop_token_t, never_stop_token>, child_env_t<Receiver>>;

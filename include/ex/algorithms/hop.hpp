@@ -7,6 +7,7 @@
 #include <ex/core/get_env.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/core/signatures.hpp>
+#include <ex/detail/exceptions.hpp>
 
 namespace ex::detail {
 
@@ -35,5 +36,21 @@ using hop_failures_t = without_t<set_value_t, child_signatures_t<hop_sender_t<Sc
 template <class Scheduler, class Env>
 concept nothrow_hop = noexcept(ex::schedule(std::declval<Scheduler&>())) &&
                       nothrow_connectable_in<hop_sender_t<Scheduler>, forwarding_env_t<Env>>;
+
+template <class Scheduler, class Env>
+concept infallible_scheduler =
+    std::is_same_v<hop_failures_t<Scheduler, Env>, completion_signatures<>> ||
+    (!unstoppable_token<stop_token_of_t<Env>> &&
+     std::is_same_v<hop_failures_t<Scheduler, Env>, completion_signatures<set_stopped_t()>>);
+
+/// Simple schedulers and the parallel scheduler have to declare errors whether or not they have any. They
+/// are taken on trust, or no task could run on them.
+template <class Scheduler, class Env = env<>>
+concept dependable_scheduler = infallible_scheduler<Scheduler, Env> || simple_scheduler<Scheduler> ||
+                               requires { requires Scheduler::declares_errors_only_as_a_formality; };
+
+[[noreturn]] inline void lost_way_back() noexcept {
+    detail::terminate_because("a scheduler that must not fail, because a task returns to it, has failed");
+}
 
 }  // namespace ex::detail

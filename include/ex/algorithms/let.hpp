@@ -121,9 +121,10 @@ struct [[nodiscard]] let_sender : with_value_tuple<let_signatures_t<Tag, Channel
     let_attributes<Tag, Channel, Function, Child> get_env() const noexcept { return {{ex::get_env(child)}}; }
 };
 
-template <class Tag, class Channel>
-struct let_adaptor : adaptor<Tag, why::expected_a_sender_and_then_a_function> {
+template <class Tag, class Channel, class Usage = why::expected_a_sender_and_then_a_function>
+struct let_adaptor : adaptor<Tag, Usage> {
     template <sender Sender, storable Function>
+        requires(!std::is_same_v<Channel, set_stopped_t> || invocable<std::decay_t<Function>>)
     static constexpr let_sender<Tag, Channel, std::decay_t<Function>, std::decay_t<Sender>> make_sender(
         Sender&& sender, Function&& function) noexcept(nothrow_storable<Sender, Function>) {
         return {{}, {}, std::forward<Function>(function), std::forward<Sender>(sender)};
@@ -141,7 +142,8 @@ struct let_error_t : detail::let_adaptor<let_error_t, set_error_t> {};
 inline constexpr let_error_t let_error{};
 
 /// `let_stopped(sender, f)` runs the sender `f()` if the first one is cancelled.
-struct let_stopped_t : detail::let_adaptor<let_stopped_t, set_stopped_t> {};
+struct let_stopped_t : detail::let_adaptor<let_stopped_t, set_stopped_t,
+                                           why::expected_a_sender_and_then_a_function_with_no_parameters> {};
 inline constexpr let_stopped_t let_stopped{};
 
 }  // namespace ex

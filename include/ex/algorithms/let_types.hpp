@@ -11,6 +11,7 @@
 
 namespace ex {
 namespace why {
+struct expected_a_sender_and_then_a_function_with_no_parameters;
 struct the_function_cannot_be_called_with_what_the_sender_before_it_sends;
 struct the_function_is_given_lvalues_so_take_each_parameter_by_reference;
 struct the_function_must_return_a_sender_did_you_mean_then_or_upon;
@@ -23,8 +24,9 @@ template <class Channel, class Child, class Env>
 constexpr auto where_it_completes([[maybe_unused]] const Child& child,
                                   [[maybe_unused]] const Env& outer) noexcept {
     using domain = found_domain_t<Channel, env_of_t<const Child&>, Env>;
-    if constexpr (completes_where_started<Child>) {
-        return env<>{};
+    if constexpr (completes_where_started<Child> &&
+                  (answers<Env, get_start_scheduler_t> || !answers<Env, get_scheduler_t>)) {
+        return env<>{};  // the outer environment says all that there is to say
     } else if constexpr (names_scheduler<Channel, env_of_t<const Child&>, Env>) {
         return scheduler_env<completion_scheduler_t<Channel, env_of_t<const Child&>, Env>>{
             get_completion_scheduler<Channel>(ex::get_env(child), outer)};

@@ -70,6 +70,11 @@ struct bulk_request {
     std::size_t count;
     bool chunked;
     scratch space;
+
+    void run_here() const noexcept {
+        items.execute(0, count);
+        items.set_value();
+    }
 };
 
 inline constexpr std::size_t bulk_scratch_size = 128;

@@ -9,7 +9,6 @@
 #include <concepts>
 #include <cstddef>
 #include <stdexcept>
-#include <thread>
 
 #include <ex/contexts/context_scheduler.hpp>
 #include <ex/contexts/parallel_bulk.hpp>
@@ -29,7 +28,7 @@ public:
     static constexpr std::size_t max_size = 65'536;
 
     /// One worker for each core.
-    thread_pool() : thread_pool(core_count()) {}
+    thread_pool() : thread_pool(detail::core_count()) {}
 
     /// Throws std::invalid_argument unless `workers` is from 1 to max_size, and std::system_error if a
     /// thread cannot be created.
@@ -42,11 +41,6 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return context_.size(); }
 
 private:
-    static unsigned core_count() noexcept {
-        const unsigned cores = std::thread::hardware_concurrency();
-        return cores != 0 ? cores : 1;
-    }
-
     static std::size_t checked(std::size_t workers) {
         if (workers == 0 || workers > max_size) {
             detail::throw_exception(std::invalid_argument("ex::thread_pool needs from 1 to 65536 workers"));

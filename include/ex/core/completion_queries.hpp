@@ -208,7 +208,13 @@ struct scheduler_env {
     Scheduler scheduler;
 
     constexpr Scheduler query(get_start_scheduler_t /*query*/) const noexcept { return scheduler; }
-    static constexpr scheduler_domain_t<Scheduler> query(get_domain_t /*query*/) noexcept { return {}; }
+    static constexpr auto query(get_domain_t /*query*/) noexcept {
+        if constexpr (answers<Scheduler, get_domain_t>) {
+            return answer_in_t<Scheduler, get_domain_t>();
+        } else {
+            return scheduler_domain_t<Scheduler>();
+        }
+    }
 };
 
 }  // namespace detail

@@ -45,6 +45,12 @@ concept in_simple_form =
 template <class Sender, class Receiver>
 concept connects_by_member = !in_simple_form<Sender> && has_member_connect<Sender, Receiver>;
 
+/// The library's adaptors treat every lvalue as const, but a child's connect may lack the qualifier. Such
+/// a child is connected through a copy.
+template <class Sender, class Receiver>
+concept needs_mutable_copy =
+    std::is_lvalue_reference_v<Sender> && has_member_connect<std::remove_cvref_t<Sender>&, Receiver>;
+
 /// Connects a sender that no domain will change any more.
 template <class Sender, class Receiver>
 auto connect_as_it_is(Sender&& sender, Receiver&& receiver) {
@@ -57,6 +63,9 @@ auto connect_as_it_is(Sender&& sender, Receiver&& receiver) {
                                                                      std::forward<Receiver>(receiver));
     } else if constexpr (has_member_connect<Sender, Receiver>) {
         return std::forward<Sender>(sender).connect(std::forward<Receiver>(receiver));
+    } else if constexpr (needs_mutable_copy<Sender, Receiver>) {
+        plain_sender copy(sender);
+        return copy.connect(std::forward<Receiver>(receiver));
     } else {
         return awaitable_operation<plain_sender, plain_receiver>(std::forward<Sender>(sender),
                                                                  std::forward<Receiver>(receiver));
@@ -76,6 +85,9 @@ struct final_sender<Sender, Env> {
 template <class Sender, class Receiver>
 using final_sender_t = typename final_sender<Sender, env_of_t<Receiver>>::type;
 
+template <class Sender, class Env>
+concept explains_refusal = requires { std::remove_cvref_t<Sender>::template why_not_connectable<Env>(); };
+
 /// Its return type says what is wrong with connecting the two, if anything.
 template <class Sender, class Receiver>
 auto check_connect() {
@@ -94,8 +106,11 @@ auto check_connect() {
             operation_state<operation>, no_mistake,
             mistake<connect_t, why::connect_must_return_an_operation_state_with_its_tag_and_a_noexcept_start,
                     operation>>{};
-    } else if constexpr (awaitable_in<std::remove_cvref_t<final>, env_promise<env_of_t<Receiver>>>) {
+    } else if constexpr (needs_mutable_copy<final, Receiver> ||
+                         awaitable_in<std::remove_cvref_t<final>, env_promise<env_of_t<Receiver>>>) {
         return no_mistake{};
+    } else if constexpr (explains_refusal<final, env_of_t<Receiver>>) {
+        return std::remove_cvref_t<final>::template why_not_connectable<env_of_t<Receiver>>();
     } else if constexpr (has_member_connect<std::remove_cvref_t<final>, Receiver>) {
         return mistake<connect_t, why::this_sender_connects_only_as_an_rvalue_use_std_move, Sender>{};
     } else {

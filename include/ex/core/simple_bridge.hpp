@@ -2,7 +2,6 @@
 #pragma once
 
 #include <exception>
-#include <stop_token>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -18,6 +17,7 @@
 
 namespace ex::detail {
 
+#ifdef __cpp_lib_jthread
 /// Presents any stop token as the std::stop_token that a simple sender expects. That takes a
 /// std::stop_source, which allocates, so it is made only when the sender asks.
 template <class Token>
@@ -57,15 +57,24 @@ private:
     stop_listener<Token, forward_request> listener_;
 };
 
+using simple_stop_token = std::stop_token;
+
 template <class Token>
-using std_stop_token_for =
+using simple_token_for =
     std::conditional_t<needs_no_relay<Token, std::stop_source>, stop_token_adapter<Token, std::stop_source>,
                        lazy_std_stop_token<Token>>;
+#else
+// This standard library has no std::stop_token, so a simple sender gets an inplace_stop_token.
+using simple_stop_token = inplace_stop_token;
+
+template <class Token>
+using simple_token_for = stop_token_adapter<Token>;
+#endif
 
 template <class Receiver>
 struct simple_bridge_state {
     Receiver receiver;
-    std_stop_token_for<receiver_token_t<Receiver>> stop{};
+    simple_token_for<receiver_token_t<Receiver>> stop{};
 
     template <class Channel, class... Args>
     void complete(Channel channel, Args&&... args) noexcept {
@@ -114,7 +123,7 @@ struct simple_bridge_receiver {
     }
     void set_stopped() const noexcept { state->complete(ex::set_stopped); }
 
-    [[nodiscard]] std::stop_token get_stop_token() const noexcept {
+    [[nodiscard]] simple_stop_token get_stop_token() const noexcept {
         return state->stop.token(detail::receiver_token(state->receiver));
     }
 };

@@ -16,6 +16,13 @@
 #define EX_PROCESS_WIDE
 #endif
 
+// g++ takes a coroutine's templated operator new for a mismatch with its operator delete, unless inlined.
+#if defined(__GNUC__)
+#define EX_ALWAYS_INLINE __attribute__((always_inline))
+#else
+#define EX_ALWAYS_INLINE
+#endif
+
 #if defined(__SANITIZE_ADDRESS__)
 #define EX_HAS_ADDRESS_SANITIZER 1
 #elif defined(__has_feature)

@@ -14,12 +14,18 @@ class EX_PROCESS_WIDE trampoline {
 public:
     /// Runs `work` on this thread: at once, or if the stack is deep, as soon as the current job returns.
     static void run(job& work) noexcept {
+        run(work, [&work] { work.run(); });
+    }
+
+    /// The same, where `directly()` does what the job does and saves an indirect call.
+    template <class Directly>
+    static void run(job& work, Directly directly) noexcept {
         if (depth == depth_limit) {
             deferred.push_back(&work);
             return;
         }
         const bool deepest = ++depth == depth_limit;
-        work.run();
+        directly();
         if (deepest) {
             while (job* next = deferred.pop_front()) next->run();
         }

@@ -2,8 +2,12 @@
 #pragma once
 
 #include <concepts>
-#include <stop_token>
 #include <type_traits>
+#include <version>
+
+#ifdef __cpp_lib_jthread
+#include <stop_token>
+#endif
 
 namespace ex {
 namespace detail {
@@ -17,6 +21,7 @@ struct stop_callback_for<Token, Callback> {
     using type = typename Token::template callback_type<Callback>;
 };
 
+#ifdef __cpp_lib_jthread
 // std::stop_token gains callback_type only in C++26.
 template <class Token, class Callback>
     requires std::is_same_v<Token, std::stop_token> &&
@@ -24,6 +29,7 @@ template <class Token, class Callback>
 struct stop_callback_for<Token, Callback> {
     using type = std::stop_callback<Callback>;
 };
+#endif
 
 struct some_callback {
     void operator()() const noexcept {}

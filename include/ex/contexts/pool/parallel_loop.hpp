@@ -91,8 +91,7 @@ struct current_pool {
         if (pool_context::worker* worker = pool_context::worker::of_this_thread()) {
             parallel_loop::start(worker->pool, request);
         } else {
-            request.items.execute(0, request.count);
-            request.items.set_value();
+            request.run_here();
         }
     }
 };

@@ -14,6 +14,11 @@ namespace ex::detail {
 
 struct parallel_domain;
 
+inline std::size_t core_count() noexcept {
+    const unsigned cores = std::thread::hardware_concurrency();
+    return cores != 0 ? cores : 1;
+}
+
 class EX_PROCESS_WIDE pool_context {
 public:
     using domain = parallel_domain;

@@ -1,0 +1,81 @@
+// Memory for a task's frame. operator delete is told only the address and the size, so what else it needs
+// is kept behind the frame: the function that frees it, and a copy of the allocator.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include <ex/core/operation_data.hpp>
+#include <ex/detail/allocated.hpp>
+#include <ex/detail/block_cache.hpp>
+
+namespace ex::detail {
+
+class frame_memory {
+public:
+    template <class Allocator>
+    static void* allocate(std::size_t size, [[maybe_unused]] const Allocator& allocator) {
+        if constexpr (is_std_allocator<Allocator>) {
+            void* frame = block_cache::allocate(end_of<releaser>(size));
+            ::new (place_for<releaser>(frame, size)) releaser(nullptr);
+            return frame;
+        } else {
+            using kept = typename traits_for<unit, Allocator>::allocator_type;
+            static_assert(alignof(kept) <= alignof(unit), "a task's allocator must not be over-aligned");
+            kept rebound(allocator);
+            void* frame = traits_for<unit, Allocator>::allocate(rebound, units_for<kept>(size));
+            ::new (place_for<releaser>(frame, size)) releaser(&release<kept>);
+            ::new (place_for<kept>(frame, end_of<releaser>(size))) kept(std::move(rebound));
+            return frame;
+        }
+    }
+
+    static void deallocate(void* frame, std::size_t size) noexcept {
+        const releaser custom = *std::launder(static_cast<releaser*>(place_for<releaser>(frame, size)));
+        if (custom == nullptr) {
+            block_cache::deallocate(frame, end_of<releaser>(size));
+        } else {
+            custom(frame, size);
+        }
+    }
+
+private:
+    using releaser = void (*)(void* frame, std::size_t size) noexcept;
+
+    struct alignas(std::max_align_t) unit {
+        std::byte bytes[alignof(std::max_align_t)];
+    };
+
+    /// Where a `T` begins and ends if it is put after `size` bytes.
+    template <class T>
+    static constexpr std::size_t start_of(std::size_t size) noexcept {
+        return (size + alignof(T) - 1) / alignof(T) * alignof(T);
+    }
+    template <class T>
+    static constexpr std::size_t end_of(std::size_t size) noexcept {
+        return start_of<T>(size) + sizeof(T);
+    }
+    template <class T>
+    static void* place_for(void* frame, std::size_t size) noexcept {
+        return static_cast<std::byte*>(frame) + start_of<T>(size);
+    }
+
+    template <class Allocator>
+    static constexpr std::size_t units_for(std::size_t size) noexcept {
+        return start_of<unit>(end_of<Allocator>(end_of<releaser>(size))) / sizeof(unit);
+    }
+
+    template <class Allocator>
+    static void release(void* frame, std::size_t size) noexcept {
+        auto* kept =
+            std::launder(static_cast<Allocator*>(place_for<Allocator>(frame, end_of<releaser>(size))));
+        Allocator allocator(std::move(*kept));
+        kept->~Allocator();
+        std::allocator_traits<Allocator>::deallocate(allocator, static_cast<unit*>(frame),
+                                                     units_for<Allocator>(size));
+    }
+};
+
+}  // namespace ex::detail

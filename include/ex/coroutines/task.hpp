@@ -1,0 +1,253 @@
+// task is a coroutine that is a sender, and that can await senders.
+//
+//     ex::task<int> total() {
+//         auto [a, b] = co_await ex::when_all(count("a"), count("b"));
+//         co_return a + b;
+//     }
+//
+// It is lazy, and stays on the scheduler that started it: after each co_await it is back there. If what it
+// awaits is stopped, so is the task; its locals are destroyed and the rest of its body does not run.
+#pragma once
+
+#include <coroutine>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <ex/algorithms/affine.hpp>
+#include <ex/coroutines/as_awaitable.hpp>
+#include <ex/coroutines/frame_memory.hpp>
+#include <ex/coroutines/task_state.hpp>
+
+namespace ex {
+
+template <class T, class Environment>
+class task;
+
+namespace why {
+struct a_task_needs_a_scheduler_to_run_on_so_use_starts_on;
+struct a_task_cannot_run_on_this_start_scheduler;
+struct the_error_must_convert_to_exactly_one_of_the_tasks_error_types;
+}  // namespace why
+
+/// `co_yield with_error{error}` ends a task with that error, without throwing.
+template <class Error>
+struct with_error {
+    using type = std::remove_cvref_t<Error>;
+
+    // Not an aggregate: g++ 12 destroys the member of an aggregate temporary in co_yield twice.
+    with_error(type reason) noexcept(std::is_nothrow_move_constructible_v<type>)  // NOLINT: like an aggregate
+        : error(std::move(reason)) {}
+
+    type error;
+};
+
+template <class Error>
+with_error(Error) -> with_error<Error>;
+
+namespace detail {
+
+/// Ends the task once it is suspended, since that destroys the frame.
+template <class State>
+struct finish_task {
+    State* state;
+
+    static constexpr bool await_ready() noexcept { return false; }
+    void await_suspend(std::coroutine_handle<> /*frame*/) const noexcept { state->finish(*state, false); }
+    static void await_resume() noexcept {}
+};
+
+template <class Error>
+struct accepting_rule {
+    template <class Declared>
+        requires(!std::is_convertible_v<Error, Declared>)
+    static completion_signatures<> rewrite(set_error_t (*)(Declared));
+};
+
+// A promise may have return_value or return_void, but not both.
+template <class T, class Environment>
+class task_return {
+public:
+    template <class Value = T>
+        requires std::is_constructible_v<T, Value>
+    void return_value(Value&& value) {
+        state_->result.emplace(std::in_place, std::forward<Value>(value));
+    }
+
+protected:
+    task_state<T, Environment>* state_ = nullptr;
+};
+
+template <class Environment>
+class task_return<void, Environment> {
+public:
+    void return_void() noexcept {}
+
+protected:
+    task_state<void, Environment>* state_ = nullptr;
+};
+
+template <class T, class Environment>
+class task_promise : public task_return<T, Environment> {
+    using options = task_options<Environment>;
+    using state = task_state<T, Environment>;
+
+    template <class Sender>
+    static constexpr bool needs_way_back =
+        !std::is_same_v<typename options::scheduler, inline_scheduler> && !completes_where_started<Sender>;
+
+public:
+    static void* operator new(std::size_t size) {
+        return frame_memory::allocate(size, typename options::allocator());
+    }
+
+    template <class Allocator, class... Args>
+    EX_ALWAYS_INLINE static void* operator new(std::size_t size, std::allocator_arg_t /*tag*/,
+                                               const Allocator& allocator, const Args&... /*args*/) {
+        return frame_memory::allocate(size, allocator);
+    }
+
+    template <class Object, class Allocator, class... Args>
+    EX_ALWAYS_INLINE static void* operator new(std::size_t size, const Object& /*self*/,
+                                               std::allocator_arg_t /*tag*/, const Allocator& allocator,
+                                               const Args&... /*args*/) {
+        return frame_memory::allocate(size, allocator);
+    }
+
+    static void operator delete(void* frame, std::size_t size) noexcept {
+        frame_memory::deallocate(frame, size);
+    }
+
+    task<T, Environment> get_return_object() noexcept {
+        return task<T, Environment>(std::coroutine_handle<task_promise>::from_promise(*this));
+    }
+
+    static constexpr std::suspend_always initial_suspend() noexcept { return {}; }
+    finish_task<state> final_suspend() const noexcept { return {this->state_}; }
+
+    void unhandled_exception() noexcept {
+        if constexpr (has_signature<typename options::errors, set_error_t(std::exception_ptr)>) {
+            this->state_->error.store(set_error, std::current_exception());
+        } else {
+            detail::terminate_because("an exception left a task whose error_types has no std::exception_ptr");
+        }
+    }
+
+    std::coroutine_handle<> unhandled_stopped() noexcept {
+        this->state_->finish(*this->state_, true);
+        return std::noop_coroutine();
+    }
+
+    template <class Error>
+    auto yield_value(with_error<Error> ending) {
+        using given = typename with_error<Error>::type;
+        using matches = rewrite_t<typename options::errors, accepting_rule<given>>;
+        if constexpr (count_of<set_error_t, matches> != 1) {
+            return mistake<task<T, Environment>,
+                           why::the_error_must_convert_to_exactly_one_of_the_tasks_error_types, given,
+                           typename options::errors>::please_fix;
+        } else {
+            front_t<front_t<argument_lists_t<set_error_t, matches>>> converted = std::move(ending.error);
+            this->state_->error.store(set_error, std::move(converted));
+            return finish_task<state>{this->state_};
+        }
+    }
+
+    template <sender Sender>
+    decltype(auto) await_transform(Sender&& sender) {
+        using verdict = await_verdict_t<Sender, task_env<T, Environment>>;
+        if constexpr (is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else if constexpr (needs_way_back<Sender>) {
+            return ex::as_awaitable(ex::affine(std::forward<Sender>(sender)), *this);
+        } else {
+            return ex::as_awaitable(std::forward<Sender>(sender), *this);
+        }
+    }
+
+    template <class Other, class Why = std::conditional_t<enable_sender<std::remove_cvref_t<Other>>,
+                                                          why::the_argument_cannot_be_copied_use_std_move,
+                                                          why::co_await_needs_a_sender_or_an_awaitable>>
+        requires(!sender<Other>)
+    void await_transform(Other&& other) = delete;
+
+    [[nodiscard]] task_env<T, Environment> get_env() const noexcept { return {this->state_}; }
+
+private:
+    template <class Promise, class Value, class Options, class Receiver>
+    friend class task_operation;
+};
+
+}  // namespace detail
+
+/// A lazy coroutine that sends a `T`. `Environment` may choose its allocator_type, start_scheduler_type,
+/// stop_source_type and error_types, and answer further queries.
+template <class T = void, class Environment = env<>>
+class [[nodiscard]] task {
+    using options = detail::task_options<Environment>;
+    static_assert(std::is_class_v<Environment> && !std::is_array_v<T> &&
+                      std::is_same_v<T, std::remove_cv_t<T>>,
+                  "task<T, Environment> needs a class as Environment, and a T that is not const or an array");
+    static_assert(
+        std::is_same_v<typename options::errors, detail::only_t<set_error_t, typename options::errors>>,
+        "a task's error_types must be completion_signatures<set_error_t(Error)...>");
+
+    using signatures = detail::merge_t<completion_signatures<detail::value_signature_t<T>>,
+                                       typename options::errors, completion_signatures<set_stopped_t()>>;
+
+    template <class Env>
+    static constexpr bool runs_in =
+        detail::built_from_answer<typename options::scheduler, get_start_scheduler_t, Env> ||
+        std::is_default_constructible_v<typename options::scheduler>;
+
+public:
+    using sender_concept = sender_tag;
+    using promise_type = detail::task_promise<T, Environment>;
+    using value_tuple = typename detail::with_value_tuple<signatures>::value_tuple;
+    using allocator_type = typename options::allocator;
+    using start_scheduler_type = typename options::scheduler;
+    using stop_source_type = typename options::stop_source;
+    using stop_token_type = detail::token_of_source_t<stop_source_type>;
+    using error_types = typename options::errors;
+    static constexpr bool completes_where_started = std::is_same_v<start_scheduler_type, task_scheduler>;
+
+    task(task&& other) noexcept : frame_(std::exchange(other.frame_, {})) {}
+    ~task() {
+        if (frame_) frame_.destroy();
+    }
+
+    template <class Self, class... Env>
+    static consteval signatures get_completion_signatures() {
+        return {};
+    }
+
+    /// What connect reports if the task has nowhere to run.
+    template <class Env>
+    static auto why_not_connectable() {
+        if constexpr (detail::answers<Env, get_start_scheduler_t>) {
+            return mistake<task, why::a_task_cannot_run_on_this_start_scheduler,
+                           detail::start_scheduler_t<Env>>{};
+        } else {
+            return mistake<task, why::a_task_needs_a_scheduler_to_run_on_so_use_starts_on>{};
+        }
+    }
+
+    template <receiver Receiver>
+        requires runs_in<env_of_t<Receiver>>
+    detail::task_operation<promise_type, T, Environment, Receiver> connect(Receiver receiver) && noexcept(
+        detail::nothrow_task_connect<Environment, env_of_t<Receiver>>) {
+        if (!frame_) detail::terminate_because("a task was connected after it had been moved from");
+        return {frame_, receiver};
+    }
+
+private:
+    friend promise_type;
+
+    explicit task(std::coroutine_handle<> frame) noexcept : frame_(frame) {}
+
+    std::coroutine_handle<> frame_;
+};
+
+}  // namespace ex

@@ -1,0 +1,227 @@
+// What a running task knows of the world, and the operation that tells it.
+//
+// A coroutine's body is compiled before its receiver is known. So the operation has two layers: task_state,
+// which the body sees, and task_operation, which adds the receiver.
+#pragma once
+
+#include <coroutine>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <ex/contexts/any_scheduler.hpp>
+#include <ex/core/stored_completion.hpp>
+#include <ex/detail/slot.hpp>
+#include <ex/detail/trampoline.hpp>
+#include <ex/stop/stop_relay.hpp>
+
+namespace ex::detail {
+
+template <class Default, template <class> class Member, class Environment>
+struct member_or {
+    using type = Default;
+};
+template <class Default, template <class> class Member, class Environment>
+    requires requires { typename Member<Environment>; }
+struct member_or<Default, Member, Environment> {
+    using type = Member<Environment>;
+};
+
+/// The choices that a task's `Environment` may make, with their defaults.
+template <class Environment>
+struct task_options {
+    template <class Options>
+    using allocator_in = typename Options::allocator_type;
+    template <class Options>
+    using scheduler_in = typename Options::start_scheduler_type;
+    template <class Options>
+    using stop_source_in = typename Options::stop_source_type;
+    template <class Options>
+    using errors_in = typename Options::error_types;
+
+    using allocator = typename member_or<std::allocator<std::byte>, allocator_in, Environment>::type;
+    using scheduler = typename member_or<task_scheduler, scheduler_in, Environment>::type;
+    using stop_source = typename member_or<inplace_stop_source, stop_source_in, Environment>::type;
+    using errors = typename member_or<exception_unless<false>, errors_in, Environment>::type;
+};
+
+template <class Target, class Query, class Env>
+concept built_from_answer = std::is_constructible_v<Target, decltype(Query{}(std::declval<Env>()))>;
+
+/// A `Target` made from the environment's answer to `Query`, or failing that from nothing.
+template <class Target, class Query, class Env>
+Target answer_or_default([[maybe_unused]] const Env& env) {
+    if constexpr (built_from_answer<Target, Query, Env>) {
+        return Target(Query{}(env));
+    } else {
+        return Target();
+    }
+}
+
+/// With no clock around it, a task gets one whose timers fail with an error that says so.
+template <class Env>
+any_scheduler clock_for_task([[maybe_unused]] const Env& env) {
+    if constexpr (has_clock<Env>) {
+        return get_time_scheduler(env);
+    } else {
+        return inline_scheduler{};
+    }
+}
+
+/// What `co_return` gave. `T` may be a reference.
+template <class T>
+struct task_result {
+    template <class Value>
+    task_result(std::in_place_t /*tag*/, Value&& source) : value(std::forward<Value>(source)) {}
+    T value;
+};
+template <>
+struct task_result<void> {};
+
+template <class T, class Environment>
+struct task_state : job {
+    using options = task_options<Environment>;
+    using finisher = void(task_state&, bool stopped) noexcept;
+
+    template <class Env>
+    task_state(std::coroutine_handle<>& owned, finisher* on_finish, const Environment* custom, const Env& env)
+        : job(&begin),
+          finish(on_finish),
+          environment(custom),
+          scheduler(detail::answer_or_default<typename options::scheduler, get_start_scheduler_t>(env)),
+          clock(detail::clock_for_task(env)),
+          allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
+          frame(std::exchange(owned, {})) {}
+
+    ~task_state() {
+        if (frame) frame.destroy();
+    }
+
+    static void begin(job* self) noexcept { static_cast<task_state*>(self)->frame.resume(); }
+
+    finisher* finish;
+    const Environment* environment;
+    typename options::scheduler scheduler;
+    any_scheduler clock;
+    [[no_unique_address]] typename options::allocator allocator;
+    slot<token_of_source_t<typename options::stop_source>> stop_token;
+    std::coroutine_handle<> frame;
+
+    // The result lives here and not in the frame, which is destroyed before the receiver hears of it.
+    slot<task_result<T>> result;
+    stored_completion<typename options::errors> error;
+};
+
+/// The environment of whatever a task awaits.
+template <class T, class Environment>
+struct task_env {
+    const task_state<T, Environment>* state;
+
+    const auto& query(get_start_scheduler_t /*ask*/) const noexcept { return state->scheduler; }
+    const any_scheduler& query(get_time_scheduler_t /*ask*/) const noexcept { return state->clock; }
+    const auto& query(get_allocator_t /*ask*/) const noexcept { return state->allocator; }
+    const auto& query(get_stop_token_t /*ask*/) const noexcept { return *state->stop_token; }
+
+    template <forwarded Query, class... Args>
+        requires answers<Environment, Query, Args...>
+    decltype(auto) query(Query ask, Args&&... args) const
+        noexcept(answers_without_throwing<Environment, Query, Args...>) {
+        return state->environment->query(ask, std::forward<Args>(args)...);
+    }
+};
+
+template <class Environment, class Env>
+struct own_env {
+    using type = env<>;
+};
+template <class Environment, class Env>
+    requires requires { typename Environment::template env_type<Env>; }
+struct own_env<Environment, Env> {
+    using type = typename Environment::template env_type<Env>;
+};
+
+/// A `Target` made from the first of the sources that it takes, or else from nothing.
+template <class Target>
+Target build_from() {
+    return Target();
+}
+template <class Target, class First, class... Rest>
+Target build_from([[maybe_unused]] First&& first, [[maybe_unused]] Rest&&... rest) {
+    if constexpr (std::is_constructible_v<Target, First> && !std::is_aggregate_v<Target>) {
+        return Target(std::forward<First>(first));
+    } else {
+        return detail::build_from<Target>(std::forward<Rest>(rest)...);
+    }
+}
+
+template <class Target, class Query, class Env>
+concept nothrow_from_answer =
+    std::is_nothrow_constructible_v<Target, decltype(Query{}(std::declval<Env>()))> ||
+    (!built_from_answer<Target, Query, Env> && std::is_nothrow_default_constructible_v<Target>);
+
+/// Connecting can throw only if a scheduler is too large to store in place, or in a custom environment.
+template <class Environment, class Env, class Options = task_options<Environment>>
+concept nothrow_task_connect =
+    std::is_empty_v<Environment> && std::is_nothrow_default_constructible_v<Environment> &&
+    std::is_same_v<typename own_env<Environment, Env>::type, env<>> &&
+    std::is_nothrow_default_constructible_v<typename Options::stop_source> &&
+    nothrow_from_answer<typename Options::scheduler, get_start_scheduler_t, Env> &&
+    (!has_clock<Env> || nothrow_from_answer<any_scheduler, get_time_scheduler_t, Env>);
+
+/// A base of the operation, because the state is built from these.
+template <class Environment, class Receiver>
+struct task_surroundings {
+    using own_env_type = typename own_env<Environment, env_of_t<Receiver>>::type;
+
+    explicit task_surroundings(Receiver& target)
+        : receiver(std::move(target)),
+          own(detail::build_from<own_env_type>(ex::get_env(receiver))),
+          custom(detail::build_from<Environment>(own, ex::get_env(receiver))) {}
+
+    Receiver receiver;
+    own_env_type own;
+    Environment custom;
+};
+
+template <class Promise, class T, class Environment, class Receiver>
+class task_operation : task_surroundings<Environment, Receiver>, task_state<T, Environment> {
+    using state = task_state<T, Environment>;
+
+public:
+    using operation_state_concept = operation_state_tag;
+
+    task_operation(std::coroutine_handle<>& owned, Receiver& target)
+        : task_surroundings<Environment, Receiver>(target),
+          state(owned, &complete, &this->custom, ex::get_env(this->receiver)) {}
+
+    void start() & noexcept {
+        const auto outer = detail::receiver_token(this->receiver);
+        stop_.attach(outer);
+        this->stop_token.emplace(stop_.token(outer));
+        std::coroutine_handle<Promise>::from_address(this->frame.address()).promise().state_ = this;
+        trampoline::run(*this, [this] { this->frame.resume(); });
+    }
+
+private:
+    static void complete(state& finished, bool stopped) noexcept {
+        auto& self = static_cast<task_operation&>(finished);
+        std::exchange(self.frame, {}).destroy();
+        self.stop_.detach();
+        if (stopped) {
+            ex::set_stopped(std::move(self.receiver));
+        } else if (!self.error.empty()) {
+            self.error.send_to(self.receiver);
+        } else if constexpr (std::is_void_v<T>) {
+            ex::set_value(std::move(self.receiver));
+        } else {
+            if (!self.result) detail::terminate_because("a task ran off its end without co_return");
+            ex::set_value(std::move(self.receiver), static_cast<T&&>(self.result->value));
+        }
+    }
+
+    stop_token_adapter<receiver_token_t<Receiver>, typename state::options::stop_source> stop_;
+};
+
+}  // namespace ex::detail

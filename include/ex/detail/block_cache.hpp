@@ -1,0 +1,144 @@
+// Recycles the memory of coroutine frames and spawned operations, which come and go by the million.
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <utility>
+
+#include <ex/detail/config.hpp>
+#include <ex/detail/spin_lock.hpp>
+
+namespace ex::detail {
+
+/// Each thread keeps one short shelf of free blocks for each size. A thread that frees more than it
+/// allocates hands full shelves to a shared depot, from which the opposite kind of thread refills.
+///
+/// A thread holds at most about 1 MB and the depot 4 MB. Under AddressSanitizer nothing is kept, so that it
+/// sees every use after free.
+class EX_PROCESS_WIDE block_cache {
+public:
+    static void* allocate(std::size_t size) {
+        if (!is_cached(size)) return ::operator new(size);
+        shelf& own = shelves[size_class(size)];
+        if (own.top == nullptr) return allocate_slowly(size_class(size));
+        ++own.room;
+        return std::exchange(own.top, own.top->next);
+    }
+
+    static void deallocate(void* memory, std::size_t size) noexcept {
+        if (!is_cached(size)) return ::operator delete(memory);
+        shelf& own = shelves[size_class(size)];
+        if (own.room == 0 && !make_room(size_class(size))) return ::operator delete(memory);
+        --own.room;
+        own.top = ::new (memory) block{own.top, nullptr};
+    }
+
+private:
+    static constexpr std::size_t granule = 64;
+    static constexpr std::size_t size_classes = 32;
+    static constexpr std::size_t shelf_size = 32;
+    static constexpr std::size_t depot_limit = std::size_t{4} << 20U;
+
+    struct block {
+        block* next;
+        block* next_shelf;  // in the depot
+    };
+
+    struct shelf {
+        block* top;
+        std::size_t room;  // zero until the thread has arranged to clean up, and again once it has
+    };
+
+    struct thread_cleanup {
+        ~thread_cleanup() {
+            thread_has_ended = true;
+            for (shelf& own : shelves) release(std::exchange(own, {}).top);
+        }
+    };
+
+    static constexpr bool is_cached(std::size_t size) noexcept {
+        return !under_address_sanitizer && size <= granule * size_classes;
+    }
+    static constexpr std::size_t size_class(std::size_t size) noexcept { return (size - 1) / granule; }
+    static constexpr std::size_t block_size(std::size_t index) noexcept { return (index + 1) * granule; }
+
+    /// False if it is too late in the thread's life to keep anything.
+    static bool may_keep_blocks() noexcept {
+        if (thread_has_ended) return false;
+        static thread_local thread_cleanup cleanup;
+        return true;
+    }
+
+    static void* allocate_slowly(std::size_t index) {
+        block* full = nullptr;
+        if (may_keep_blocks() && depot[index].load(std::memory_order_relaxed) != nullptr) {
+            depot_lock.lock();
+            full = depot[index].load(std::memory_order_relaxed);
+            if (full != nullptr) {
+                depot[index].store(full->next_shelf, std::memory_order_relaxed);
+                depot_bytes -= shelf_size * block_size(index);
+            }
+            depot_lock.unlock();
+        }
+        if (full == nullptr) return ::operator new(block_size(index));
+        shelves[index] = {full->next, 1};
+        return full;
+    }
+
+    static bool make_room(std::size_t index) noexcept {
+        if (!may_keep_blocks()) return false;
+        block* full = std::exchange(shelves[index], {nullptr, shelf_size}).top;
+        if (full == nullptr) return true;
+        depot_lock.lock();
+        if (depot_bytes + (shelf_size * block_size(index)) <= depot_limit) {
+            depot_bytes += shelf_size * block_size(index);
+            full->next_shelf = depot[index].load(std::memory_order_relaxed);
+            depot[index].store(std::exchange(full, nullptr), std::memory_order_relaxed);
+        }
+        depot_lock.unlock();
+        release(full);
+        return true;
+    }
+
+    static void release(block* top) noexcept {
+        while (top != nullptr) ::operator delete(std::exchange(top, top->next));
+    }
+
+    static inline thread_local constinit shelf shelves[size_classes]{};
+    static inline thread_local constinit bool thread_has_ended = false;
+
+    // The depot's atomics only allow a look without the lock; the lock does the ordering.
+    static inline spin_lock depot_lock;
+    static inline atomic<block*> depot[size_classes]{};
+    static inline std::size_t depot_bytes = 0;
+};
+
+/// An allocator over block_cache.
+template <class T>
+struct recycling_allocator {
+    using value_type = T;
+
+    recycling_allocator() = default;
+    template <class Other>
+    explicit recycling_allocator(const recycling_allocator<Other>& /*other*/) noexcept {}
+
+    static T* allocate(std::size_t count) {
+        if constexpr (alignof(T) > alignof(std::max_align_t)) {
+            return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{alignof(T)}));
+        } else {
+            return static_cast<T*>(block_cache::allocate(count * sizeof(T)));
+        }
+    }
+
+    static void deallocate(T* memory, [[maybe_unused]] std::size_t count) noexcept {
+        if constexpr (alignof(T) > alignof(std::max_align_t)) {
+            ::operator delete(memory, std::align_val_t{alignof(T)});
+        } else {
+            block_cache::deallocate(memory, count * sizeof(T));
+        }
+    }
+
+    bool operator==(const recycling_allocator&) const = default;
+};
+
+}  // namespace ex::detail

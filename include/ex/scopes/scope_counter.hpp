@@ -1,0 +1,118 @@
+// The count of work in a scope, and the joins that wait for it to reach zero.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <utility>
+
+#include <ex/detail/exceptions.hpp>
+#include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/job.hpp>
+#include <ex/detail/sync.hpp>
+
+namespace ex::detail {
+
+/// The count and the state share one atomic word, so associating and releasing take no lock.
+class scope_counter {
+    static constexpr std::size_t used = 1;
+    static constexpr std::size_t closed = 2;
+    static constexpr std::size_t joining = 4;
+    static constexpr std::size_t joined = 8;
+    static constexpr std::size_t one = 16;
+
+public:
+    /// Half of what would fit, because joins borrow from the count too.
+    static constexpr std::size_t max_associations = (std::numeric_limits<std::size_t>::max)() / one / 2;
+
+    scope_counter() noexcept = default;
+    scope_counter(scope_counter&&) = delete;
+
+    ~scope_counter() {
+        const std::size_t state = state_.load(std::memory_order_acquire);
+        if ((state & used) != 0 && (state & joined) == 0) {
+            detail::terminate_because("a scope was used and then destroyed without being joined");
+        }
+    }
+
+    [[nodiscard]] bool try_acquire() noexcept {
+        std::size_t state = state_.load(std::memory_order_relaxed);
+        do {
+            if ((state & closed) != 0 || has_ended(state) || state / one >= max_associations) return false;
+        } while (!state_.compare_exchange_weak(state, (state + one) | used, std::memory_order_relaxed));
+        return true;
+    }
+
+    /// Each piece of work releases its effects here, and whoever ends the join acquires them all.
+    void release() noexcept {
+        if (has_ended(state_.fetch_sub(one, std::memory_order_acq_rel) - one)) wake_joins();
+    }
+
+    void close() noexcept { state_.fetch_or(closed, std::memory_order_relaxed); }
+
+    /// Returns true if there is nothing to wait for. Otherwise `waiter` is run when the count reaches zero.
+    [[nodiscard]] bool join(job& waiter) noexcept {
+        std::size_t state = state_.load(std::memory_order_acquire);
+        for (backoff waiting; (state & joined) == 0;) {
+            if (has_ended(state)) {
+                // wake_joins() is still reading this object, which our completion might destroy.
+                waiting.pause();
+                state = state_.load(std::memory_order_acquire);
+            } else if (state < one) {
+                if (state_.compare_exchange_weak(state, state | joining | joined, std::memory_order_acquire))
+                    break;
+            } else if (state_.compare_exchange_weak(state, (state + one) | joining,
+                                                    std::memory_order_acquire)) {
+                // The count just taken keeps the join from ending before the waiter is on the list.
+                waiter.next = waiters_.exchange(&waiter, std::memory_order_relaxed);
+                release();
+                return false;
+            }
+        }
+        return true;
+    }
+
+private:
+    static constexpr bool has_ended(std::size_t state) noexcept {
+        return state < one && (state & joining) != 0;
+    }
+
+    void wake_joins() noexcept {
+        intrusive_list<job> waiters;
+        waiters.append_stack(waiters_.load(std::memory_order_relaxed));
+        // The last use of this object. The release pairs with the acquire of a later join.
+        state_.fetch_or(joined, std::memory_order_release);
+        while (job* waiter = waiters.pop_front()) waiter->run();
+    }
+
+    atomic<std::size_t> state_{0};
+    atomic<job*> waiters_{nullptr};
+};
+
+/// One unit of a scope_counter's count, or none.
+class counted_association {
+public:
+    counted_association() = default;
+    counted_association(counted_association&& other) noexcept
+        : counter_(std::exchange(other.counter_, nullptr)) {}
+    counted_association& operator=(counted_association other) noexcept {
+        std::swap(counter_, other.counter_);
+        return *this;
+    }
+    ~counted_association() {
+        if (counter_ != nullptr) counter_->release();
+    }
+
+    static counted_association try_with(scope_counter* counter) noexcept {
+        counted_association result;
+        if (counter != nullptr && counter->try_acquire()) result.counter_ = counter;
+        return result;
+    }
+
+    explicit operator bool() const noexcept { return counter_ != nullptr; }
+    [[nodiscard]] counted_association try_associate() const noexcept { return try_with(counter_); }
+
+private:
+    scope_counter* counter_ = nullptr;
+};
+
+}  // namespace ex::detail

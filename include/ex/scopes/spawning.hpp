@@ -1,0 +1,78 @@
+// What spawn and spawn_future share: where the memory comes from, and how they are called.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/connect.hpp>
+#include <ex/core/operation_data.hpp>
+#include <ex/core/receiver_ref.hpp>
+#include <ex/detail/allocated.hpp>
+#include <ex/detail/block_cache.hpp>
+#include <ex/scopes/scope_concepts.hpp>
+
+namespace ex {
+namespace why {
+struct expected_a_sender_a_scope_token_as_in_scope_get_token_and_perhaps_an_environment;
+}  // namespace why
+
+namespace detail {
+
+/// The environment for spawned work: the caller's, plus the sender's own allocator if that has none.
+template <class Sender, class Env>
+auto spawn_env([[maybe_unused]] const Sender& sender, Env&& given) {
+    if constexpr (!answers<Env, get_allocator_t> && answers<env_of_t<Sender>, get_allocator_t>) {
+        return env{prop{get_allocator, get_allocator(get_env(sender))}, std::forward<Env>(given)};
+    } else {
+        return std::forward<Env>(given);
+    }
+}
+
+template <class Sender, class Env>
+using spawn_env_t = decltype(detail::spawn_env(std::declval<Sender>(), std::declval<Env>()));
+
+template <class Env>
+auto spawn_allocator([[maybe_unused]] const Env& env) noexcept {
+    if constexpr (requires { requires !is_std_allocator<allocator_of_t<Env>>; }) {
+        return get_allocator(env);
+    } else {
+        return recycling_allocator<std::byte>();
+    }
+}
+
+/// Destroys a spawned operation. Its association goes last: after that the scope may be gone, and with it
+/// the allocator's memory.
+template <class State>
+void destroy_spawned(State* state) noexcept {
+    [[maybe_unused]] const auto association = std::move(state->association);
+    detail::delete_with(detail::spawn_allocator(state->environment), state);
+}
+
+/// The call operators. `Algorithm` has `verdict_t` to check the sender, and `launch` to start it.
+template <class Algorithm>
+struct spawning_algorithm {
+    template <sender Sender, scope_token Token, class Env = env<>>
+    auto operator()(Sender&& sender, Token token, Env&& given = {}) const {
+        using wrapped = wrapped_t<Token, Sender>;
+        using verdict = typename Algorithm::template verdict_t<wrapped, spawn_env_t<wrapped, Env>>;
+        if constexpr (is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else {
+            wrapped work = token.wrap(std::forward<Sender>(sender));
+            auto environment = detail::spawn_env(work, std::forward<Env>(given));
+            return Algorithm::launch(std::forward<wrapped>(work), token, environment);
+        }
+    }
+
+    template <class First, class... Rest,
+              class Why = std::conditional_t<
+                  !sender<First> && sender<std::remove_cvref_t<First>>,
+                  why::the_argument_cannot_be_copied_use_std_move,
+                  why::expected_a_sender_a_scope_token_as_in_scope_get_token_and_perhaps_an_environment>>
+        requires(!(sender<First> && sizeof...(Rest) <= 2 &&
+                   scope_token<std::remove_cvref_t<front_t<list<Rest..., no_data>>>>))
+    void operator()(First&& first, Rest&&... rest) const = delete;
+};
+
+}  // namespace detail
+}  // namespace ex
