@@ -7,6 +7,7 @@
 #include <ex/core/connect_awaitable.hpp>
 #include <ex/core/get_env.hpp>
 #include <ex/core/mistake.hpp>
+#include <ex/core/observer.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/receiver.hpp>
 #include <ex/core/sender.hpp>
@@ -146,6 +147,9 @@ struct connect_t {
         using verdict = decltype(detail::check_connect<Sender, Receiver>());
         if constexpr (detail::is_mistake<verdict>) {
             return verdict::please_fix;
+        } else if constexpr (detail::wraps_operations<env_of_t<Receiver>>) {
+            return detail::observer_of_t<env_of_t<Receiver>>::connect(std::forward<Sender>(sender),
+                                                                      std::forward<Receiver>(receiver));
         } else if constexpr (detail::replaced<Sender, env_of_t<Receiver>>) {
             // Its own statement: the environment may refer to the receiver, which is about to move.
             decltype(auto) replacement =
