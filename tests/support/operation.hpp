@@ -89,8 +89,8 @@ public:
         memory_.allocate(sizeof(state));
         ::new (memory_.bytes)
             state(ex::connect(std::forward<Sender>(sender), receiver{this, std::move(env)}));
-        start_ = [](void* memory) noexcept { ex::start(*static_cast<state*>(memory)); };
-        destroy_ = [](void* memory) noexcept { static_cast<state*>(memory)->~state(); };
+        start_ = [](void* bytes) noexcept { ex::start(*static_cast<state*>(bytes)); };
+        destroy_ = [](void* bytes) noexcept { static_cast<state*>(bytes)->~state(); };
     }
 
     template <class Sender, class Env>

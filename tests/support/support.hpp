@@ -9,6 +9,8 @@
 #include "support/failures.hpp"
 #include "support/manual_scheduler.hpp"
 #include "support/operation.hpp"
+#include "support/queries.hpp"
 #include "support/scripted.hpp"
 #include "support/signatures.hpp"
+#include "support/threads.hpp"
 #include "support/values.hpp"
