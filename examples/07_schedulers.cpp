@@ -17,19 +17,18 @@ int main() {
     ex::thread_pool pool{2};
     ex::run_loop loop;
 
-    // clang-format off
-    auto work = ex::schedule(pool.get_scheduler())
-        | ex::then([&] {
-              say("allocating");
-              return std::vector<std::size_t>(1000);
-          })
-        | ex::bulk(ex::par, std::size_t{1000}, [](std::size_t i, auto& squares) { squares[i] = i * i; })
-        | ex::continues_on(loop.get_scheduler())
-        | ex::then([&](std::vector<std::size_t> squares) {
-              say("showing");
-              std::cout << "the last square is " << squares.back() << '\n';
-          });
-    // clang-format on
+    const auto allocate = [&] {
+        say("allocating");
+        return std::vector<std::size_t>(1000);
+    };
+    const auto square = [](std::size_t i, std::vector<std::size_t>& squares) { squares[i] = i * i; };
+    const auto show = [&](const std::vector<std::size_t>& squares) {
+        say("showing");
+        std::cout << "the last square is " << squares.back() << '\n';
+    };
+
+    auto compute = ex::schedule(pool.get_scheduler()) | ex::then(allocate) | ex::bulk(ex::par, 1000U, square);
+    auto work = std::move(compute) | ex::continues_on(loop.get_scheduler()) | ex::then(show);
 
     // The main thread is the loop's, as in a program with a window, so another thread does the waiting.
     std::thread waiter([&] {
