@@ -13,6 +13,7 @@ using clock = std::chrono::steady_clock;
 using ticks = std::int64_t;
 inline constexpr ticks never = (std::numeric_limits<ticks>::max)();
 inline constexpr ticks long_ago = (std::numeric_limits<ticks>::min)();
+inline constexpr ticks microsecond = clock::period::den / clock::period::num / 1'000'000;
 
 inline ticks ticks_now() noexcept { return clock::now().time_since_epoch().count(); }
 

@@ -15,7 +15,7 @@ public:
             while (!woken_) wake_.wait(lock);
         } else if (!woken_) {
             // Some systems overflow on a distant deadline.
-            constexpr ticks day = clock::period::den / clock::period::num * 86'400;
+            constexpr ticks day = 86'400'000'000 * microsecond;
             const ticks latest = detail::ticks_now() + day;
             wake_.wait_until(lock, clock::time_point(clock::duration(deadline < latest ? deadline : latest)));
         }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
@@ -19,32 +20,34 @@ namespace ex::detail {
 class alignas(cache_line) job_queue {
 public:
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
-    [[nodiscard]] bool has_jobs() const noexcept { return has_jobs_.load(std::memory_order_seq_cst); }
+    [[nodiscard]] bool has_jobs() const noexcept {
+        return fullness_.load(std::memory_order_seq_cst) != fullness::empty;
+    }
 
     void push(job& work) noexcept {
         lock_.lock();
         own_.push_back(&work);
         ++own_count_;
-        unlock_after_adding();
+        unlock();
     }
 
     void accept(intrusive_list<job>& jobs) noexcept {
         if (jobs.empty()) return;
         lock_.lock();
         arrivals_.append(jobs);
-        unlock_after_adding();
+        unlock();
     }
 
     /// The worker's next job, or null.
     job* pop() noexcept {
-        if (!has_jobs_.load(std::memory_order_relaxed)) return nullptr;
+        if (!has_jobs()) return nullptr;
         lock_.lock();
-        neglected_ = false;
+        noticed_at_.store(never, std::memory_order_relaxed);
         return unlock_with(own_.empty() ? arrivals_.pop_front() : take_own(own_.pop_back()));
     }
 
     job* pop_own() noexcept {
-        if (!has_jobs_.load(std::memory_order_relaxed)) return nullptr;
+        if (!has_jobs()) return nullptr;
         lock_.lock();
         return unlock_with(take_own(own_.pop_back()));
     }
@@ -64,45 +67,51 @@ public:
 
     /// Has the worker's own jobs count as arrivals from now on.
     void disown() noexcept {
-        if (!has_jobs_.load(std::memory_order_relaxed)) return;
+        if (!has_jobs()) return;
         lock_.lock();
         own_.append(arrivals_);
         arrivals_.append(own_);
         own_count_ = 0;
-        lock_.unlock();
+        unlock();
     }
 
-    /// Moves some of the oldest jobs to `loot`: several if there are many, so that thieves come less often.
+    /// Moves some of the oldest jobs to `loot`. A lone job is most likely what its worker runs next, with
+    /// the data in its cache, so that is taken only once it has been neglected.
     void steal(intrusive_list<job>& loot) noexcept {
-        if (!has_jobs()) return;
-        lock_.lock();
-        take_loot(loot);
+        const fullness level = fullness_.load(std::memory_order_relaxed);
+        if (level == fullness::several || (level == fullness::lone_job && is_neglected())) take_loot(loot);
     }
 
-    /// Steals only if the worker has taken no job since the last such call: it may be blocked.
+    /// Steals only from a worker that has taken no job for a while: it may be blocked.
     void steal_if_neglected(intrusive_list<job>& loot) noexcept {
-        if (!has_jobs()) return;
-        lock_.lock();
-        if (neglected_) {
-            take_loot(loot);
-        } else {
-            neglected_ = true;
-            lock_.unlock();
-        }
+        if (has_jobs() && is_neglected()) take_loot(loot);
     }
 
 private:
+    enum class fullness : unsigned char { empty, lone_job, several };
+
     static constexpr std::size_t largest_theft = 16;
     static constexpr std::size_t jobs_per_stolen_job = 32;  // a recursion is rarely deeper than this
+    static constexpr ticks patience = 4 * microsecond;      // about what it costs to move work between cores
 
+    /// The first thief to ask starts the clock, and pop() stops it. This is a hint, so it is relaxed.
+    bool is_neglected() noexcept {
+        const ticks now = detail::ticks_now();
+        const ticks since = noticed_at_.load(std::memory_order_relaxed);
+        if (since == never) noticed_at_.store(now, std::memory_order_relaxed);
+        return since != never && now - since >= patience;
+    }
+
+    /// Takes several jobs if there are many, so that thieves come less often.
     void take_loot(intrusive_list<job>& loot) noexcept {
+        lock_.lock();
         std::size_t taken = 0;
         for (; taken < largest_theft && !arrivals_.empty(); ++taken) loot.push_back(arrivals_.pop_front());
         const std::size_t share = taken != 0 ? 0 : 1 + own_count_ / jobs_per_stolen_job;
         for (; taken < largest_theft && taken < share && !own_.empty(); ++taken) {
             loot.push_back(take_own(own_.pop_front()));
         }
-        unlock_with(nullptr);
+        unlock();
     }
 
     job* take_own(job* work) noexcept {
@@ -110,20 +119,28 @@ private:
         return work;
     }
 
-    void unlock_after_adding() noexcept {
-        if (!has_jobs_.load(std::memory_order_relaxed)) has_jobs_.store(true, std::memory_order_seq_cst);
+    [[nodiscard]] fullness measure() const noexcept {
+        if (own_count_ > 1 || !arrivals_.empty()) return fullness::several;
+        return own_count_ == 1 ? fullness::lone_job : fullness::empty;
+    }
+
+    void unlock() noexcept {
+        const fullness level = measure();
+        if (fullness_.load(std::memory_order_relaxed) != level) {
+            fullness_.store(level, std::memory_order_seq_cst);
+            noticed_at_.store(never, std::memory_order_relaxed);
+        }
         lock_.unlock();
     }
 
     job* unlock_with(job* taken) noexcept {
-        if (own_.empty() && arrivals_.empty()) has_jobs_.store(false, std::memory_order_relaxed);
-        lock_.unlock();
+        unlock();
         return taken;
     }
 
-    atomic<bool> has_jobs_{false};
-    spin_lock lock_;  // guards the rest, and writes to has_jobs_
-    bool neglected_ = false;
+    atomic<ticks> noticed_at_{never};
+    atomic<fullness> fullness_{fullness::empty};
+    spin_lock lock_;  // guards the rest, and writes to fullness_
     bool arrivals_turn_ = false;
     intrusive_list<job> own_;
     intrusive_list<job> arrivals_;

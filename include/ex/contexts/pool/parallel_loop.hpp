@@ -47,8 +47,13 @@ private:
     void invite_another() noexcept {
         if (places_left_ <= 1 || claimed_.load(std::memory_order_relaxed) == count_) return;
         --places_left_;
-        taking_part_.fetch_add(1, std::memory_order_relaxed);
-        pool_.submit(*this);
+        // The first invitation waits in this worker's queue, so a loop that is over in a moment stays on
+        // one core. Once it has been taken up, the loop is a long one, and the rest should come at once.
+        if (taking_part_.fetch_add(1, std::memory_order_relaxed) == 1) {
+            pool_.submit(*this);
+        } else {
+            pool_.submit_to_inbox(*this);
+        }
     }
 
     void run_chunks() noexcept {
@@ -73,7 +78,7 @@ private:
     }
 
     static constexpr std::size_t chunks_per_worker = 8;
-    static constexpr std::size_t smallest_fraction = 16;
+    static constexpr std::size_t smallest_fraction = 64;
     static constexpr std::size_t vector_width = 16;
 
     pool_context& pool_;

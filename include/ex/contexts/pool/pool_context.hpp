@@ -52,8 +52,22 @@ public:
             worker::of_this_thread()->queue.push(work);
             idle.notify();
         } else {
-            submit_from_outside(work);
+            submit_to_inbox(work);
         }
+    }
+
+    /// Leaves the job for whichever worker is free first.
+    void submit_to_inbox(job& work) noexcept {
+        // Each thread keeps to one inbox, so its jobs stay in order and submitters seldom meet.
+        if (submitter_number == 0)
+            submitter_number = submitters_seen.fetch_add(1, std::memory_order_relaxed) + 1;
+        worker& target = *regulars_[submitter_number % size_];
+        // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
+        // pairs with the acquire in shut_down().
+        target.submitters.fetch_add(1, std::memory_order_relaxed);
+        target.inbox.push(work);
+        idle.notify();
+        target.submitters.fetch_sub(1, std::memory_order_release);
     }
 
     void add_timer(timer& added, ticks deadline) noexcept { timers.add(added, deadline, watch_timers{this}); }
@@ -72,19 +86,6 @@ private:
             if (pool->timers.earliest() < pool->idle.watched_deadline()) pool->idle.notify();
         }
     };
-
-    void submit_from_outside(job& work) noexcept {
-        // Each thread keeps to one inbox, so its jobs stay in order and submitters seldom meet.
-        if (submitter_number == 0)
-            submitter_number = submitters_seen.fetch_add(1, std::memory_order_relaxed) + 1;
-        worker& target = *regulars_[submitter_number % size_];
-        // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
-        // pairs with the acquire in shut_down().
-        target.submitters.fetch_add(1, std::memory_order_relaxed);
-        target.inbox.push(work);
-        idle.notify();
-        target.submitters.fetch_sub(1, std::memory_order_release);
-    }
 
     /// When a worker is next needed: `long_ago` if a job is waiting, or else the earliest timer.
     [[nodiscard]] ticks wake_by() const noexcept {
