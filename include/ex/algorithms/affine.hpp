@@ -42,6 +42,7 @@ public:
         if (detail::runs_this_thread(home_)) {
             ex::set_value(std::move(receiver_));
         } else {
+            if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->note_visit();
             ex::start(hop_);
         }
     }

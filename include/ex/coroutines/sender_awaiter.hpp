@@ -28,20 +28,32 @@ struct EX_PROCESS_WIDE suspension_marker {
     bool completed = false;
 };
 
-template <class Sender, class Promise>
+/// The coroutine goes on wherever the sender completed.
+struct resume_anywhere {
+    template <class Promise>
+    static bool hop_first(Promise& /*promise*/, job& /*then*/) noexcept {
+        return false;
+    }
+};
+
+/// `WayBack` may take the coroutine somewhere else before it goes on.
+template <class Sender, class Promise, class WayBack = resume_anywhere>
 class sender_awaiter : job {
     using child_receiver = reporting_receiver<sender_awaiter, child_env_t<Promise&>>;
     using value_type = single_value_t<child_signatures_t<Sender, env_of_t<Promise&>>>;
 
 public:
-    sender_awaiter(Sender&& sender, Promise& promise)
+    EX_ALWAYS_INLINE sender_awaiter(Sender&& sender, Promise& promise)
         : job(&resume),
           promise_(promise),
           child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
+    sender_awaiter(sender_awaiter&&) = delete;
+    EX_ALWAYS_INLINE ~sender_awaiter() = default;
+
     static constexpr bool await_ready() noexcept { return false; }
 
-    bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
+    EX_ALWAYS_INLINE bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
         suspension_marker marker{this};
         marker_address_ = address_of(&marker);
         suspension_marker* outer = std::exchange(suspension_marker::innermost, &marker);
@@ -50,8 +62,9 @@ public:
         return !marker.completed;
     }
 
-    value_type await_resume() {
-        if (error_) std::rethrow_exception(std::move(error_));
+    EX_ALWAYS_INLINE value_type await_resume() {
+        if (error_) rethrow();
+        report(ending::value);
         if constexpr (!std::is_void_v<value_type>) return std::move(*value_);
     }
 
@@ -78,7 +91,16 @@ private:
 
     void child_completed(set_stopped_t /*channel*/) noexcept {
         execute = &unwind;
-        trampoline::run(*this);
+        if (!way_back_.hop_first(promise_, *this)) trampoline::run(*this);
+    }
+
+    [[noreturn]] EX_COLD void rethrow() {
+        report(ending::error);
+        std::rethrow_exception(std::move(error_));
+    }
+
+    void report([[maybe_unused]] ending how) noexcept {
+        if constexpr (requires { promise_.await_ended(how); }) promise_.await_ended(how);
     }
 
     void wake() noexcept {
@@ -86,7 +108,7 @@ private:
         suspension_marker* marker = suspension_marker::innermost;
         if (address_of(marker) == marker_address_ && marker->awaiter == this) {
             marker->completed = true;
-        } else {
+        } else if (!way_back_.hop_first(promise_, *this)) {
             trampoline::run(*this, [this] { resume(this); });
         }
     }
@@ -97,7 +119,9 @@ private:
 
     /// A stopped coroutine is never resumed. Its promise says what runs instead.
     static void unwind(job* self) noexcept {
-        const std::coroutine_handle<> next = static_cast<sender_awaiter*>(self)->promise_.unhandled_stopped();
+        auto& awaiter = *static_cast<sender_awaiter*>(self);
+        awaiter.report(ending::stopped);
+        const std::coroutine_handle<> next = awaiter.promise_.unhandled_stopped();
         next.resume();
     }
 
@@ -108,6 +132,7 @@ private:
     Promise& promise_;
     std::uintptr_t marker_address_ = 0;
     std::exception_ptr error_;
+    [[no_unique_address]] WayBack way_back_;
     slot<std::conditional_t<std::is_void_v<value_type>, no_data, value_type>> value_;
     connect_result_t<Sender, child_receiver> child_;
 };

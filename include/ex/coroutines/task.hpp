@@ -19,6 +19,7 @@
 #include <ex/algorithms/affine.hpp>
 #include <ex/coroutines/as_awaitable.hpp>
 #include <ex/coroutines/frame_memory.hpp>
+#include <ex/coroutines/resume_at_home.hpp>
 #include <ex/coroutines/task_state.hpp>
 
 namespace ex {
@@ -103,6 +104,7 @@ public:
         return frame_memory::allocate(size, typename options::allocator());
     }
 
+    // Unless these two are inlined, g++ warns that they do not match operator delete.
     template <class Allocator, class... Args>
     EX_ALWAYS_INLINE static void* operator new(std::size_t size, std::allocator_arg_t /*tag*/,
                                                const Allocator& allocator, const Args&... /*args*/) {
@@ -116,7 +118,7 @@ public:
         return frame_memory::allocate(size, allocator);
     }
 
-    static void operator delete(void* frame, std::size_t size) noexcept {
+    EX_ALWAYS_INLINE static void operator delete(void* frame, std::size_t size) noexcept {
         frame_memory::deallocate(frame, size);
     }
 
@@ -156,14 +158,20 @@ public:
     }
 
     template <sender Sender>
-    decltype(auto) await_transform(Sender&& sender) {
+    decltype(auto) await_transform(Sender&& sender, source_place place = source_place::here()) {
+        if (this->state_->watcher != nullptr) {
+            this->state_->begin_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), place);
+        }
         using verdict = await_verdict_t<Sender, task_env<T, Environment>>;
         if constexpr (is_mistake<verdict>) {
             return verdict::please_fix;
-        } else if constexpr (needs_way_back<Sender>) {
-            return ex::as_awaitable(ex::affine(std::forward<Sender>(sender)), *this);
-        } else {
+        } else if constexpr (!needs_way_back<Sender>) {
             return ex::as_awaitable(std::forward<Sender>(sender), *this);
+        } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
+                             takes_plain_way_back<Sender, task_env<T, Environment>>) {
+            return sender_awaiter<Sender, task_promise, resume_at_home>(std::forward<Sender>(sender), *this);
+        } else {
+            return ex::as_awaitable(ex::affine(std::forward<Sender>(sender)), *this);
         }
     }
 
@@ -172,6 +180,8 @@ public:
                                                           why::co_await_needs_a_sender_or_an_awaitable>>
         requires(!sender<Other>)
     void await_transform(Other&& other) = delete;
+
+    void await_ended(ending how) noexcept { this->state_->end_await(how); }
 
     [[nodiscard]] task_env<T, Environment> get_env() const noexcept { return {this->state_}; }
 
@@ -240,6 +250,12 @@ public:
         detail::nothrow_task_connect<Environment, env_of_t<Receiver>>) {
         if (!frame_) detail::terminate_because("a task was connected after it had been moved from");
         return {frame_, receiver};
+    }
+
+    static constexpr detail::inline_attributes<set_value_t, set_error_t, set_stopped_t> get_env() noexcept
+        requires completes_where_started
+    {
+        return {};
     }
 
 private:

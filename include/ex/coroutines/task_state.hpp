@@ -11,8 +11,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/contexts/any_scheduler.hpp>
+#include <ex/core/observer.hpp>
 #include <ex/core/stored_completion.hpp>
+#include <ex/coroutines/task_schedulers.hpp>
 #include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/stop/stop_relay.hpp>
@@ -47,29 +48,6 @@ struct task_options {
     using errors = typename member_or<exception_unless<false>, errors_in, Environment>::type;
 };
 
-template <class Target, class Query, class Env>
-concept built_from_answer = std::is_constructible_v<Target, decltype(Query{}(std::declval<Env>()))>;
-
-/// A `Target` made from the environment's answer to `Query`, or failing that from nothing.
-template <class Target, class Query, class Env>
-Target answer_or_default([[maybe_unused]] const Env& env) {
-    if constexpr (built_from_answer<Target, Query, Env>) {
-        return Target(Query{}(env));
-    } else {
-        return Target();
-    }
-}
-
-/// With no clock around it, a task gets one whose timers fail with an error that says so.
-template <class Env>
-any_scheduler clock_for_task([[maybe_unused]] const Env& env) {
-    if constexpr (has_clock<Env>) {
-        return get_time_scheduler(env);
-    } else {
-        return inline_scheduler{};
-    }
-}
-
 /// What `co_return` gave. `T` may be a reference.
 template <class T>
 struct task_result {
@@ -85,29 +63,48 @@ struct task_state : job {
     using options = task_options<Environment>;
     using finisher = void(task_state&, bool stopped) noexcept;
 
-    template <class Env>
-    task_state(std::coroutine_handle<>& owned, finisher* on_finish, const Environment* custom, const Env& env)
+    template <class Surroundings, class Env>
+    EX_ALWAYS_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish,
+                                const Surroundings& around, const Env& env)
         : job(&begin),
           finish(on_finish),
-          environment(custom),
-          scheduler(detail::answer_or_default<typename options::scheduler, get_start_scheduler_t>(env)),
-          clock(detail::clock_for_task(env)),
+          environment(&around.custom),
+          scheduler(around.schedulers.scheduler(env)),
+          clock(around.schedulers.clock(env)),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
           frame(std::exchange(owned, {})) {}
 
-    ~task_state() {
-        if (frame) frame.destroy();
+    EX_ALWAYS_INLINE ~task_state() {
+        if (frame) abandon();
+    }
+
+    EX_COLD void abandon() noexcept {
+        frame.destroy();
+        end_await(ending::abandoned);
+    }
+
+    // For <ex/inspect.hpp>. When nobody watches, each costs one predictable branch.
+    EX_COLD void begin_await(const char* spelling, source_place place) noexcept {
+        inplace_stop_token token;
+        if constexpr (std::is_same_v<typename options::stop_source, inplace_stop_source>) token = *stop_token;
+        end_await(ending::error);  // an await whose connect threw is still open
+        watcher = watcher->begin_await(this, {spelling, place, true}, token);
+    }
+    void end_await(ending how) noexcept {
+        if (watcher != nullptr) [[unlikely]]
+            watcher = watcher->end_await(this, how);
     }
 
     static void begin(job* self) noexcept { static_cast<task_state*>(self)->frame.resume(); }
 
     finisher* finish;
     const Environment* environment;
-    typename options::scheduler scheduler;
-    any_scheduler clock;
+    held_scheduler_t<typename options::scheduler> scheduler;
+    borrowed<any_scheduler> clock;
     [[no_unique_address]] typename options::allocator allocator;
     slot<token_of_source_t<typename options::stop_source>> stop_token;
     std::coroutine_handle<> frame;
+    observer* watcher = nullptr;
 
     // The result lives here and not in the frame, which is destroyed before the receiver hears of it.
     slot<task_result<T>> result;
@@ -120,9 +117,10 @@ struct task_env {
     const task_state<T, Environment>* state;
 
     const auto& query(get_start_scheduler_t /*ask*/) const noexcept { return state->scheduler; }
-    const any_scheduler& query(get_time_scheduler_t /*ask*/) const noexcept { return state->clock; }
+    borrowed<any_scheduler> query(get_time_scheduler_t /*ask*/) const noexcept { return state->clock; }
     const auto& query(get_allocator_t /*ask*/) const noexcept { return state->allocator; }
     const auto& query(get_stop_token_t /*ask*/) const noexcept { return *state->stop_token; }
+    observer* query(get_observer_t /*ask*/) const noexcept { return state->watcher; }
 
     template <forwarded Query, class... Args>
         requires answers<Environment, Query, Args...>
@@ -149,17 +147,12 @@ Target build_from() {
 }
 template <class Target, class First, class... Rest>
 Target build_from([[maybe_unused]] First&& first, [[maybe_unused]] Rest&&... rest) {
-    if constexpr (std::is_constructible_v<Target, First> && !std::is_aggregate_v<Target>) {
+    if constexpr (std::is_constructible_v<Target, First>) {
         return Target(std::forward<First>(first));
     } else {
         return detail::build_from<Target>(std::forward<Rest>(rest)...);
     }
 }
-
-template <class Target, class Query, class Env>
-concept nothrow_from_answer =
-    std::is_nothrow_constructible_v<Target, decltype(Query{}(std::declval<Env>()))> ||
-    (!built_from_answer<Target, Query, Env> && std::is_nothrow_default_constructible_v<Target>);
 
 /// Connecting can throw only if a scheduler is too large to store in place, or in a custom environment.
 template <class Environment, class Env, class Options = task_options<Environment>>
@@ -167,8 +160,7 @@ concept nothrow_task_connect =
     std::is_empty_v<Environment> && std::is_nothrow_default_constructible_v<Environment> &&
     std::is_same_v<typename own_env<Environment, Env>::type, env<>> &&
     std::is_nothrow_default_constructible_v<typename Options::stop_source> &&
-    nothrow_from_answer<typename Options::scheduler, get_start_scheduler_t, Env> &&
-    (!has_clock<Env> || nothrow_from_answer<any_scheduler, get_time_scheduler_t, Env>);
+    task_schedulers<typename Options::scheduler, std::remove_cvref_t<Env>>::nothrow;
 
 /// A base of the operation, because the state is built from these.
 template <class Environment, class Receiver>
@@ -178,28 +170,33 @@ struct task_surroundings {
     explicit task_surroundings(Receiver& target)
         : receiver(std::move(target)),
           own(detail::build_from<own_env_type>(ex::get_env(receiver))),
-          custom(detail::build_from<Environment>(own, ex::get_env(receiver))) {}
+          custom(detail::build_from<Environment>(own, ex::get_env(receiver))),
+          schedulers(ex::get_env(receiver)) {}
 
     Receiver receiver;
     own_env_type own;
     Environment custom;
+    task_schedulers<typename task_options<Environment>::scheduler, std::remove_cvref_t<env_of_t<Receiver>>>
+        schedulers;
 };
 
 template <class Promise, class T, class Environment, class Receiver>
 class task_operation : task_surroundings<Environment, Receiver>, task_state<T, Environment> {
+    using surroundings = task_surroundings<Environment, Receiver>;
     using state = task_state<T, Environment>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
-    task_operation(std::coroutine_handle<>& owned, Receiver& target)
-        : task_surroundings<Environment, Receiver>(target),
-          state(owned, &complete, &this->custom, ex::get_env(this->receiver)) {}
+    EX_ALWAYS_INLINE task_operation(std::coroutine_handle<>& owned, Receiver& target)
+        : surroundings(target),
+          state(owned, &complete, static_cast<const surroundings&>(*this), ex::get_env(this->receiver)) {}
 
-    void start() & noexcept {
+    EX_ALWAYS_INLINE void start() & noexcept {
         const auto outer = detail::receiver_token(this->receiver);
         stop_.attach(outer);
         this->stop_token.emplace(stop_.token(outer));
+        this->watcher = detail::observer_in(ex::get_env(this->receiver));
         std::coroutine_handle<Promise>::from_address(this->frame.address()).promise().state_ = this;
         trampoline::run(*this, [this] { this->frame.resume(); });
     }
@@ -208,6 +205,7 @@ private:
     static void complete(state& finished, bool stopped) noexcept {
         auto& self = static_cast<task_operation&>(finished);
         std::exchange(self.frame, {}).destroy();
+        self.end_await(ending::error);
         self.stop_.detach();
         if (stopped) {
             ex::set_stopped(std::move(self.receiver));

@@ -16,11 +16,20 @@
 #define EX_PROCESS_WIDE
 #endif
 
-// g++ takes a coroutine's templated operator new for a mismatch with its operator delete, unless inlined.
-#if defined(__GNUC__)
+// For the few hot paths that compilers misjudge, as g++ does most of those inside a coroutine. Keeping the
+// rare half of a function out of line is what lets the common half be inlined.
+#ifdef __GNUC__
 #define EX_ALWAYS_INLINE __attribute__((always_inline))
+#define EX_COLD __attribute__((noinline, cold))
 #else
 #define EX_ALWAYS_INLINE
+#define EX_COLD
+#endif
+
+#ifdef __GNUC__
+#define EX_FUNCTION_SIGNATURE __PRETTY_FUNCTION__
+#else
+#define EX_FUNCTION_SIGNATURE __FUNCSIG__
 #endif
 
 #if defined(__SANITIZE_ADDRESS__)

@@ -103,15 +103,26 @@ private:
         return in_time;
     }
 
+    bool has_callbacks() const noexcept {
+        lock_.lock();
+        const bool any = !callbacks_.empty();
+        lock_.unlock();
+        return any;
+    }
+
     void remove(detail::job* callback) const noexcept {
         lock_.lock();
         if (callbacks_.contains(callback)) {
             callbacks_.remove(callback);
         } else {
-            detail::backoff waiting;
-            while (requested_elsewhere() && request_->running == callback) pause_unlocked(waiting);
+            wait_if_running(callback);
         }
         lock_.unlock();
+    }
+
+    EX_COLD void wait_if_running(const detail::job* callback) const noexcept {
+        detail::backoff waiting;
+        while (requested_elsewhere() && request_->running == callback) pause_unlocked(waiting);
     }
 
     /// After this, no request_stop() that has begun touches the source again. One on another thread is
@@ -120,7 +131,7 @@ private:
         if (stop_requested()) dismiss_request();
     }
 
-    void dismiss_request() noexcept {
+    EX_COLD void dismiss_request() noexcept {
         lock_.lock();
         detail::backoff waiting;
         while (requested_elsewhere()) pause_unlocked(waiting);

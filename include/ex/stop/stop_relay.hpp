@@ -33,6 +33,7 @@ public:
     void request_stop() noexcept { source_.request_stop(); }
     [[nodiscard]] bool stop_requested() const noexcept { return source_.stop_requested(); }
     [[nodiscard]] inplace_stop_token token() const noexcept { return source_.get_token(); }
+    [[nodiscard]] bool has_callbacks() const noexcept { return source_.has_callbacks(); }
 
 private:
     struct forward_request {

@@ -9,6 +9,7 @@
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/testing/choices.hpp>
 
 namespace ex::detail {
 
@@ -59,26 +60,19 @@ public:
         }
     }
 
-    /// Whether a job can run by `limit`. If none can run now, the clock jumps to the next timer.
-    bool find_work(ticks limit) noexcept {
+    /// Runs one job. If none is ready, the clock first jumps to the next timer, unless that is after `limit`.
+    /// False if there was nothing to run.
+    bool run_next(ticks limit) noexcept {
         const ticks next = timers_.earliest();
         if (ready_.empty() && next > now_ && next <= limit && next < end_of_time) now_ = next;
         while (timers_.earliest() <= now_) timers_.take_due(now_, ready_);
-        return !ready_.empty();
+        if (ready_.empty()) return false;
+        ready_.remove(chooser_ != nullptr ? chosen_job() : ready_.front())->run();
+        return true;
     }
 
-    [[nodiscard]] std::size_t ready_count() const noexcept {
-        std::size_t count = 0;
-        for (const job* each = ready_.front(); each != nullptr; each = each->next) ++count;
-        return count;
-    }
-
-    /// Runs the ready job that has `position` others ahead of it.
-    void run_job(std::size_t position) noexcept {
-        job* chosen = ready_.front();
-        for (; position != 0; --position) chosen = chosen->next;
-        ready_.remove(chosen)->run();
-    }
+    /// Whether explore wants a stop request now.
+    bool chooses_to_stop() noexcept { return chooser_ != nullptr && chooser_->choose_to_stop(); }
 
     void move_clock_to(ticks time) noexcept {
         if (time > now_) now_ = time < end_of_time ? time : end_of_time - 1;
@@ -97,6 +91,15 @@ public:
     }
 
 private:
+    job* chosen_job() noexcept {
+        std::size_t count = 0;
+        for (const job* each = ready_.front(); each != nullptr; each = each->next) ++count;
+        job* chosen = ready_.front();
+        for (std::size_t ahead = chooser_->choose_job(count); ahead != 0; --ahead) chosen = chosen->next;
+        return chosen;
+    }
+
+    chooser* chooser_ = chooser::current;
     intrusive_list<job> ready_;
     timer_queue timers_;
     ticks now_ = 0;

@@ -1,0 +1,60 @@
+// The door through which <ex/inspect.hpp> watches operations. Nothing here does anything without it.
+//
+// An environment's answer to get_observer is the watched operation that the work is part of. Usually the
+// answer's type tells connect, at compile time, to have the operation wrapped. A task's body is compiled
+// before its receiver is known, so behind a task the answer is a plain pointer, null if nobody watches.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/queries.hpp>
+#include <ex/detail/spelling.hpp>
+#include <ex/stop/inplace_stop_token.hpp>
+
+namespace ex::detail {
+
+/// How an operation ended. It is abandoned if it was destroyed first.
+enum class ending : unsigned char { value, error, stopped, abandoned };
+
+/// What a watched operation is called, and where the user wrote it, if that is known.
+struct step_origin {
+    const char* spelling;
+    source_place place{};
+    bool awaited = false;
+};
+
+class observer {
+public:
+    /// A task inside this operation is about to await. Returns that await's observer, or null for no memory.
+    virtual observer* begin_await(const void* task, const step_origin& origin,
+                                  inplace_stop_token token) noexcept = 0;
+
+    /// If this is an await of `task`, ends it. Returns the observer that the task had before.
+    virtual observer* end_await(const void* task, ending how) noexcept = 0;
+
+    /// The operation has been on this thread, but will complete on another.
+    virtual void note_visit() noexcept = 0;
+
+protected:
+    ~observer() = default;
+};
+
+struct get_observer_t : handle_query<get_observer_t> {};
+
+template <class Env>
+using observer_of_t = decltype(get_observer_t{}(std::declval<Env>()));
+
+template <class Env>
+concept wraps_operations = requires { typename observer_of_t<Env>::wraps_operations; };
+
+template <class Env>
+observer* observer_in([[maybe_unused]] const Env& env) noexcept {
+    if constexpr (answers<Env, get_observer_t>) {
+        return get_observer_t{}(env);
+    } else {
+        return nullptr;
+    }
+}
+
+}  // namespace ex::detail

@@ -1,0 +1,61 @@
+// Names of types and places in the source, as the compiler spells them. inspect/names.hpp tidies them up.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <ex/detail/config.hpp>
+
+namespace ex::detail {
+
+/// As std::source_location, but with the function's plain name. Use `here()` as a default argument.
+struct source_place {
+    const char* file = nullptr;
+    const char* function = nullptr;
+    std::size_t line = 0;  // as wide as the rest: copying padding would stall every co_await
+
+    static constexpr source_place here(const char* in_file = __builtin_FILE(),
+                                       const char* in_function = __builtin_FUNCTION(),
+                                       unsigned at_line = __builtin_LINE()) noexcept {
+        return {in_file, in_function, at_line};
+    }
+};
+
+// g++ leaves out the namespace of a template if it is this function's own.
+namespace spelling {
+
+template <class Spelled>
+constexpr const char* spelled() noexcept {
+    return EX_FUNCTION_SIGNATURE;
+}
+
+template <template <class...> class Spelled>
+constexpr const char* spelled() noexcept {
+    return EX_FUNCTION_SIGNATURE;
+}
+
+}  // namespace spelling
+
+using spelling::spelled;
+
+// A sender's full type can run to pages, so only the name of its template goes into the program.
+template <class Sender>
+struct short_spelling {
+    static constexpr const char* get() noexcept { return detail::spelled<Sender>(); }
+};
+template <template <class...> class Template, class... Arguments>
+struct short_spelling<Template<Arguments...>> {
+    static constexpr const char* get() noexcept { return detail::spelled<Template>(); }
+};
+
+/// The name of a sender's algorithm, if it has a `tag` member, and otherwise of its type.
+template <class Sender>
+constexpr const char* spelling_of() noexcept {
+    if constexpr (requires { requires std::is_empty_v<decltype(Sender::tag)>; }) {
+        return short_spelling<std::remove_cv_t<decltype(Sender::tag)>>::get();
+    } else {
+        return short_spelling<Sender>::get();
+    }
+}
+
+}  // namespace ex::detail

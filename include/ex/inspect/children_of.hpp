@@ -1,0 +1,140 @@
+// Finds the senders inside a sender, whoever wrote it.
+//
+// The library's senders keep them in members with known names. Anyone else's are found among the members of
+// an aggregate, or failing that among a class template's arguments, in which case only their types are known.
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <ex/core/connect.hpp>
+#include <ex/core/tag_of.hpp>
+
+namespace ex::detail {
+
+/// A sender, or a simple adaptor that does not say what it sends.
+template <class T>
+concept describable = std::is_class_v<T> && (sender<T> || untyped_sender<T, any_receiver_in<env<>>>);
+
+/// The address of a member of `*owner`, which is null if only its type is known.
+template <class Owner, class Get>
+auto* member_of(const Owner* owner, Get get) noexcept {
+    return owner != nullptr ? std::addressof(get(*owner)) : nullptr;
+}
+
+/// Calls `visit(pointer)` for the senders that `*part` is or holds.
+template <class T, class Visit>
+void visit_senders([[maybe_unused]] const T* part, [[maybe_unused]] Visit& visit) {
+    if constexpr (describable<T>) visit(part);
+}
+
+template <class T, class Allocator, class Visit>
+void visit_senders([[maybe_unused]] const std::vector<T, Allocator>* parts, [[maybe_unused]] Visit& visit) {
+    if constexpr (describable<T>) visit(parts != nullptr && !parts->empty() ? parts->data() : nullptr);
+}
+
+template <class... Ts, class Visit>
+void visit_senders(const std::tuple<Ts...>* parts, Visit& visit) {
+    if (parts == nullptr) {
+        (detail::visit_senders(static_cast<const std::remove_cvref_t<Ts>*>(nullptr), visit), ...);
+    } else {
+        std::apply([&](const auto&... each) { (detail::visit_senders(std::addressof(each), visit), ...); },
+                   *parts);
+    }
+}
+
+template <std::size_t... Is, class... Ts, class Visit>
+void visit_senders(const indexed_pack<std::index_sequence<Is...>, Ts...>* parts, Visit& visit) {
+    (detail::visit_senders(parts != nullptr ? std::addressof(parts->template get<Is>()) : nullptr, visit),
+     ...);
+}
+
+/// Initialises any member of `Aggregate`, but not a base.
+template <class Aggregate, std::size_t Position>
+struct member_stand_in {
+    template <class T>
+        requires(!std::is_base_of_v<T, Aggregate>)
+    operator T&() const&;  // NOLINT
+    template <class T>
+        requires(!std::is_base_of_v<T, Aggregate>)
+    operator T() const&&;  // NOLINT
+};
+
+template <class Aggregate, std::size_t... Is>
+consteval bool has_exactly(std::index_sequence<Is...> /*members*/) {
+    if constexpr (std::is_constructible_v<Aggregate, member_stand_in<Aggregate, Is>...>) {
+        return !std::is_constructible_v<Aggregate, member_stand_in<Aggregate, Is>...,
+                                        member_stand_in<Aggregate, 0>> &&
+               !requires { Aggregate{member_stand_in<Aggregate, Is>{}..., {}}; };
+    } else {
+        return false;
+    }
+}
+
+template <class Aggregate, std::size_t Count>
+concept has_members =
+    std::is_aggregate_v<Aggregate> && detail::has_exactly<Aggregate>(std::make_index_sequence<Count>{});
+
+/// References to the members of a small aggregate, or nothing for any other type.
+template <class T>
+auto members_of([[maybe_unused]] const T& object) {
+    if constexpr (has_members<T, 5>) {
+        const auto& [a, b, c, d, e] = object;
+        return std::tie(a, b, c, d, e);
+    } else if constexpr (has_members<T, 4>) {
+        const auto& [a, b, c, d] = object;
+        return std::tie(a, b, c, d);
+    } else if constexpr (has_members<T, 3>) {
+        const auto& [a, b, c] = object;
+        return std::tie(a, b, c);
+    } else if constexpr (has_members<T, 2>) {
+        const auto& [a, b] = object;
+        return std::tie(a, b);
+    } else if constexpr (has_members<T, 1>) {
+        const auto& [a] = object;
+        return std::tie(a);
+    }
+}
+
+template <class Sender, class Visit>
+void visit_template_arguments(const Sender* /*sender*/, Visit& /*visit*/) {}
+
+template <template <class...> class Template, class... Arguments, class Visit>
+void visit_template_arguments(const Template<Arguments...>* /*sender*/, Visit& visit) {
+    const auto visit_type = [&]<class T>(std::type_identity<T>) {
+        if constexpr (requires { sizeof(T); } && std::is_class_v<T>) {
+            detail::visit_senders(static_cast<const T*>(nullptr), visit);
+        }
+    };
+    (visit_type(std::type_identity<std::remove_cvref_t<Arguments>>{}), ...);
+}
+
+/// Calls `visit(pointer)` for each child of `*sender`. A null pointer stands for a sender's type alone.
+template <class Sender, class Visit>
+void visit_children(const Sender* sender, Visit visit) {
+    const auto visit_member = [&](auto get) { detail::visit_senders(detail::member_of(sender, get), visit); };
+    if constexpr (requires { sender->tag, sender->children; }) {
+        visit_member([](auto& parent) -> auto& { return parent.children; });
+    } else if constexpr (requires { sender->tag, sender->child; }) {
+        visit_member([](auto& parent) -> auto& { return parent.child; });
+        if constexpr (requires { sender->trigger; })
+            visit_member([](auto& parent) -> auto& { return parent.trigger; });
+        if constexpr (requires { sender->cleanup; })
+            visit_member([](auto& parent) -> auto& { return parent.cleanup; });
+    } else if constexpr (
+        requires { sender->tag, sender->values; } || requires { typename Sender::promise_type; }) {
+        // What just and a task send is no part of their work, even if it is a sender.
+    } else if constexpr (std::is_void_v<decltype(detail::members_of(*sender))>) {
+        detail::visit_template_arguments(sender, visit);
+    } else if (sender == nullptr) {
+        detail::visit_senders(static_cast<const decltype(detail::members_of(*sender))*>(nullptr), visit);
+    } else {
+        const auto all = detail::members_of(*sender);
+        detail::visit_senders(&all, visit);
+    }
+}
+
+}  // namespace ex::detail

@@ -1,0 +1,110 @@
+// named labels a step, for describe, traces and deadlock reports.
+//
+//     read(path) | ex::then(parse) | ex::named("parse")
+//
+// Where nobody can be watching, it connects its child directly and leaves nothing in the operation.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/algorithm.hpp>
+#include <ex/core/attributes.hpp>
+#include <ex/inspect/tracer.hpp>
+
+namespace ex {
+
+namespace why {
+struct expected_a_sender_and_then_a_name;
+}  // namespace why
+
+namespace detail {
+
+struct step_label {
+    std::string text;
+    source_place place;
+};
+
+template <class Child, class Tag>
+struct [[nodiscard]] named_sender : with_value_tuple<signatures_t<Child>> {
+    using sender_concept = sender_tag;
+    using makes_its_own_step = void;
+    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+
+    [[no_unique_address]] Tag tag;
+    step_label label;
+    Child child;
+
+    template <class Self, class... Env>
+    static consteval auto get_completion_signatures() {
+        return signatures_t<member_t<Self, Child>, Env...>{};
+    }
+
+    template <receiver Receiver>
+    auto connect(Receiver receiver) && noexcept(nothrow_connectable<Child, Receiver>) {
+        return connect_parts(std::move(child), std::move(label), receiver);
+    }
+
+    template <receiver Receiver>
+        requires copyable<Child>
+    auto connect(Receiver receiver) const& {
+        return connect_parts(child, label, receiver);
+    }
+
+    adaptor_attributes<Child> get_env() const noexcept { return {{ex::get_env(child)}}; }
+
+    template <class Connected, class Label, class Receiver>
+    static auto connect_parts(Connected&& work, [[maybe_unused]] Label&& name, Receiver& receiver) {
+        if constexpr (answers<env_of_t<Receiver>, get_observer_t>) {
+            const step_origin origin{detail::spelled<Tag>(), name.place};
+            return traced_operation<connect_t, Connected, Receiver>(
+                std::forward<Connected>(work), std::move(receiver), origin, std::forward<Label>(name).text);
+        } else {
+            return ex::connect(std::forward<Connected>(work), std::move(receiver));
+        }
+    }
+};
+
+template <class Tag>
+struct named_adaptor : adaptor<named_adaptor<Tag>, why::expected_a_sender_and_then_a_name> {
+    template <sender Sender>
+    static named_sender<std::decay_t<Sender>, Tag> make_sender(Sender&& sender, step_label label) noexcept(
+        nothrow_storable<Sender>) {
+        return {{}, {}, std::move(label), std::forward<Sender>(sender)};
+    }
+};
+
+/// Whether the arguments are perhaps a sender, and then something that converts to `Last`.
+template <class Last, class... Args>
+inline constexpr bool ends_with_a = false;
+template <class Last, class Only>
+inline constexpr bool ends_with_a<Last, Only> = std::is_convertible_v<Only, Last>;
+template <class Last, class First, class Second>
+inline constexpr bool ends_with_a<Last, First, Second> = sender<First> && std::is_convertible_v<Second, Last>;
+
+}  // namespace detail
+
+/// `named(sender, name)` or `sender | named(name)` labels the sender with a copy of `name`, and with the
+/// place of this call. Beyond the standard.
+struct named_t {
+    template <sender Sender>
+    [[nodiscard]] auto operator()(Sender&& sender, std::string_view name,
+                                  detail::source_place place = detail::source_place::here()) const {
+        return detail::named_adaptor<named_t>{}(std::forward<Sender>(sender),
+                                                detail::step_label{std::string(name), place});
+    }
+
+    [[nodiscard]] auto operator()(std::string_view name,
+                                  detail::source_place place = detail::source_place::here()) const {
+        return detail::named_adaptor<named_t>{}(detail::step_label{std::string(name), place});
+    }
+
+    template <class... Args, class Why = why::expected_a_sender_and_then_a_name>
+        requires(!detail::ends_with_a<std::string_view, Args...>)
+    void operator()(Args&&... args) const = delete;
+};
+inline constexpr named_t named{};
+
+}  // namespace ex

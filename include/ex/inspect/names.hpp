@@ -1,0 +1,90 @@
+// Turns the compiler's spelling of a type into a name for people.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include <ex/core/completions.hpp>
+#include <ex/core/observer.hpp>
+#include <ex/detail/spelling.hpp>
+
+namespace ex::detail {
+
+inline void replace_all(std::string& text, std::string_view from, std::string_view to) {
+    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+        text.replace(at, from.size(), to);
+    }
+}
+
+/// The type in what spelled() returned.
+inline std::string type_in(std::string_view signature) {
+    constexpr std::string_view gnu = "Spelled = ";      // ... spelled() [with Spelled = int]
+    constexpr std::string_view microsoft = "spelled<";  // ... spelled<int>(void) noexcept
+    const bool is_gnu = signature.ends_with(']');
+    const std::size_t begin =
+        is_gnu ? signature.find(gnu) + gnu.size() : signature.find(microsoft) + microsoft.size();
+    std::string type(signature.substr(begin, signature.rfind(is_gnu ? ']' : '>') - begin));
+    if (!is_gnu) {
+        for (const char* keyword : {"struct ", "class ", "enum "}) detail::replace_all(type, keyword, "");
+    }
+    for (const char* noise :
+         {"__cxx11::", "__1::", "__exception_ptr::", "{anonymous}::", "(anonymous namespace)::"}) {
+        detail::replace_all(type, noise, "");
+    }
+    detail::replace_all(type, "basic_string<char>", "string");
+    detail::replace_all(type, " >", ">");
+    detail::replace_all(type, " &", "&");
+    detail::replace_all(type, " *", "*");
+    return type;
+}
+
+/// `ex::then_t` is "then", `ex::channel<int>::next_sender` is "channel::next", `app::fetch<int>` is "fetch".
+inline std::string sender_name(std::string_view signature) {
+    std::string name;
+    int depth = 0;
+    for (const char letter : detail::type_in(signature)) {
+        if (letter == '<' || letter == '(') ++depth;
+        if (depth == 0) name += letter;
+        if ((letter == '>' || letter == ')') && depth > 0) --depth;
+    }
+    if (!name.starts_with("ex::")) return name.substr(name.rfind(':') + 1);
+    name.erase(0, std::string_view(name.starts_with("ex::detail::") ? "ex::detail::" : "ex::").size());
+    for (const std::string_view suffix : {"_t", "_sender", "::sender"}) {
+        if (name.ends_with(suffix) && name != "any_sender") name.resize(name.size() - suffix.size());
+    }
+    return name;
+}
+
+/// "value(int, char)", "error(std::exception_ptr)" or "stopped".
+template <class Channel, class... Args>
+std::string completion_text(Channel (* /*signature*/)(Args...)) {
+    if constexpr (std::is_same_v<Channel, set_stopped_t>) {
+        return "stopped";
+    } else {
+        std::string arguments;
+        (arguments.append(arguments.empty() ? "" : ", ").append(detail::type_in(detail::spelled<Args>())),
+         ...);
+        return (std::is_same_v<Channel, set_value_t> ? "value(" : "error(") + arguments + ')';
+    }
+}
+
+/// What traces and trees call an operation: the user's label, if it has one.
+inline std::string step_name(const step_origin& origin, const std::string& label) {
+    if (!label.empty()) return label;
+    return (origin.awaited ? "co_await " : "") + detail::sender_name(origin.spelling);
+}
+
+/// "main.cpp:12 in parse", or nothing if the place is not known.
+inline std::string place_name(const source_place& place) {
+    if (place.file == nullptr) return {};
+    std::string_view file = place.file;
+    file.remove_prefix(file.find_last_of("/\\") + 1);
+    std::string text = std::string(file) + ':' + std::to_string(place.line);
+    std::string_view function = place.function;
+    function = function.substr(0, function.find('<'));
+    if (!function.empty() && !function.starts_with("operator")) text.append(" in ").append(function);
+    return text;
+}
+
+}  // namespace ex::detail

@@ -1,0 +1,135 @@
+// Writes recorded events as a Chrome trace, or as a timeline for the terminal.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <thread>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include <ex/inspect/escaping.hpp>
+#include <ex/inspect/event_log.hpp>
+#include <ex/inspect/names.hpp>
+
+namespace ex::detail {
+
+/// An operation has hopped if it turns up on another thread than where it, or its latest child, last was.
+inline std::vector<trace_event> with_hops(const std::vector<trace_event>& events) {
+    std::vector<trace_event> result;
+    std::unordered_map<std::uint64_t, std::thread::id> last_seen_on;
+    for (const trace_event& event : events) {
+        const bool is_visit = event.what == trace_event::kind::hop;
+        if (is_visit || (event.what == trace_event::kind::end && event.how != ending::abandoned)) {
+            std::thread::id& last =
+                last_seen_on.try_emplace(event.step.id, event.started.thread).first->second;
+            if (std::exchange(last, event.when.thread) != event.when.thread) {
+                result.emplace_back(event).what = trace_event::kind::hop;
+            }
+            last_seen_on[event.step.parent] = event.when.thread;
+        }
+        if (!is_visit) result.push_back(event);
+    }
+    return result;
+}
+
+/// Numbers are made into text here and not by the stream, whose locale or flags could spoil them.
+class trace_writer {
+public:
+    trace_writer(const std::vector<trace_event>& events, std::uint64_t dropped, std::ostream& out)
+        : events_(detail::with_hops(events)), dropped_(dropped), out_(out) {
+        for (const trace_event& event : events_) {
+            if (event.started.time < zero_) zero_ = event.started.time;
+            threads_.try_emplace(event.started.thread, threads_.size() + 1);
+            threads_.try_emplace(event.when.thread, threads_.size() + 1);
+        }
+    }
+
+    /// Operations overlap and change threads, so they are the format's asynchronous events.
+    void write_json() {
+        write("{\"traceEvents\": [");
+        std::unordered_set<std::uint64_t> begun;
+        for (const trace_event& event : events_) {
+            const std::string name = detail::step_name(event.step.origin, event.step.label);
+            if (begun.insert(event.step.id).second) {
+                std::string args = "\"parent\": " + std::to_string(event.step.parent);
+                if (event.step.origin.place.file != nullptr) {
+                    args += ", \"at\": " + detail::json_string(detail::place_name(event.step.origin.place));
+                }
+                write_record(name, 'b', event.step, event.started, args);
+            }
+            if (event.what == trace_event::kind::end) {
+                write_record(name, 'e', event.step, event.when,
+                             "\"completion\": " + detail::json_string(word_for(event)));
+            } else if (event.what != trace_event::kind::start) {
+                write_record(word_for(event), 'n', event.step, event.when,
+                             "\"of\": " + detail::json_string(name));
+            }
+        }
+        write(dropped_ == 0
+                  ? "\n]}\n"
+                  : "\n], \"otherData\": {\"dropped_events\": " + std::to_string(dropped_) + "}}\n");
+    }
+
+    void write_timeline() {
+        constexpr std::size_t deepest = 40;
+        if (dropped_ != 0) write("(" + std::to_string(dropped_) + " earlier events were dropped)\n");
+        std::unordered_map<std::uint64_t, std::size_t> depths;
+        for (const trace_event& event : events_) {
+            const auto parent = depths.find(event.step.parent);
+            const std::size_t depth =
+                depths.try_emplace(event.step.id, parent == depths.end() ? 0 : parent->second + 1)
+                    .first->second;
+            const std::string time = microseconds(event.when);
+            const std::string word = word_for(event);
+            write(padding(time, 12) + time + " us  thread " + thread(event.when) + "  " + word +
+                  padding(word, 16) + std::string(2 * (depth < deepest ? depth : deepest), ' ') +
+                  detail::terminal_text(detail::step_name(event.step.origin, event.step.label)) + '\n');
+        }
+    }
+
+private:
+    static const char* word_for(const trace_event& event) noexcept {
+        constexpr const char* kinds[] = {"start", "hop", "stop requested"};
+        constexpr const char* endings[] = {"value", "error", "stopped", "abandoned"};
+        return event.what == trace_event::kind::end ? endings[static_cast<int>(event.how)]
+                                                    : kinds[static_cast<int>(event.what)];
+    }
+
+    static std::string padding(const std::string& text, std::size_t width) {
+        return std::string(text.size() < width ? width - text.size() : 0, ' ');
+    }
+
+    [[nodiscard]] std::string microseconds(const moment& when) const {
+        const auto nanoseconds = std::chrono::nanoseconds(clock::duration(when.time - zero_)).count();
+        return std::to_string(nanoseconds / 1000) + '.' + std::to_string(1000 + nanoseconds % 1000).substr(1);
+    }
+
+    [[nodiscard]] std::string thread(const moment& when) const {
+        return std::to_string(threads_.at(when.thread));
+    }
+
+    void write_record(const std::string& name, char phase, const step_identity& step, const moment& when,
+                      const std::string& args) {
+        write(std::exchange(separator_, ",\n"));
+        write("{\"name\": " + detail::json_string(name) + R"(, "cat": "ex", "ph": ")" + phase +
+              R"(", "id": )" + std::to_string(step.id) + ", \"ts\": " + microseconds(when) +
+              R"(, "pid": 1, "tid": )" + thread(when) + ", \"args\": {" + args + "}}");
+    }
+
+    void write(const std::string& text) {
+        out_.write(text.data(), static_cast<std::streamsize>(text.size()));
+    }
+
+    std::vector<trace_event> events_;
+    std::uint64_t dropped_;
+    std::ostream& out_;
+    ticks zero_ = never;
+    std::unordered_map<std::thread::id, std::size_t> threads_;  // numbered as they first appear
+    const char* separator_ = "\n";
+};
+
+}  // namespace ex::detail

@@ -1,0 +1,187 @@
+#include <atomic>
+#include <chrono>
+#include <ex/inspect.hpp>
+#include <ex/testing.hpp>
+#include <iomanip>
+#include <sstream>
+#include <string>
+#include <thread>
+
+#include "support/support.hpp"
+
+namespace {
+namespace trace_test {
+
+/// The timeline without its times and padding: "1 start then; 1 start just; ...".
+std::string story_of(const ex::trace& trace) {
+    std::istringstream timeline(trace.timeline());
+    std::string story;
+    for (std::string line; std::getline(timeline, line);) {
+        if (line.front() == '(') continue;
+        std::istringstream words(line.substr(line.find("thread ") + 7));
+        for (std::string word; words >> word;) story += word + ' ';
+        story.insert(story.size() - 1, ";");
+    }
+    return story;
+}
+
+std::string json_of(const ex::trace& trace) {
+    std::ostringstream out;
+    trace.write_json(out << std::hex << std::setw(30));
+    return out.str();
+}
+
+std::size_t count(const std::string& text, const std::string& part) {
+    std::size_t found = 0;
+    for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos; ++at) ++found;
+    return found;
+}
+
+std::string at_line(int line) { return "  at trace.cpp:" + std::to_string(line); }
+
+constexpr int inner_line = __LINE__ + 1;
+ex::task<int> inner(test::script& plan) { co_return co_await test::play(plan); }
+ex::task<int> outer(test::script& left, test::script& right) {
+    auto [a, b] = co_await ex::when_all(inner(left), test::play(right) | ex::named("right"));
+    co_return a + b;
+}
+
+ex::task<> visit(ex::thread_pool& pool) { co_await ex::schedule(pool.get_scheduler()); }
+
+TEST_CASE("a trace records the start and the completion of every operation") {
+    ex::trace trace;
+    test::script plan{.how = test::channel::error, .value = 4};
+    const auto work =
+        test::play(plan) | ex::let_error([](int& code) { return ex::just(code); }) | ex::named("recover");
+    CHECK(test::run(work | ex::traced(trace)) == "value(4)");
+    CHECK(story_of(trace) ==
+          "1 start traced; 1 start recover; 1 start let_error; 1 start scripted; 1 error scripted; "
+          "1 start just; 1 value just; 1 value let_error; 1 value recover; 1 value traced; ");
+    CHECK(trace.pending().empty());
+    CHECK(trace.dropped() == 0);
+    CHECK(count(json_of(trace), R"("ph": "b")") == 5);
+    CHECK(count(json_of(trace), R"("ph": "e")") == 5);
+}
+
+TEST_CASE("a trace records a hop once, where it happens") {
+    ex::trace trace;
+    test::script plan{.when = test::timing::elsewhere};
+    test::run(ex::traced(test::play(plan) | ex::then([](int) {}), trace));
+    CHECK_THAT(story_of(trace),
+               Catch::EndsWith(
+                   "1 start scripted; 2 hop scripted; 2 value scripted; 2 value then; 2 value traced; "));
+}
+
+TEST_CASE("a trace follows a task to another thread and back") {
+    ex::trace trace;
+    ex::thread_pool pool(1);
+    ex::sync_wait(visit(pool) | ex::traced(trace));
+    CHECK(story_of(trace) ==
+          "1 start traced; 1 start task; 1 start co_await schedule; 2 hop co_await schedule; "
+          "1 hop co_await schedule; 1 value co_await schedule; 1 value task; 1 value traced; ");
+}
+
+TEST_CASE("pending shows who waits for whom, through tasks, with places and stop requests") {
+    ex::trace trace;
+    ex::test_context context;
+    ex::inplace_stop_source source;
+    test::script left{.value = 1, .when = test::timing::later, .heeds_stop = false};
+    test::script right{.when = test::timing::later};
+    auto work = test::start(ex::starts_on(context.get_scheduler(), outer(left, right)) | ex::traced(trace),
+                            test::stop_env(source));
+    context.run_ready();
+    CHECK_THAT(trace.pending(),
+               Catch::StartsWith("traced  at trace.cpp:") && Catch::EndsWith("`- starts_on\n"
+                                                                             "   `- task\n"
+                                                                             "      `- co_await when_all" +
+                                                                             at_line(inner_line + 2) +
+                                                                             " in outer\n"
+                                                                             "         |- co_await scripted" +
+                                                                             at_line(inner_line) +
+                                                                             " in inner\n"
+                                                                             "         `- right" +
+                                                                             at_line(inner_line + 2) +
+                                                                             " in outer\n"
+                                                                             "            `- scripted\n"));
+
+    source.request_stop();
+    CHECK_THAT(trace.pending(), Catch::EndsWith("`- co_await scripted" + at_line(inner_line) +
+                                                " in inner  (asked to stop)\n"));
+    CHECK_THAT(story_of(trace),
+               Catch::Contains("1 stop requested scripted; 1 stopped scripted; 1 stop requested right; "));
+    left.finish();
+    context.run_ready();
+    CHECK(work.result() == "stopped");
+    CHECK(trace.pending().empty());
+}
+
+TEST_CASE("deadlock_error shows the same tree, with or without a trace inside") {
+    ex::trace trace;
+    ex::test_context context;
+    test::script lost{.when = test::timing::later, .heeds_stop = false};
+    test::script fine;
+    const auto stuck = Catch::EndsWith("`- co_await scripted" + at_line(inner_line) + " in inner\n");
+    CHECK_THROWS_WITH(context.run(outer(lost, fine)),
+                      Catch::Contains("\ntest_context  at trace.cpp:") && stuck);
+    CHECK_THROWS_WITH(context.run(outer(lost, fine) | ex::traced(trace)),
+                      Catch::Contains("`- traced") && stuck);
+    CHECK(trace.pending().empty());
+    CHECK_THAT(story_of(trace), Catch::EndsWith("1 abandoned co_await scripted; 1 abandoned co_await "
+                                                "when_all; 1 abandoned task; 1 abandoned traced; "));
+}
+
+TEST_CASE("nested traces each hear what is inside them, once") {
+    ex::trace first;
+    ex::trace second;
+    test::run(ex::just() | ex::traced(first) | ex::traced(second) | ex::traced(first));
+    CHECK(first.size() == 8);
+    CHECK(second.size() == 6);
+}
+
+TEST_CASE("a full trace keeps its latest events and says how many it dropped") {
+    ex::trace trace(3);
+    for (int round = 0; round < 10; ++round)
+        test::run(ex::just() | ex::named(std::to_string(round)) | ex::traced(trace));
+    CHECK(trace.size() == 3);
+    CHECK(trace.dropped() == 57);
+    CHECK(story_of(trace) == "1 value just; 1 value 9; 1 value traced; ");
+    CHECK_THAT(trace.timeline(), Catch::StartsWith("(57 earlier events were dropped)"));
+    CHECK_THAT(json_of(trace), Catch::EndsWith("\"dropped_events\": 57}}\n"));
+    CHECK(count(json_of(trace), R"("ph": "b")") == 3);
+}
+
+TEST_CASE("any name stays text in JSON") {
+    using namespace std::string_literals;
+    const auto [name, written] = GENERATE(table<std::string, std::string>({
+        {"a\"b\\c\n\t\0\x1f"s, R"(a\"b\\c\n\t\u0000\u001f)"},
+        {"\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80", "\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80"},
+        {"\xFFz\xC3", "\xEF\xBF\xBDz\xEF\xBF\xBD"},
+        {"\xED\xA0\x80", "\xEF\xBF\xBD\xEF\xBF\xBD\xEF\xBF\xBD"},
+    }));
+    ex::trace trace;
+    CHECK(json_of(trace) == "{\"traceEvents\": [\n]}\n");
+    test::run(ex::just() | ex::named(name) | ex::traced(trace));
+    CHECK(count(json_of(trace), "{\"name\": \"" + written + "\", ") == 2);
+}
+
+TEST_CASE("a trace can be read while other threads write it") {
+    ex::trace trace(64);
+    ex::thread_pool pool(1);
+    std::atomic<bool> done{false};
+    std::thread writer([&] {
+        for (int round = 0; round < 200; ++round) ex::sync_wait(visit(pool) | ex::traced(trace));
+        done = true;
+    });
+    bool always_rooted = true;
+    while (!done) {
+        const std::string tree = trace.pending();
+        always_rooted =
+            always_rooted && (tree.empty() || tree.starts_with("traced")) && json_of(trace).ends_with("}\n");
+    }
+    writer.join();
+    CHECK(always_rooted);
+    CHECK(trace.size() + trace.dropped() == 200 * 7);
+}
+
+}  // namespace trace_test
+}  // namespace
