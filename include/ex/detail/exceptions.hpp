@@ -22,15 +22,20 @@ namespace ex::detail {
 template <class Work>
 [[nodiscard]] std::exception_ptr catch_exception(Work&& work) noexcept {
 #if EX_HAS_EXCEPTIONS
+    std::exception_ptr error;
     try {
         work();
+        return nullptr;
     } catch (...) {
-        return std::current_exception();
+        error = std::current_exception();
     }
+    // Null would read as success. Ruling it out also spares users a false -Wmaybe-uninitialized.
+    if (!error) detail::terminate_because("an exception that is not a C++ one reached a sender");
+    return error;
 #else
     work();
-#endif
     return nullptr;
+#endif
 }
 
 /// Any error as an exception. An error code becomes std::system_error; other errors are kept as they are.
