@@ -1,10 +1,10 @@
 # What the scripts in this directory share. They run on Debian 12, and install what is missing.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-jobs=$(nproc)
+jobs=${EX_JOBS:-$(nproc)}
 builds=${EX_BUILD_ROOT:-$PWD/build/ci}
 tools=${EX_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ex-tools}
 
