@@ -18,6 +18,9 @@ class any_scheduler;
 
 namespace detail {
 
+template <class Handle>
+struct borrowed;
+
 template <class Scheduler>
 concept erasing = among<Scheduler, task_scheduler, any_scheduler>;
 
@@ -29,7 +32,7 @@ public:
 
     struct launch {
         static constexpr bool can_fail = CanFail;
-        static constexpr std::size_t scratch_size = 64;
+        static constexpr std::size_t scratch_size = hop_scratch_size;
         Derived scheduler;
 
         void operator()(receiver_proxy& proxy, scratch space) const noexcept {
@@ -77,6 +80,8 @@ protected:
 private:
     template <class Other, bool OtherCanFail>
     friend class erasing_scheduler;
+    template <class Handle>
+    friend struct borrowed;
 
     const Derived& self() const noexcept { return static_cast<const Derived&>(*this); }
 };
@@ -87,6 +92,8 @@ private:
 /// so does the attempt to use one. Beyond the standard.
 class any_scheduler : public detail::erasing_scheduler<any_scheduler, true> {
     struct timer_launch;
+    friend detail::borrowed<any_scheduler>;
+    explicit any_scheduler(const detail::erased_scheduler& erased) noexcept : erasing_scheduler(erased) {}
 
 public:
     static constexpr bool declares_errors_only_as_a_formality = true;
@@ -126,6 +133,9 @@ struct any_scheduler::timer_launch {
 
 /// Any scheduler that cannot fail. It is how a task remembers where to come back to.
 class task_scheduler : public detail::erasing_scheduler<task_scheduler, false> {
+    friend detail::borrowed<task_scheduler>;
+    explicit task_scheduler(const detail::erased_scheduler& erased) noexcept : erasing_scheduler(erased) {}
+
 public:
     template <class Scheduler, class Allocator = std::allocator<void>>
         requires(!detail::erasing<Scheduler>) && scheduler<Scheduler> &&

@@ -77,6 +77,7 @@ struct bulk_request {
     }
 };
 
+inline constexpr std::size_t hop_scratch_size = 64;
 inline constexpr std::size_t bulk_scratch_size = 128;
 
 }  // namespace ex::detail

@@ -20,12 +20,25 @@ struct plain_query {
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
 };
 
-/// The same, for an answer that is a small handle. A copy cannot dangle when the environment goes.
+/// A task answers with a mere pointer to its scheduler, for its child tasks to share. Others get a copy.
+template <class Answer>
+concept borrowed_answer = requires { typename std::remove_cvref_t<Answer>::borrowed_type; };
+
+template <class Env, class Query>
+constexpr auto ask_for_handle(const Env& env, const Query& query) noexcept {
+    if constexpr (borrowed_answer<decltype(env.query(query))>) {
+        return env.query(query).copy();
+    } else {
+        return detail::ask(env, query);
+    }
+}
+
+/// A forwarding query for a small handle. A copy cannot dangle when the environment goes.
 template <class Query>
 struct handle_query {
     template <answers<Query> Env>
     constexpr auto operator()(const Env& env) const noexcept {
-        return detail::ask(env, Query{});
+        return detail::ask_for_handle(env, Query{});
     }
 
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }

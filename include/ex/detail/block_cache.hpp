@@ -25,12 +25,12 @@ public:
         return std::exchange(own.top, own.top->next);
     }
 
-    static void deallocate(void* memory, std::size_t size) noexcept {
+    EX_ALWAYS_INLINE static void deallocate(void* memory, std::size_t size) noexcept {
         if (!is_cached(size)) return ::operator delete(memory);
         shelf& own = shelves[size_class(size)];
-        if (own.room == 0 && !make_room(size_class(size))) return ::operator delete(memory);
+        if (own.room == 0) return deallocate_slowly(memory, size_class(size));
         --own.room;
-        own.top = ::new (memory) block{own.top, nullptr};
+        own.top = make_block(memory, own.top);
     }
 
 private:
@@ -69,7 +69,7 @@ private:
         return true;
     }
 
-    static void* allocate_slowly(std::size_t index) {
+    EX_COLD static void* allocate_slowly(std::size_t index) {
         block* full = nullptr;
         if (may_keep_blocks() && depot[index].load(std::memory_order_relaxed) != nullptr) {
             depot_lock.lock();
@@ -85,10 +85,10 @@ private:
         return full;
     }
 
-    static bool make_room(std::size_t index) noexcept {
-        if (!may_keep_blocks()) return false;
-        block* full = std::exchange(shelves[index], {nullptr, shelf_size}).top;
-        if (full == nullptr) return true;
+    EX_COLD static void deallocate_slowly(void* memory, std::size_t index) noexcept {
+        if (!may_keep_blocks()) return ::operator delete(memory);
+        block* full = std::exchange(shelves[index], {make_block(memory, nullptr), shelf_size - 1}).top;
+        if (full == nullptr) return;
         depot_lock.lock();
         if (depot_bytes + (shelf_size * block_size(index)) <= depot_limit) {
             depot_bytes += shelf_size * block_size(index);
@@ -97,7 +97,12 @@ private:
         }
         depot_lock.unlock();
         release(full);
-        return true;
+    }
+
+    static block* make_block(void* memory, block* next) noexcept {
+        auto* made = ::new (memory) block;
+        made->next = next;
+        return made;
     }
 
     static void release(block* top) noexcept {

@@ -20,16 +20,11 @@ public:
     /// The same, where `directly()` does what the job does and saves an indirect call.
     template <class Directly>
     static void run(job& work, Directly directly) noexcept {
-        if (depth == depth_limit) {
-            deferred.push_back(&work);
-            return;
-        }
-        const bool deepest = ++depth == depth_limit;
+        const int outer_depth = depth;
+        if (outer_depth >= depth_limit) return run_deep(work);
+        depth = outer_depth + 1;
         directly();
-        if (deepest) {
-            while (job* next = deferred.pop_front()) next->run();
-        }
-        --depth;
+        depth = outer_depth;
     }
 
     /// Held by a thread that is about to block. Its current job will not return for a while, so nothing
@@ -47,7 +42,16 @@ public:
     };
 
 private:
-    static void run_deferred() noexcept {
+    /// The first job beyond the limit becomes a loop that runs all the later ones.
+    EX_COLD static void run_deep(job& work) noexcept {
+        deferred.push_back(&work);
+        if (depth > depth_limit) return;
+        ++depth;
+        while (job* next = deferred.pop_front()) next->run();
+        --depth;
+    }
+
+    EX_COLD static void run_deferred() noexcept {
         while (job* next = deferred.pop_front()) run(*next);
     }
 

@@ -86,7 +86,7 @@ struct get_time_scheduler_t {
         if constexpr (detail::names_time_scheduler<Env, get_start_scheduler_t>) {
             return get_start_scheduler(env);
         } else if constexpr (detail::answers<Env, get_time_scheduler_t>) {
-            return detail::ask(env, *this);
+            return detail::ask_for_handle(env, *this);
         } else {
             return get_scheduler(env);
         }

@@ -100,7 +100,7 @@ private:
         return counts != 0 && counts % one_sleeping == 0;
     }
 
-    void wake_one() noexcept {
+    EX_COLD void wake_one() noexcept {
         mutex_lock lock(mutex_);
         if (!needs_waking(counts_.load(std::memory_order_seq_cst))) return;
         sleeper* chosen = sleepers_.pop_back();  // the latest to sleep has the warmest cache
