@@ -215,6 +215,7 @@ TEST_CASE_METHOD(places, "senders tell where they complete", "[exec.snd.general]
     CHECK(errors_on(ex::just_error(1)) == &home);
     CHECK(values_on(child | ex::bulk(ex::par, 1, risky) | ex::into_variant | ex::unstoppable) == &a);
     CHECK(values_on(child | ex::stopped_as_error(1)) == &a);
+    CHECK(values_on(child | ex::continues_on(ex::inline_scheduler{})) == &a);
     CHECK(values_on(ex::just()) == &home);
     CHECK(values_on(ex::read_env(ex::get_stop_token)) == &home);
     CHECK(values_on(ex::just_error(1) | ex::upon_error(where)) == &home);

@@ -5,6 +5,7 @@
 
 #include <condition_variable>
 #include <cstring>
+#include <functional>
 #include <mutex>
 #include <new>
 #include <string>
@@ -143,6 +144,7 @@ public:
     void complete(channel how, std::string text) noexcept {
         if (!started_) broken("an operation completed before start");
         if (claimed_.exchange(true, std::memory_order_relaxed)) broken("an operation completed twice");
+        if (on_completion) on_completion();
         destroy_(memory_.bytes);
         memory_.retire();
         const std::lock_guard lock{mutex_};
@@ -153,6 +155,9 @@ public:
         done_ = true;
         completed_.notify_all();
     }
+
+    /// Called inside the completion, while the operation state is still there.
+    std::function<void()> on_completion;
 
 private:
     static constexpr std::align_val_t alignment{256};

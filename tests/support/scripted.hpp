@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "support/operation.hpp"
+#include "support/queries.hpp"
 
 namespace test {
 
@@ -28,7 +29,8 @@ struct script {
 
     std::atomic<int> connects{0}, starts{0}, completions{0}, destructions{0};
     std::atomic<bool> saw_stop{false};
-    const char* started_at = "";  ///< `current_place` in `start`
+    int saw_colour = 0, saw_secret = 0;  ///< the answers to the test's own queries in `start`, or 0
+    const char* started_at = "";         ///< `current_place` in `start`
 
     struct waiter {
         void (*complete)(waiter*, channel) noexcept;
@@ -79,6 +81,7 @@ struct script {
 template <class Value = int, class Error = int>
 struct scripted {
     using sender_concept = ex::sender_tag;
+    using value_tuple = std::tuple<std::remove_cvref_t<Value>>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
@@ -104,6 +107,8 @@ struct scripted {
         ~state() { ++plan->destructions; }
 
         void start() & noexcept {
+            plan->saw_colour = or_zero<get_colour>{}(ex::get_env(receiver));
+            plan->saw_secret = or_zero<get_secret>{}(ex::get_env(receiver));
             listener.emplace(ex::get_stop_token(ex::get_env(receiver)), on_stop{plan});
             plan->on_start(this);
         }
