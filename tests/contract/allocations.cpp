@@ -1,0 +1,129 @@
+// Pipelines allocate nothing. suite.cpp, in the same program, replaces operator new.
+#include "support/support.hpp"
+
+#include <memory>
+#include <system_error>
+
+namespace {
+namespace allocations_test {
+
+template <class Work>
+long allocations_of(Work work) {
+    const test::allocation_count count;
+    work();
+    return count.made();
+}
+
+constexpr auto add_one = [](int n) { return n + 1; };
+
+TEST_CASE("the count sees an allocation on any thread", "[allocations]") {
+    ex::thread_pool pool{1};
+    std::unique_ptr<int> kept;
+    CHECK(allocations_of([&] {
+              ex::sync_wait(ex::schedule(pool.get_scheduler()) |
+                            ex::then([&] { kept = std::make_unique<int>(); }));
+          }) == 1);
+}
+
+TEST_CASE("no pipeline allocates, on the pool either", "[allocations]") {
+    ex::thread_pool pool{2};
+    const auto workers = pool.get_scheduler();
+    ex::inplace_stop_source source;
+    ex::counting_scope scope;
+    std::string result;
+    std::optional<std::tuple<int, int, std::optional<int>, int>> values;
+
+    CHECK(
+        allocations_of([&] {
+            test::script waits{.when = test::timing::later};
+            const auto touch = [](int, int&) {};
+            values = ex::sync_wait(
+                ex::when_all(
+                    ex::starts_on(workers, ex::just(1) | ex::then(add_one) | ex::bulk(ex::par, 1000, touch)),
+                    ex::just(2) | ex::on(workers, ex::bulk_unchunked(ex::par, 10, touch)) |
+                        ex::associate(scope.get_token()),
+                    ex::when_all(test::play(waits), ex::just_stopped()) |
+                        ex::let_stopped([&] { return test::play(waits); }) | ex::stopped_as_optional,
+                    ex::just_error(3) | ex::continues_on(workers) | ex::upon_error(add_one) | ex::affine),
+                source.get_token());
+            ex::sync_wait(scope.join());
+        }) == 0);
+    CHECK(test::describe(values) == "(2, 2, none, 4)");
+}
+
+TEST_CASE("erased and process-wide schedulers allocate nothing to schedule",
+          "[allocations][exec.task.scheduler][exec.par.scheduler]") {
+    ex::thread_pool pool{2};
+    const auto parallel = ex::get_parallel_scheduler();
+    const auto loop = ex::bulk(ex::par, 100, [](int) {});
+    CHECK(allocations_of(
+              [&] { ex::sync_wait(ex::schedule(ex::task_scheduler{pool.get_scheduler()}) | loop); }) == 0);
+    CHECK(allocations_of([&] { ex::sync_wait(ex::schedule(parallel) | loop); }) == 0);
+}
+
+TEST_CASE("a task allocates its frame at most, and spawn its state",
+          "[allocations][task.promise][exec.spawn]") {
+    ex::thread_pool pool{1};
+    const auto hop_about = [](auto scheduler) -> ex::task<> {
+        for (int i = 0; i < 100; ++i) co_await ex::schedule(scheduler);
+    };
+    CHECK(allocations_of([&] { ex::sync_wait(hop_about(pool.get_scheduler())); }) <= 1);
+
+    ex::counting_scope scope;
+    test::arena arena;
+    const ex::prop env{ex::get_allocator, test::arena_allocator<>{arena}};
+    CHECK(allocations_of([&] { ex::spawn(ex::just(), scope.get_token()); }) <= 1);
+    CHECK(allocations_of([&] { ex::sync_wait(ex::spawn_future(ex::just(), scope.get_token(), env)); }) == 0);
+    ex::sync_wait(scope.join());
+}
+
+#ifdef __cpp_lib_jthread
+struct simple_asker {
+    using value_tuple = std::tuple<>;
+    template <class Receiver>
+    struct op {
+        void start() noexcept {
+            if (asks) (void)receiver.get_stop_token();
+            receiver.set_value();
+        }
+        bool asks;
+        Receiver receiver;
+    };
+    template <class Receiver>
+    op<Receiver> connect(Receiver receiver) && {
+        return {asks, std::move(receiver)};
+    }
+    bool asks;
+};
+
+TEST_CASE("a simple sender costs a std::stop_source only if it asks for a token that needs one",
+          "[allocations][simple form]") {
+    CHECK(allocations_of([] { ex::sync_wait(simple_asker{true}); }) == 0);
+    CHECK(allocations_of([] { ex::sync_wait(ex::when_all(simple_asker{false})); }) == 0);
+    CHECK(allocations_of([] { ex::sync_wait(ex::when_all(simple_asker{true})); }) == 1);
+}
+#endif
+
+TEST_CASE("a pool that cannot be built cleans up and throws", "[allocations][thread_pool]") {
+    long step = 1;
+    for (bool threw = true; threw; ++step) {
+        const test::allocation_count memory;
+        bool fired = false;
+        {
+            const test::fail_at failure{step};
+            try {
+                const ex::thread_pool pool{3};
+                threw = false;
+            } catch (const std::bad_alloc&) {
+                threw = true;
+            }
+            fired = failure.fired();
+        }
+        const long leaked = memory.outstanding();
+        CHECK((threw == fired && leaked == 0));
+    }
+    CHECK(step > 4);
+}
+
+}  // namespace allocations_test
+}  // namespace
