@@ -1,0 +1,38 @@
+# Programs that need more than one file, one build or one run.
+
+# The umbrella in two translation units of a program, and in a shared library that hides its symbols.
+add_library(portability_library SHARED library.cpp)
+target_link_libraries(portability_library PRIVATE ex_checks)
+ex_add_program(portability_linking linking.cpp second_unit.cpp)
+target_link_libraries(portability_linking PRIVATE portability_library)
+set_target_properties(portability_library portability_linking PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# Each Windows DLL has its own copy of the library's process-wide state.
+if(NOT WIN32)
+    ex_add_test(portability.linking portability portability_linking)
+endif()
+
+# g++ warns falsely about a coroutine's operator new, and differently at each level of optimisation.
+if(NOT MSVC)
+    foreach(level IN ITEMS 0 2)
+        ex_add_program(portability_warnings_O${level} warnings.cpp)
+        target_compile_options(portability_warnings_O${level} PRIVATE -O${level} -Werror)
+        ex_add_test(portability.warnings_O${level} portability portability_warnings_O${level})
+    endforeach()
+endif()
+
+# Where the standard says terminate, the program must first say why.
+ex_add_program(portability_termination termination.cpp)
+foreach(case IN ITEMS
+        "open_scope=scope" "closed_scope=scope" "busy_scope=scope" "queued_loop=run_loop" "running_loop=run_loop"
+        "escaping_exception=exception" "unhandled_stop=stop" "failed_way_back=scheduler" "pool_suicide=thread_pool")
+    string(REPLACE "=" ";" case ${case})
+    list(POP_FRONT case name word)
+    ex_add_test(termination.${name} portability portability_termination ${name})
+    set_tests_properties(termination.${name} PROPERTIES PASS_REGULAR_EXPRESSION "^ex: [^\n]*${word}[^\n]*\nterminated")
+endforeach()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT EX_SANITIZE)
+    ex_add_program(portability_no_threads no_threads.cpp)
+    ex_add_test(portability.no_threads portability portability_no_threads)
+endif()

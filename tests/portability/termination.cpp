@@ -1,0 +1,87 @@
+// Each case breaks one precondition. CMakeLists.txt checks that the program says so and then terminates.
+#include <ex/execution.hpp>
+
+#include <coroutine>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <memory>
+#include <string_view>
+
+namespace {
+
+namespace replacement = ex::parallel_scheduler_replacement;
+
+struct deaf_receiver {
+    using receiver_concept = ex::receiver_tag;
+    void set_value() && noexcept {}
+};
+
+struct without_errors {
+    using error_types = ex::completion_signatures<>;
+};
+
+/// An eager coroutine with nobody to tell of a stop.
+struct orphan {
+    struct promise_type : ex::with_awaitable_senders<promise_type> {
+        static orphan get_return_object() noexcept { return {}; }
+        static std::suspend_never initial_suspend() noexcept { return {}; }
+        static std::suspend_never final_suspend() noexcept { return {}; }
+        static void return_void() noexcept {}
+        static void unhandled_exception() noexcept {}
+    };
+};
+
+/// Schedules once, and fails from then on.
+struct failing_backend : replacement::parallel_scheduler_backend {
+    void schedule(replacement::receiver_proxy& proxy, std::span<std::byte>) noexcept override {
+        std::exchange(used, true) ? proxy.set_error(std::make_exception_ptr(1)) : proxy.set_value();
+    }
+    void schedule_bulk_chunked(std::size_t, replacement::bulk_item_receiver_proxy&,
+                               std::span<std::byte>) noexcept override {}
+    void schedule_bulk_unchunked(std::size_t, replacement::bulk_item_receiver_proxy&,
+                                 std::span<std::byte>) noexcept override {}
+    bool used = false;
+};
+
+void misuse(std::string_view name) {
+    auto scope = std::make_unique<ex::counting_scope>();
+    auto loop = std::make_unique<ex::run_loop>();
+    auto pool = std::make_unique<ex::thread_pool>(1);
+    if (name == "open_scope" || name == "closed_scope") {
+        ex::spawn(ex::just(), scope->get_token());
+        if (name == "closed_scope") scope->close();
+        scope.reset();
+    } else if (name == "busy_scope") {
+        const auto held = scope->get_token().try_associate();
+        scope.reset();
+    } else if (name == "queued_loop" || name == "running_loop") {
+        auto op =
+            ex::connect(ex::schedule(loop->get_scheduler()) | ex::then([&]() noexcept { loop.reset(); }),
+                        deaf_receiver{});
+        ex::start(op);
+        name == "queued_loop" ? loop.reset() : loop->run();
+    } else if (name == "escaping_exception") {
+        ex::sync_wait(
+            []() -> ex::task<int, without_errors> { co_return co_await ex::just(1) == 1 ? throw 1 : 0; }());
+    } else if (name == "unhandled_stop") {
+        []() -> orphan { co_await ex::just_stopped(); }();
+    } else if (name == "failed_way_back") {
+        replacement::set_parallel_scheduler_backend(std::make_shared<failing_backend>());
+        const auto wander = [](auto elsewhere) -> ex::task<> { co_await ex::schedule(elsewhere); };
+        ex::sync_wait(ex::starts_on(ex::get_parallel_scheduler(), wander(pool->get_scheduler())));
+    } else if (name == "pool_suicide") {
+        ex::sync_wait(ex::schedule(pool->get_scheduler()) | ex::then([&] { pool.reset(); }));
+    }
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+    std::set_terminate([] {
+        std::fputs("terminated\n", stderr);
+        std::_Exit(0);
+    });
+    if (count == 2) misuse(arguments[1]);
+    return 1;
+}
