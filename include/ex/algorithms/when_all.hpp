@@ -74,7 +74,8 @@ public:
 
     /// Each child releases its result here, and the last one acquires them all.
     void arrive() noexcept {
-        if (remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1) complete();
+        const bool alone = remaining_.load(std::memory_order_acquire) == 1;  // then no write is needed
+        if (alone || remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1) complete();
     }
 
 private:

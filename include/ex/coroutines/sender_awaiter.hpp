@@ -44,7 +44,7 @@ class sender_awaiter : job {
 
 public:
     EX_ALWAYS_INLINE sender_awaiter(Sender&& sender, Promise& promise)
-        : job(&resume),
+        : job(left_unset{}),
           promise_(promise),
           child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
@@ -89,10 +89,7 @@ private:
         wake();
     }
 
-    void child_completed(set_stopped_t /*channel*/) noexcept {
-        execute = &unwind;
-        if (!way_back_.hop_first(promise_, *this)) trampoline::run(*this);
-    }
+    void child_completed(set_stopped_t /*channel*/) noexcept { go_on(&unwind); }
 
     [[noreturn]] EX_COLD void rethrow() {
         report(ending::error);
@@ -103,18 +100,28 @@ private:
         if constexpr (requires { promise_.await_ended(how); }) promise_.await_ended(how);
     }
 
-    void wake() noexcept {
+    EX_ALWAYS_INLINE void wake() noexcept {
         // Each must point at the other: a later awaiter, or a later marker, can have the same address.
         suspension_marker* marker = suspension_marker::innermost;
         if (address_of(marker) == marker_address_ && marker->awaiter == this) {
             marker->completed = true;
-        } else if (!way_back_.hop_first(promise_, *this)) {
-            trampoline::run(*this, [this] { resume(this); });
+        } else {
+            go_on(&resume);
         }
     }
 
+    void go_on(function* how) noexcept {
+        execute = how;
+        if (!way_back_.hop_first(promise_, *this)) trampoline::run(*this, how);
+    }
+
     static void resume(job* self) noexcept {
-        std::coroutine_handle<Promise>::from_promise(static_cast<sender_awaiter*>(self)->promise_).resume();
+        Promise& promise = static_cast<sender_awaiter*>(self)->promise_;
+        if constexpr (requires { promise.resume_body(); }) {
+            promise.resume_body();
+        } else {
+            std::coroutine_handle<Promise>::from_promise(promise).resume();
+        }
     }
 
     /// A stopped coroutine is never resumed. Its promise says what runs instead.

@@ -60,6 +60,16 @@ struct finish_task {
     static void await_resume() noexcept {}
 };
 
+/// At the end of the body, a task need not suspend if whoever resumed it will take it from here.
+template <class State>
+struct leave_task : finish_task<State> {
+    [[nodiscard]] bool await_ready() const noexcept {
+        bool* ended = this->state->tell_resumer;
+        if (ended != nullptr) *ended = true;
+        return ended != nullptr;
+    }
+};
+
 template <class Error>
 struct accepting_rule {
     template <class Declared>
@@ -100,11 +110,11 @@ class task_promise : public task_return<T, Environment> {
         !std::is_same_v<typename options::scheduler, inline_scheduler> && !completes_where_started<Sender>;
 
 public:
-    static void* operator new(std::size_t size) {
+    // Unless these are inlined, g++ warns that they do not match operator delete.
+    EX_ALWAYS_INLINE static void* operator new(std::size_t size) {
         return frame_memory::allocate(size, typename options::allocator());
     }
 
-    // Unless these two are inlined, g++ warns that they do not match operator delete.
     template <class Allocator, class... Args>
     EX_ALWAYS_INLINE static void* operator new(std::size_t size, std::allocator_arg_t /*tag*/,
                                                const Allocator& allocator, const Args&... /*args*/) {
@@ -127,7 +137,7 @@ public:
     }
 
     static constexpr std::suspend_always initial_suspend() noexcept { return {}; }
-    finish_task<state> final_suspend() const noexcept { return {this->state_}; }
+    leave_task<state> final_suspend() const noexcept { return {{this->state_}}; }
 
     void unhandled_exception() noexcept {
         if constexpr (has_signature<typename options::errors, set_error_t(std::exception_ptr)>) {
@@ -157,21 +167,25 @@ public:
         }
     }
 
+    // The place in the source comes as scalars: g++ would write a struct into the frame at every await.
     template <sender Sender>
-    decltype(auto) await_transform(Sender&& sender, source_place place = source_place::here()) {
+    EX_ALWAYS_INLINE decltype(auto) await_transform(Sender&& sender, const char* file = __builtin_FILE(),
+                                                    const char* in_function = __builtin_FUNCTION(),
+                                                    unsigned line = __builtin_LINE()) {
         if (this->state_->watcher != nullptr) {
-            this->state_->begin_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), place);
+            this->state_->begin_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), file, in_function,
+                                      line);
         }
         using verdict = await_verdict_t<Sender, task_env<T, Environment>>;
         if constexpr (is_mistake<verdict>) {
             return verdict::please_fix;
         } else if constexpr (!needs_way_back<Sender>) {
-            return ex::as_awaitable(std::forward<Sender>(sender), *this);
+            return awaiter_for(std::forward<Sender>(sender));
         } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
                              takes_plain_way_back<Sender, task_env<T, Environment>>) {
             return sender_awaiter<Sender, task_promise, resume_at_home>(std::forward<Sender>(sender), *this);
         } else {
-            return ex::as_awaitable(ex::affine(std::forward<Sender>(sender)), *this);
+            return awaiter_for(ex::affine(std::forward<Sender>(sender)));
         }
     }
 
@@ -181,6 +195,12 @@ public:
         requires(!sender<Other>)
     void await_transform(Other&& other) = delete;
 
+    /// How sender_awaiter resumes this coroutine.
+    void resume_body() noexcept {
+        state& running = *this->state_;
+        if (running.run_to_end()) running.finish(running, false);
+    }
+
     void await_ended(ending how) noexcept { this->state_->end_await(how); }
 
     [[nodiscard]] task_env<T, Environment> get_env() const noexcept { return {this->state_}; }
@@ -188,6 +208,15 @@ public:
 private:
     template <class Promise, class Value, class Options, class Receiver>
     friend class task_operation;
+
+    template <class Sender>
+    EX_ALWAYS_INLINE decltype(auto) awaiter_for(Sender&& sender) {
+        using awaiter = decltype(ex::as_awaitable(std::forward<Sender>(sender), *this));
+        // Anyone else's awaiter will resume the coroutine by its handle.
+        if constexpr (!std::is_same_v<awaiter, sender_awaiter<Sender, task_promise>>)
+            this->state_->tell_resumer = nullptr;
+        return ex::as_awaitable(std::forward<Sender>(sender), *this);
+    }
 };
 
 }  // namespace detail
@@ -223,7 +252,9 @@ public:
     using error_types = typename options::errors;
     static constexpr bool completes_where_started = std::is_same_v<start_scheduler_type, task_scheduler>;
 
-    task(task&& other) noexcept : frame_(std::exchange(other.frame_, {})) {}
+    task(task&& other) noexcept
+        : frame_(std::coroutine_handle<>::from_address(
+              detail::loaded_alone(std::exchange(other.frame_, {}).address()))) {}
     ~task() {
         if (frame_) frame_.destroy();
     }

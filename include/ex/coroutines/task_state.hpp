@@ -58,6 +58,17 @@ struct task_result {
 template <>
 struct task_result<void> {};
 
+/// Points to the task's `Environment` object, unless that is the default, which answers nothing.
+template <class Environment>
+struct custom_environment {
+    explicit custom_environment(const Environment& target) noexcept : object(&target) {}
+    const Environment* object;
+};
+template <>
+struct custom_environment<env<>> {
+    explicit custom_environment(const env<>& /*target*/) noexcept {}
+};
+
 template <class T, class Environment>
 struct task_state : job {
     using options = task_options<Environment>;
@@ -66,12 +77,13 @@ struct task_state : job {
     template <class Surroundings, class Env>
     EX_ALWAYS_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish,
                                 const Surroundings& around, const Env& env)
-        : job(&begin),
+        : job(left_unset{}),
           finish(on_finish),
-          environment(&around.custom),
+          environment(around.custom),
           scheduler(around.schedulers.scheduler(env)),
           clock(around.schedulers.clock(env)),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
+          stop_token(around.stop.token(get_stop_token(env))),
           frame(std::exchange(owned, {})) {}
 
     EX_ALWAYS_INLINE ~task_state() {
@@ -84,25 +96,35 @@ struct task_state : job {
     }
 
     // For <ex/inspect.hpp>. When nobody watches, each costs one predictable branch.
-    EX_COLD void begin_await(const char* spelling, source_place place) noexcept {
+    EX_COLD void begin_await(const char* spelling, const char* file, const char* in_function,
+                             unsigned line) noexcept {
         inplace_stop_token token;
-        if constexpr (std::is_same_v<typename options::stop_source, inplace_stop_source>) token = *stop_token;
+        if constexpr (std::is_same_v<typename options::stop_source, inplace_stop_source>) token = stop_token;
         end_await(ending::error);  // an await whose connect threw is still open
-        watcher = watcher->begin_await(this, {spelling, place, true}, token);
+        watcher = watcher->begin_await(this, {spelling, {file, in_function, line}, true}, token);
     }
     void end_await(ending how) noexcept {
         if (watcher != nullptr) [[unlikely]]
             watcher = watcher->end_await(this, how);
     }
 
-    static void begin(job* self) noexcept { static_cast<task_state*>(self)->frame.resume(); }
+    /// Runs the body until it suspends or ends. If it suspended, this object may be gone. If it ended, the
+    /// frame has destroyed itself, which is cheaper than suspending once more to be destroyed.
+    [[nodiscard]] EX_ALWAYS_INLINE bool run_to_end() noexcept {
+        bool ended = false;
+        tell_resumer = &ended;
+        frame.resume();
+        if (ended) frame = {};
+        return ended;
+    }
 
     finisher* finish;
-    const Environment* environment;
+    bool* tell_resumer;  // NOLINT: set at each resumption; null if that is not through run_to_end()
+    [[no_unique_address]] custom_environment<Environment> environment;
     held_scheduler_t<typename options::scheduler> scheduler;
     borrowed<any_scheduler> clock;
     [[no_unique_address]] typename options::allocator allocator;
-    slot<token_of_source_t<typename options::stop_source>> stop_token;
+    token_of_source_t<typename options::stop_source> stop_token;
     std::coroutine_handle<> frame;
     observer* watcher = nullptr;
 
@@ -119,14 +141,14 @@ struct task_env {
     const auto& query(get_start_scheduler_t /*ask*/) const noexcept { return state->scheduler; }
     borrowed<any_scheduler> query(get_time_scheduler_t /*ask*/) const noexcept { return state->clock; }
     const auto& query(get_allocator_t /*ask*/) const noexcept { return state->allocator; }
-    const auto& query(get_stop_token_t /*ask*/) const noexcept { return *state->stop_token; }
+    const auto& query(get_stop_token_t /*ask*/) const noexcept { return state->stop_token; }
     observer* query(get_observer_t /*ask*/) const noexcept { return state->watcher; }
 
     template <forwarded Query, class... Args>
         requires answers<Environment, Query, Args...>
     decltype(auto) query(Query ask, Args&&... args) const
         noexcept(answers_without_throwing<Environment, Query, Args...>) {
-        return state->environment->query(ask, std::forward<Args>(args)...);
+        return state->environment.object->query(ask, std::forward<Args>(args)...);
     }
 };
 
@@ -178,6 +200,7 @@ struct task_surroundings {
     Environment custom;
     task_schedulers<typename task_options<Environment>::scheduler, std::remove_cvref_t<env_of_t<Receiver>>>
         schedulers;
+    stop_token_adapter<receiver_token_t<Receiver>, typename task_options<Environment>::stop_source> stop;
 };
 
 template <class Promise, class T, class Environment, class Receiver>
@@ -193,20 +216,27 @@ public:
           state(owned, &complete, static_cast<const surroundings&>(*this), ex::get_env(this->receiver)) {}
 
     EX_ALWAYS_INLINE void start() & noexcept {
-        const auto outer = detail::receiver_token(this->receiver);
-        stop_.attach(outer);
-        this->stop_token.emplace(stop_.token(outer));
+        this->stop.attach(detail::receiver_token(this->receiver));
         this->watcher = detail::observer_in(ex::get_env(this->receiver));
         std::coroutine_handle<Promise>::from_address(this->frame.address()).promise().state_ = this;
-        trampoline::run(*this, [this] { this->frame.resume(); });
+        trampoline::run(*this, &begin);
     }
 
 private:
+    static void begin(job* started) noexcept {
+        auto& self = *static_cast<task_operation*>(started);
+        if (self.run_to_end()) send_result(self, false);
+    }
+
     static void complete(state& finished, bool stopped) noexcept {
         auto& self = static_cast<task_operation&>(finished);
-        std::exchange(self.frame, {}).destroy();
+        if (self.frame) std::exchange(self.frame, {}).destroy();
+        send_result(self, stopped);
+    }
+
+    EX_ALWAYS_INLINE static void send_result(task_operation& self, bool stopped) noexcept {
         self.end_await(ending::error);
-        self.stop_.detach();
+        self.stop.detach();
         if (stopped) {
             ex::set_stopped(std::move(self.receiver));
         } else if (!self.error.empty()) {
@@ -218,8 +248,6 @@ private:
             ex::set_value(std::move(self.receiver), static_cast<T&&>(self.result->value));
         }
     }
-
-    stop_token_adapter<receiver_token_t<Receiver>, typename state::options::stop_source> stop_;
 };
 
 }  // namespace ex::detail

@@ -60,4 +60,13 @@ inline void relax_processor() noexcept {
 #endif
 }
 
+/// Returns `pointer`, but keeps the compiler from fetching it together with its neighbour in one wide load.
+/// If the two were written a moment ago, separately, such a load stalls until both have reached the cache.
+inline void* loaded_alone(void* pointer) noexcept {
+#ifdef __GNUC__
+    __asm__("" : "+r"(pointer));
+#endif
+    return pointer;
+}
+
 }  // namespace ex::detail

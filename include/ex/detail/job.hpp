@@ -6,15 +6,20 @@ namespace ex::detail {
 struct job {
     using function = void(job*) noexcept;
 
-    explicit job(function* to_run) noexcept : execute(to_run) {}
+    explicit job(function* to_run) noexcept : execute(to_run), next(nullptr), previous(nullptr) {}
     job(job&&) = delete;
 
     /// The job may be gone when this returns.
     void run() noexcept { execute(this); }
 
     function* execute;
-    job* next = nullptr;
-    job* previous = nullptr;
+    job* next;
+    job* previous;
+
+protected:
+    /// For a hot path on which the job is hardly ever queued. Set `execute` before it is.
+    struct left_unset {};
+    explicit job(left_unset /*tag*/) noexcept {}  // NOLINT: uninitialised on purpose
 };
 
 }  // namespace ex::detail

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <new>
+#include <utility>
 
 #include <ex/detail/meta.hpp>
 
@@ -20,7 +21,7 @@ class one_of {
 public:
     one_of() noexcept {}  // NOLINT: the storage is raw on purpose
     one_of(one_of&&) = delete;
-    ~one_of() { reset(); }
+    ~one_of() { destroy(index_); }
 
     /// Destroys the current object, then builds a new one in place from what `make()` returns.
     template <class Make>
@@ -40,11 +41,7 @@ public:
         (void)((index == index_of<Ts> && (visitor(get<Ts>()), true)) || ...);
     }
 
-    void reset() noexcept {
-        [[maybe_unused]] const unsigned index = index_;
-        index_ = none;
-        (void)((index == index_of<Ts> && (get<Ts>().~Ts(), true)) || ...);
-    }
+    void reset() noexcept { destroy(std::exchange(index_, none)); }
 
     template <class T>
     T& get() noexcept {
@@ -54,6 +51,10 @@ public:
     [[nodiscard]] bool empty() const noexcept { return index_ == none; }
 
 private:
+    void destroy([[maybe_unused]] unsigned index) noexcept {
+        (void)((index == index_of<Ts> && (get<Ts>().~Ts(), true)) || ...);
+    }
+
     template <class T>
     static constexpr auto index_of = static_cast<unsigned short>(detail::position_of<T, Ts...>());
     static constexpr unsigned short none = sizeof...(Ts);

@@ -12,7 +12,9 @@ class slot {
 public:
     slot() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it
     slot(slot&&) = delete;
-    ~slot() { reset(); }
+    ~slot() {
+        if (full_) value_.~T();
+    }
 
     template <class... Args>
     T& emplace(Args&&... args) {

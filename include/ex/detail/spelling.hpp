@@ -1,7 +1,6 @@
 // Names of types and places in the source, as the compiler spells them. inspect/names.hpp tidies them up.
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 
 #include <ex/detail/config.hpp>
@@ -12,7 +11,7 @@ namespace ex::detail {
 struct source_place {
     const char* file = nullptr;
     const char* function = nullptr;
-    std::size_t line = 0;  // as wide as the rest: copying padding would stall every co_await
+    unsigned line = 0;
 
     static constexpr source_place here(const char* in_file = __builtin_FILE(),
                                        const char* in_function = __builtin_FUNCTION(),

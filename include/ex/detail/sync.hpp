@@ -18,6 +18,7 @@ namespace ex::detail {
 using std::atomic;
 using std::condition_variable;
 using std::mutex;
+using std::thread;
 using mutex_lock = std::unique_lock<std::mutex>;
 using thread_id = std::thread::id;
 

@@ -13,17 +13,14 @@ namespace ex::detail {
 class EX_PROCESS_WIDE trampoline {
 public:
     /// Runs `work` on this thread: at once, or if the stack is deep, as soon as the current job returns.
-    static void run(job& work) noexcept {
-        run(work, [&work] { work.run(); });
-    }
+    static void run(job& work) noexcept { run(work, work.execute); }
 
-    /// The same, where `directly()` does what the job does and saves an indirect call.
-    template <class Directly>
-    static void run(job& work, Directly directly) noexcept {
+    /// The same with the job's function given, which saves an indirect call.
+    EX_ALWAYS_INLINE static void run(job& work, job::function* execute) noexcept {
         const int outer_depth = depth;
-        if (outer_depth >= depth_limit) return run_deep(work);
+        if (outer_depth >= depth_limit) return run_deep(work, execute);
         depth = outer_depth + 1;
-        directly();
+        execute(&work);
         depth = outer_depth;
     }
 
@@ -43,7 +40,8 @@ public:
 
 private:
     /// The first job beyond the limit becomes a loop that runs all the later ones.
-    EX_COLD static void run_deep(job& work) noexcept {
+    EX_COLD static void run_deep(job& work, job::function* execute) noexcept {
+        work.execute = execute;
         deferred.push_back(&work);
         if (depth > depth_limit) return;
         ++depth;
