@@ -73,12 +73,16 @@ struct continues_on_attributes : forwarded_attributes<Child> {
 
     /// An error or a stop is sure to arrive on the scheduler only if the hop has none of its own.
     template <class Channel, class... Env>
-        requires(!std::is_same_v<Scheduler, inline_scheduler>) &&
-                (std::is_same_v<Channel, set_value_t> ||
-                 !may_send<hop_failures_t<Scheduler, Env...>, Channel>)
-    constexpr Scheduler query(get_completion_scheduler_t<Channel> /*ask*/,
-                              const Env&... /*env*/) const noexcept {
-        return scheduler;
+        requires std::is_same_v<Channel, set_value_t> ||
+                 (!may_send<hop_failures_t<Scheduler, Env...>, Channel>)
+    constexpr auto query([[maybe_unused]] get_completion_scheduler_t<Channel> ask,
+                         [[maybe_unused]] const Env&... env) const noexcept {
+        if constexpr (std::is_same_v<Scheduler, inline_scheduler> &&
+                      names_scheduler<Channel, env_of_t<const Child&>, Env...>) {
+            return ask(this->inner, env...);  // this hop goes nowhere
+        } else {
+            return scheduler;
+        }
     }
 };
 

@@ -4,6 +4,7 @@
 // for example, to copy the results back first.
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -25,7 +26,8 @@ public:
 
     schedule_from_operation(Child&& child, Receiver& receiver)
         : receiver_(std::move(receiver)),
-          child_(ex::connect(std::forward<Child>(child), child_receiver_ref<Receiver>{{&receiver_}})) {}
+          child_(ex::connect(std::forward<Child>(child),
+                             child_receiver_ref<Receiver>{{std::addressof(receiver_)}})) {}
     schedule_from_operation(schedule_from_operation&&) = delete;
 
     void start() & noexcept { ex::start(child_); }

@@ -5,6 +5,7 @@
 // The child is connected after the hop, and sees the scheduler as get_start_scheduler.
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -60,7 +61,7 @@ private:
     void arrived() noexcept {
         constexpr bool nothrow = nothrow_connectable_in<Child, env_of_t<child_receiver>>;
         const auto connect_child = [this] {
-            return ex::connect(std::move(sender_), child_receiver{{&receiver_}, &place_});
+            return ex::connect(std::move(sender_), child_receiver{{std::addressof(receiver_)}, &place_});
         };
         if (detail::try_or_set_error<nothrow>(receiver_, [&] { child_.emplace_from(connect_child); })) {
             ex::start(*child_);

@@ -4,6 +4,7 @@
 //     ex::unstoppable(cleanup)
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -32,7 +33,8 @@ public:
     write_env_operation(Child&& child, Source&& extra, Receiver& receiver)
         : extra_(detail::data_for(receiver, std::forward<Source>(extra))),
           receiver_(std::move(receiver)),
-          child_(ex::connect(std::forward<Child>(child), child_receiver{{&receiver_}, &extra_})) {}
+          child_(ex::connect(std::forward<Child>(child),
+                             child_receiver{{std::addressof(receiver_)}, std::addressof(extra_)})) {}
     write_env_operation(write_env_operation&&) = delete;
 
     void start() & noexcept { ex::start(child_); }

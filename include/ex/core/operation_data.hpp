@@ -78,8 +78,8 @@ public:
     carrying_operation(Child&& child, Data&& data, typename parts::receiver& receiver)
         : data_(detail::data_for(receiver, std::forward<Data>(data))),
           receiver_(std::move(receiver)),
-          child_(ex::connect(std::forward<Child>(child), typename parts::by_reference{data_, {&receiver_}})) {
-    }
+          child_(ex::connect(std::forward<Child>(child),
+                             typename parts::by_reference{data_, {std::addressof(receiver_)}})) {}
     carrying_operation(carrying_operation&&) = delete;
 
     void start() & noexcept { ex::start(child_); }

@@ -6,6 +6,7 @@
 // If the scope refuses, because it is closed or joined, the sender completes as stopped.
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -61,8 +62,10 @@ public:
     associate_operation(associated<Association, Child>&& data, Receiver& receiver)
         : receiver_(std::move(receiver)) {
         if (!data.association) return;
-        child_.emplace_from(
-            [&] { return ex::connect(std::move(*data.child), child_receiver_ref<Receiver>{{&receiver_}}); });
+        child_.emplace_from([&] {
+            return ex::connect(std::move(*data.child),
+                               child_receiver_ref<Receiver>{{std::addressof(receiver_)}});
+        });
         data.child.reset();
         association_ = std::move(data.association);
     }

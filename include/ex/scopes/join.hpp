@@ -1,6 +1,7 @@
 // The sender that a scope's join() returns.
 #pragma once
 
+#include <memory>
 #include <tuple>
 #include <utility>
 
@@ -29,7 +30,7 @@ public:
           counter_(counter),
           receiver_(std::move(receiver)),
           hop_(ex::connect(ex::schedule(get_start_scheduler(ex::get_env(receiver_))),
-                           child_receiver_ref<Receiver>{{&receiver_}})) {}
+                           child_receiver_ref<Receiver>{{std::addressof(receiver_)}})) {}
 
     void start() & noexcept {
         if (counter_->join(*this)) ex::set_value(std::move(receiver_));
