@@ -111,7 +111,7 @@ private:
         }
         on_duty_.fetch_add(1, std::memory_order_relaxed);
         rollback on_failure([this] { on_duty_.fetch_sub(1, std::memory_order_relaxed); });
-        added->thread = std::thread(&serve, added);
+        added->thread = thread(&serve, added);
         on_failure.dismiss();
         return *added;
     }

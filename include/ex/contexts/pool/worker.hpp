@@ -48,7 +48,7 @@ public:
     job_inbox inbox;
     alignas(cache_line) atomic<unsigned> submitters{0};  // outside threads now using the inbox
     alignas(cache_line) sleeper rest;
-    std::thread thread;
+    detail::thread thread;
     worker* next_spare = nullptr;
 
 private:

@@ -1,0 +1,59 @@
+#include <chrono>
+
+#include "model/operations.hpp"
+
+namespace {
+namespace run_loop_model {
+
+using model::expect;
+using model::outcome;
+
+MODEL("sync_wait: the result is handed over, and its stack is free at once", 3) {
+    model::trigger work;
+    const model::thread other([&] { work.fire(outcome::value); });
+    const auto [payload] = ex::sync_wait(work.wait()).value();
+    expect(payload->get() == 1);
+}
+
+MODEL("run_loop: jobs from two threads all run, each thread's in order", 2) {
+    model::doomed<ex::detail::loop_context> loop;
+    loop.emplace();
+    model::counted_job first;
+    model::counted_job other;
+    struct last_job : ex::detail::job {
+        using job::job;
+        model::counted_job* before = nullptr;
+    } second([](ex::detail::job* self) noexcept {
+        expect(static_cast<last_job*>(self)->before->runs.get() == 1);
+    });
+    second.before = &first;
+
+    const model::thread finisher([&] {
+        {
+            const model::thread submitter([&] { loop->submit(other.prepared()); });
+            loop->submit(first.prepared());
+            loop->submit(second);
+        }
+        loop->finish();
+    });
+    loop->run(ex::detail::blocking_wait());
+    loop.destroy();
+    expect(first.runs.get() == 1 && other.runs.get() == 1);
+}
+
+MODEL("run_loop: destroyed by what its last job allows, while the submitter returns", 3) {
+    model::trigger work;
+    const model::thread other([&] { work.fire(outcome::value); });
+    const auto [payload] = ex::sync_wait(ex::affine(work.wait())).value();
+    expect(payload->get() == 1);
+}
+
+MODEL("run_loop: cancelling a timer wakes the loop", 1) {
+    ex::inplace_stop_source source;
+    model::waits_time_out = model::choose(2) == 1;
+    const model::thread requester([&] { source.request_stop(); });
+    expect(!ex::sync_wait(ex::sleep_for(std::chrono::hours(1)), source.get_token()));
+}
+
+}  // namespace run_loop_model
+}  // namespace

@@ -1,0 +1,63 @@
+#include "model/model.hpp"
+
+namespace {
+namespace stop_source_model {
+
+using model::expect;
+
+struct count_call {
+    model::plain* calls;
+    void operator()() const noexcept { calls->add(1); }
+};
+
+MODEL("stop source: one request wins, and the callback runs once", 2) {
+    ex::inplace_stop_source source;
+    model::plain calls;
+    bool first_won = false;
+    bool second_won = false;
+    ex::detail::slot<ex::inplace_stop_callback<count_call>> callback;
+    {
+        const model::thread first([&] { first_won = source.request_stop(); });
+        const model::thread second([&] { second_won = source.request_stop(); });
+        callback.emplace(source.get_token(), count_call{&calls});
+    }
+    expect(first_won != second_won);
+    expect(calls.get() == 1);
+}
+
+MODEL("stop source: whoever sees the request sees what came before it", 3) {
+    ex::inplace_stop_source source;
+    model::plain reason;
+    const model::thread requester([&] {
+        reason.set(1);
+        source.request_stop();
+    });
+    if (source.get_token().stop_requested()) expect(reason.get() == 1);
+    const ex::inplace_stop_callback callback(source.get_token(), [&] { expect(reason.get() == 1); });
+}
+
+MODEL("stop source: a callback's destructor waits for its call", 3) {
+    ex::inplace_stop_source source;
+    model::plain calls;
+    model::plain other_calls;
+    model::doomed<ex::inplace_stop_callback<count_call>> callback;
+    callback.emplace(source.get_token(), count_call{&calls});
+    const ex::inplace_stop_callback other(source.get_token(), count_call{&other_calls});
+    {
+        const model::thread requester([&] { source.request_stop(); });
+        callback.destroy();
+        calls.set(-1);
+    }
+    expect(calls.get() == -1 && other_calls.get() == 1);
+}
+
+MODEL("stop source: destroyed as soon as the request is seen", 3) {
+    model::doomed<ex::inplace_stop_source> source;
+    source.emplace();
+    const model::thread requester([&] { source->request_stop(); });
+    for (ex::detail::backoff waiting; !source->stop_requested();) waiting.pause();
+    source.destroy();
+}
+
+}  // namespace stop_source_model
+}  // namespace
