@@ -148,7 +148,7 @@ struct describe_t {
 
     template <class Other, class Why = why::expected_one_sender>
         requires(!detail::describable<Other>)
-    void operator()(const Other& other, describe_format format = describe_format::text) const = delete;
+    auto operator()(const Other& other, describe_format format = describe_format::text) const;
 };
 inline constexpr describe_t describe{};
 

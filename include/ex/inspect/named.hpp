@@ -103,7 +103,7 @@ struct named_t {
 
     template <class... Args, class Why = why::expected_a_sender_and_then_a_name>
         requires(!detail::ends_with_a<std::string_view, Args...>)
-    void operator()(Args&&... args) const = delete;
+    auto operator()(Args&&... args) const;
 };
 inline constexpr named_t named{};
 

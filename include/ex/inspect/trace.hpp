@@ -166,7 +166,7 @@ struct traced_t {
 
     template <class... Args, class Why = why::expected_a_sender_and_then_a_trace>
         requires(!detail::ends_with_a<trace&, Args...>)
-    void operator()(Args&&... args) const = delete;
+    auto operator()(Args&&... args) const;
 };
 inline constexpr traced_t traced{};
 

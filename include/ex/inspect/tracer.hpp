@@ -66,6 +66,10 @@ struct traced_state {
     Receiver receiver;
     listening_step<receiver_token_t<Receiver>> record;
 
+    traced_state(Receiver& target, const step_origin& origin, std::string& label, watcher* own) noexcept
+        : receiver(std::move(target)),
+          record(detail::observer_in(ex::get_env(receiver)), origin, std::move(label), own) {}
+
     Receiver&& end(ending how) noexcept {
         record.end_with(how, [this] { return detail::receiver_token(receiver); });
         return std::move(receiver);
@@ -107,8 +111,7 @@ public:
 
     traced_operation(Sender&& sender, Receiver receiver, const step_origin& origin, std::string label = {},
                      watcher* own = nullptr)
-        : state_{std::move(receiver),
-                 {detail::observer_in(ex::get_env(state_.receiver)), origin, std::move(label), own}},
+        : state_(receiver, origin, label, own),
           child_(Connect{}(std::forward<Sender>(sender), traced_receiver<Receiver>{&state_})) {}
     traced_operation(traced_operation&&) = delete;
 
