@@ -12,13 +12,10 @@
 #include <ex/core/algorithm.hpp>
 #include <ex/core/attributes.hpp>
 #include <ex/core/operation_data.hpp>
+#include <ex/core/step_bound.hpp>
 #include <ex/core/user_code.hpp>
 
 namespace ex {
-namespace why {
-struct the_function_cannot_be_called_with_what_the_sender_before_it_sends;
-}  // namespace why
-
 namespace detail {
 
 /// Goes to the child, carrying the function and our own receiver. No operation of our own is needed.
@@ -41,10 +38,12 @@ struct then_receiver {
 
     template <class Arrived, class... Args>
     void complete([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
-        if constexpr (std::is_same_v<Arrived, Channel>) {
-            detail::send_result_of(receiver, std::move(function), std::forward<Args>(args)...);
-        } else {
+        if constexpr (!std::is_same_v<Arrived, Channel>) {
             pass_on(std::move(receiver), std::forward<Args>(args)...);
+        } else if constexpr ((step_bound<Args> || ...)) {
+            detail::send_result_of(receiver, step_function<Function>{function}, std::forward<Args>(args)...);
+        } else {
+            detail::send_result_of(receiver, std::move(function), std::forward<Args>(args)...);
         }
     }
 };
@@ -60,8 +59,7 @@ struct then_rule {
             return merge_t<completion_signatures<value_signature_t<invoke_result_t<Function, Args...>>>,
                            exception_unless<nothrow_invocable<Function, Args...>>>{};
         } else {
-            return mistake<Tag, why::the_function_cannot_be_called_with_what_the_sender_before_it_sends,
-                           Function, Channel(Args...)>{};
+            return detail::why_not_callable<Tag, Function, Channel(Args...), Args...>();
         }
     }
 };

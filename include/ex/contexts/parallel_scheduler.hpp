@@ -52,6 +52,7 @@ public:
         start_bulk({proxy, count, false, {space.data(), space.size()}});
     }
 
+    pool_context& pool() noexcept { return pool_; }
     [[nodiscard]] bool owns_this_thread() const noexcept { return pool_.owns_this_thread(); }
 
 private:

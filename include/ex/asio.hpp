@@ -1,0 +1,14 @@
+// I/O through standalone Asio: a scheduler over an Asio executor, and a completion token that makes a sender
+// of any asynchronous call.
+//
+//     ex::asio_thread io;
+//     asio::ip::tcp::socket socket{io.get_executor()};
+//     std::size_t size = co_await (socket.async_read_some(buffer, ex::use_sender) | ex::timeout(5s));
+//
+// This header is opt-in, and the only one that needs Asio. All of it is beyond the standard.
+#pragma once
+
+#include <ex/asio/asio_scheduler.hpp>
+#include <ex/asio/asio_thread.hpp>
+#include <ex/asio/use_sender.hpp>
+#include <ex/execution.hpp>

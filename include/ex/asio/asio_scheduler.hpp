@@ -1,0 +1,171 @@
+// asio_scheduler runs work and timers on an Asio executor.
+//
+//     ex::asio_scheduler io{context.get_executor()};   // or a strand, or the context itself
+//
+// It does not keep the context's run() from returning. While work may be away on another scheduler, hold a
+// work guard, as asio_thread does.
+#pragma once
+
+// First, because in Asio 1.22 any_io_executor.hpp does not compile on its own.
+#include <asio/async_result.hpp>
+
+#include <asio/any_io_executor.hpp>
+#include <asio/basic_waitable_timer.hpp>
+#include <asio/execution_context.hpp>
+#include <asio/post.hpp>
+
+#include <chrono>
+#include <concepts>
+#include <tuple>
+#include <utility>
+
+#include <ex/asio/use_sender.hpp>
+#include <ex/contexts/context_scheduler.hpp>
+#include <ex/core/connect.hpp>
+
+namespace ex {
+
+template <class Executor>
+class asio_scheduler;
+
+namespace detail {
+
+template <class Executor, class Receiver>
+class asio_schedule_operation {
+public:
+    using operation_state_concept = operation_state_tag;
+
+    asio_schedule_operation(const Executor& executor, Receiver& receiver) noexcept
+        : executor_(executor), receiver_(std::move(receiver)) {}
+    asio_schedule_operation(asio_schedule_operation&&) = delete;
+
+    void start() & noexcept {
+        asio::post(Executor(std::move(executor_)),
+                   asio_step<asio_schedule_operation, &asio_schedule_operation::arrive>(this));
+    }
+
+private:
+    /// If the context is being destroyed, work that cannot be stopped goes on in the destructor.
+    void arrive([[maybe_unused]] bool on_executor) noexcept {
+        if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
+            if (!on_executor || detail::receiver_token(receiver_).stop_requested()) {
+                return ex::set_stopped(std::move(receiver_));
+            }
+        }
+        ex::set_value(std::move(receiver_));
+    }
+
+    Executor executor_;
+    Receiver receiver_;
+};
+
+template <class Executor>
+struct [[nodiscard]] asio_schedule_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    Executor executor;
+
+    template <class Self, class... Env>
+    static consteval infallible_signatures_t<Env...> get_completion_signatures() {
+        return {};
+    }
+
+    template <receiver Receiver>
+    asio_schedule_operation<Executor, Receiver> connect(Receiver receiver) const noexcept {
+        return {executor, receiver};
+    }
+
+    scheduler_attributes<asio_scheduler<Executor>, set_value_t> get_env() const noexcept {
+        return {asio_scheduler<Executor>(executor)};
+    }
+};
+
+template <class Executor, class Receiver>
+class asio_timer_operation {
+    using timer_type = asio::basic_waitable_timer<clock, asio::wait_traits<clock>, Executor>;
+    using wait_sender = decltype(std::declval<timer_type&>().async_wait(use_sender));
+
+public:
+    using operation_state_concept = operation_state_tag;
+
+    asio_timer_operation(const Executor& executor, timer_setting setting, Receiver& receiver)
+        : timer_(executor),
+          setting_(setting),
+          wait_(timer_.async_wait(use_sender).connect(std::move(receiver))) {}
+
+    void start() & noexcept {
+        const ticks due =
+            setting_.relative ? detail::saturating_add(detail::ticks_now(), setting_.time) : setting_.time;
+        timer_.expires_at(clock::time_point(clock::duration(due)));
+        ex::start(wait_);
+    }
+
+private:
+    timer_type timer_;
+    timer_setting setting_;
+    member_connect_t<wait_sender, Receiver> wait_;
+};
+
+template <class Executor>
+struct [[nodiscard]] asio_timer_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    using completion_signatures = asio_signatures_t<void(std::error_code)>;
+    Executor executor;
+    timer_setting setting;
+
+    template <receiver Receiver>
+    asio_timer_operation<Executor, Receiver> connect(Receiver receiver) const {
+        return {executor, setting, receiver};
+    }
+
+    scheduler_attributes<asio_scheduler<Executor>, set_value_t> get_env() const noexcept {
+        return {asio_scheduler<Executor>(executor)};
+    }
+};
+
+}  // namespace detail
+
+/// A time_scheduler over an Asio executor. Its schedule cannot fail, so tasks can run on it. If the context
+/// is destroyed first, timers and work that can be stopped complete as stopped.
+template <class Executor = asio::any_io_executor>
+class asio_scheduler {
+public:
+    using scheduler_concept = scheduler_tag;
+
+    explicit asio_scheduler(Executor executor) noexcept : executor_(std::move(executor)) {}
+
+    template <std::derived_from<asio::execution_context> Context>
+    explicit asio_scheduler(Context& context) noexcept : executor_(context.get_executor()) {}
+
+    [[nodiscard]] Executor get_executor() const noexcept { return executor_; }
+
+    detail::asio_schedule_sender<Executor> schedule() const noexcept { return {executor_}; }
+
+    [[nodiscard]] static std::chrono::steady_clock::time_point now() noexcept { return detail::clock::now(); }
+    detail::asio_timer_sender<Executor> schedule_at(
+        std::chrono::steady_clock::time_point time) const noexcept {
+        return {executor_, {time.time_since_epoch().count(), false}};
+    }
+    detail::asio_timer_sender<Executor> schedule_after(
+        std::chrono::steady_clock::duration delay) const noexcept {
+        return {executor_, {delay.count(), true}};
+    }
+
+    /// False also if the executor cannot tell, as any_io_executor cannot.
+    [[nodiscard]] bool running_in_this_thread() const noexcept { return detail::runs_this_thread(executor_); }
+
+    static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
+        return forward_progress_guarantee::parallel;
+    }
+
+    bool operator==(const asio_scheduler& other) const noexcept { return executor_ == other.executor_; }
+
+private:
+    Executor executor_;
+};
+
+template <std::derived_from<asio::execution_context> Context>
+asio_scheduler(Context&) -> asio_scheduler<typename Context::executor_type>;
+
+}  // namespace ex

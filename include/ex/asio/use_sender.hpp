@@ -1,0 +1,127 @@
+// use_sender is the completion token that turns an asynchronous Asio call into a sender.
+//
+//     asio::async_write(socket, asio::buffer(reply), ex::use_sender) | ex::timeout(5s)
+//
+// The call is made when the sender is started. An error code is sent as an error, and the other arguments
+// of the handler as values. A stop request is Asio's terminal cancellation, and the abort that follows is a
+// stop. As always in Asio, a context that several threads run needs a strand for each I/O object.
+#pragma once
+
+#include <asio/async_result.hpp>
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/asio/asio_call.hpp>
+#include <ex/core/signatures.hpp>
+#include <ex/detail/pack.hpp>
+
+namespace ex {
+namespace why {
+struct this_call_does_not_say_where_it_runs_so_pass_use_sender_on_its_executor;
+}  // namespace why
+
+namespace detail {
+
+/// `Executor` is no_data if the call is to run on its own.
+template <class Executor>
+struct asio_token {
+    Executor executor;
+};
+
+/// An Asio call that has all its arguments but the handler.
+template <class Executor, class Initiation, class... Args>
+struct asio_call {
+    static constexpr bool has_own_executor = std::is_same_v<Executor, no_data>;
+
+    [[no_unique_address]] Executor executor;
+    Initiation initiation;
+    pack<Args...> args;
+
+    auto get_executor() const noexcept {
+        if constexpr (has_own_executor) {
+            return initiation.get_executor();
+        } else {
+            return executor;
+        }
+    }
+
+    template <class Handler>
+    void make(Handler handler) {
+        args.apply([&](Args&... each) {
+            if constexpr (has_own_executor) {
+                std::move(initiation)(std::move(handler), std::move(each)...);
+            } else {
+                std::move(initiation)(asio::bind_executor(executor, std::move(handler)), std::move(each)...);
+            }
+        });
+    }
+};
+
+template <class Tag, class Call, class... Signatures>
+struct [[nodiscard]] asio_sender : with_value_tuple<asio_signatures_t<Signatures...>> {
+    using sender_concept = sender_tag;
+    using completion_signatures = asio_signatures_t<Signatures...>;
+
+    [[no_unique_address]] Tag tag;
+    Call call;
+
+    template <receiver Receiver>
+    asio_operation<Call, Receiver, Signatures...> connect(Receiver receiver) && noexcept(
+        nothrow_storable<Call>) {
+        return {std::move(call), receiver};
+    }
+
+    template <receiver Receiver>
+        requires copyable<Call>
+    asio_operation<Call, Receiver, Signatures...> connect(Receiver receiver) const& noexcept(
+        nothrow_storable<const Call&>) {
+        return {call, receiver};
+    }
+};
+
+/// The body of Asio's async_result for both forms of the token.
+template <class Tag, class... Signatures>
+struct asio_result {
+    template <class Initiation, class Executor, class... Args>
+    static auto initiate(Initiation&& initiation, const asio_token<Executor>& token, Args&&... args) {
+        if constexpr (std::is_same_v<Executor, no_data> && !requires { initiation.get_executor(); }) {
+            return mistake<
+                Tag,
+                why::this_call_does_not_say_where_it_runs_so_pass_use_sender_on_its_executor>::please_fix;
+        } else {
+            using call = asio_call<Executor, std::decay_t<Initiation>, std::decay_t<Args>...>;
+            return asio_sender<Tag, call, Signatures...>{
+                {},
+                {},
+                {token.executor, std::forward<Initiation>(initiation),
+                 detail::make_pack(std::forward<Args>(args)...)}};
+        }
+    }
+};
+
+struct asio_call_t {};
+
+}  // namespace detail
+
+/// The Asio completion token that makes a sender. It completes on the executor of the I/O object, and as
+/// stopped if that context is destroyed first. A call that Asio cannot cancel runs to its end. The memory
+/// that Asio needs comes from Asio's own cache.
+struct use_sender_t : detail::asio_token<detail::no_data> {
+    /// The same token for a call that is to be made, cancelled and completed on `executor`, such as a strand.
+    template <class Executor>
+    [[nodiscard]] detail::asio_token<Executor> on(Executor chosen) const noexcept {
+        return {std::move(chosen)};
+    }
+};
+inline constexpr use_sender_t use_sender{};
+
+}  // namespace ex
+
+template <class... Signatures>
+class asio::async_result<ex::use_sender_t, Signatures...>
+    : public ex::detail::asio_result<ex::detail::asio_call_t, Signatures...> {};
+
+template <class Executor, class... Signatures>
+class asio::async_result<ex::detail::asio_token<Executor>, Signatures...>
+    : public ex::detail::asio_result<ex::detail::asio_call_t, Signatures...> {};

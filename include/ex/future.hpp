@@ -1,0 +1,140 @@
+// as_future starts a sender now, and gives its result to code that expects a std::future.
+//
+//     std::future<page> result = ex::as_future(ex::starts_on(pool.get_scheduler(), fetch(url)));
+//
+// Nothing waits for the work but the future, so whatever it refers to must outlive it. This header is
+// opt-in, because <future> is slow to parse.
+#pragma once
+
+#include <exception>
+#include <future>
+#include <type_traits>
+#include <utility>
+
+#include <ex/execution.hpp>
+
+namespace ex {
+
+struct as_future_t;
+
+namespace why {
+struct expected_a_sender_and_perhaps_a_stop_token;
+struct the_sender_sends_values_of_several_kinds_so_make_them_agree_or_use_into_variant;
+}  // namespace why
+
+/// What the future of as_future throws if the work was stopped.
+struct stopped_error : std::exception {
+    const char* what() const noexcept override { return "the operation was stopped"; }
+};
+
+namespace detail {
+
+/// The process-wide pool's scheduler, which is made only when it is first used.
+struct background_clock {
+    using scheduler_concept = scheduler_tag;
+
+    static context_scheduler<pool_context> real() {
+        return context_scheduler<pool_context>(&backends::builtin().pool());
+    }
+
+    static auto schedule() { return real().schedule(); }
+    static clock::time_point now() noexcept { return clock::now(); }
+    static auto schedule_at(clock::time_point time) { return real().schedule_at(time); }
+    static auto schedule_after(clock::duration delay) { return real().schedule_after(delay); }
+
+    static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
+        return forward_progress_guarantee::parallel;
+    }
+    bool operator==(const background_clock&) const = default;
+};
+
+/// No thread is lent to the work, so it goes on wherever its last step ended.
+template <class Token>
+using promise_env = env<prop<get_stop_token_t, Token>, prop<get_start_scheduler_t, inline_scheduler>,
+                        prop<get_time_scheduler_t, background_clock>>;
+
+template <class Sender, class Token>
+using promised_signatures_t = stored_signatures_t<as_future_t, signatures_t<Sender, promise_env<Token>>>;
+
+template <class Sender, class Token>
+class promise_keeper {
+    using child_receiver = reporting_receiver<promise_keeper, promise_env<Token>>;
+
+public:
+    using value = single_value_t<promised_signatures_t<Sender, Token>>;
+
+    promise_keeper(Sender&& sender, Token token)
+        : token_(std::move(token)), child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
+
+    std::future<value> get_future() { return promise_.get_future(); }
+    void start() noexcept { ex::start(child_); }
+
+private:
+    friend child_receiver;
+
+    promise_env<Token> env_for_child() const noexcept { return {{{}, token_}, {}, {}}; }
+
+    // The operation is destroyed first: as soon as the future is ready, what it refers to may be gone.
+    template <class Channel, class... Args>
+    void child_completed(Channel /*channel*/, [[maybe_unused]] Args&&... args) noexcept {
+        std::promise<value> promise = std::move(promise_);
+        slot<std::conditional_t<std::is_void_v<value>, no_data, value>> result;
+        std::exception_ptr error;
+        if constexpr (std::is_same_v<Channel, set_value_t>) {
+            error = detail::catch_exception([&] { result.emplace(std::forward<Args>(args)...); });
+        } else if constexpr (std::is_same_v<Channel, set_error_t>) {
+            error = detail::as_exception_ptr(std::forward<Args>(args)...);
+        } else {
+            error = std::make_exception_ptr(stopped_error());
+        }
+        delete this;
+        if constexpr (std::is_void_v<value>) {
+            if (!error) promise.set_value();
+        } else {
+            if (!error) error = detail::catch_exception([&] { promise.set_value(std::move(*result)); });
+        }
+        if (error) promise.set_exception(std::move(error));
+    }
+
+    Token token_;
+    std::promise<value> promise_;
+    connect_result_t<Sender, child_receiver> child_;
+};
+
+}  // namespace detail
+
+/// `as_future(sender)` and `as_future(sender, stop_token)` start the sender on this thread and return a
+/// std::future of nothing, of its value, or of a tuple of its values. Errors are thrown as by sync_wait, and
+/// a stop as stopped_error. Timers run on the process-wide pool. It allocates. Beyond the standard.
+struct as_future_t {
+    template <sender Sender, stoppable_token Token = never_stop_token>
+    [[nodiscard]] auto operator()(Sender&& sender, Token token = {}) const {
+        using verdict = detail::promised_signatures_t<Sender, Token>;
+        if constexpr (detail::is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else if constexpr (detail::count_of<set_value_t, verdict> > 1) {
+            return mistake<
+                as_future_t,
+                why::the_sender_sends_values_of_several_kinds_so_make_them_agree_or_use_into_variant,
+                detail::only_t<set_value_t, verdict>>::please_fix;
+        } else {
+            auto state = std::make_unique<detail::promise_keeper<Sender, Token>>(std::forward<Sender>(sender),
+                                                                                 std::move(token));
+            auto future = state->get_future();
+            // The caller may block on the future next, so no step may be left waiting for the caller.
+            const detail::trampoline::blocking_section flat_stack;
+            state.release()->start();
+            return future;
+        }
+    }
+
+    template <class First, class... Rest,
+              class Why = std::conditional_t<!sender<First> && sender<std::remove_cvref_t<First>>,
+                                             why::the_argument_cannot_be_copied_use_std_move,
+                                             why::expected_a_sender_and_perhaps_a_stop_token>>
+        requires(!(sender<First> && sizeof...(Rest) <= 1 && (stoppable_token<Rest> && ...)))
+    void operator()(First&& first, Rest... rest) const = delete;
+};
+inline constexpr as_future_t as_future{};
+
+}  // namespace ex

@@ -1,0 +1,67 @@
+// transform is `then` for each item of a stream.
+//
+//     lines | ex::transform(parse)
+#pragma once
+
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <ex/algorithms/then.hpp>
+#include <ex/streams/from_range.hpp>
+
+namespace ex {
+
+struct transform_t;
+
+namespace why {
+struct expected_a_stream_or_a_range_and_then_a_function;
+}  // namespace why
+
+namespace detail {
+
+/// Applies the function inside the optional.
+template <class Function>
+struct for_item {
+    Function* function;
+
+    template <class Item, class Passed = passed_item_t<Function, Item>,
+              class Result = std::decay_t<invoke_result_t<Function&, Passed>>>
+        requires(!std::is_void_v<Result>)
+    std::optional<Result> operator()(std::optional<Item> item) const {
+        if (!item) return std::nullopt;
+        return std::optional<Result>(std::in_place,
+                                     detail::invoke_function(*function, static_cast<Passed>(*item)));
+    }
+};
+
+template <class Stream, class Function>
+struct transform_stream {
+    Stream source;
+    Function function;
+
+    then_sender<transform_t, set_value_t, for_item<Function>, next_sender_t<Stream>> next() {
+        return {{}, {}, {std::addressof(function)}, source.next()};
+    }
+};
+
+}  // namespace detail
+
+/// `transform(stream, f)` is a stream of `f(item)`. An exception from `f` is the error of that next(). As
+/// with filter and take, the source may be a range, an lvalue source is referred to, and nothing is
+/// allocated. Beyond the standard.
+struct transform_t : detail::algorithm<transform_t, why::expected_a_stream_or_a_range_and_then_a_function> {
+    template <class Source, detail::storable Function>
+    static detail::transform_stream<detail::stream_for_t<Source>, std::decay_t<Function>> make_sender(
+        Source&& source, Function&& function) {
+        return {detail::as_stream(std::forward<Source>(source)), std::forward<Function>(function)};
+    }
+
+    template <detail::storable Function>
+    static detail::stream_closure<transform_t, std::decay_t<Function>> make_sender(Function&& function) {
+        return {detail::make_pack(std::forward<Function>(function))};
+    }
+};
+inline constexpr transform_t transform{};
+
+}  // namespace ex
