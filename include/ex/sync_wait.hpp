@@ -93,39 +93,53 @@ auto awaited_signature() {
 template <class Algorithm, class Sender, class Env>
 using awaited_signature_t = decltype(detail::awaited_signature<Algorithm, signatures_t<Sender, Env>>());
 
-/// The call operators of sync_wait and its variant form. `Algorithm::verdict_t` checks the sender.
+template <class Sender, class Signature, class Token>
+using connect_verdict_t =
+    decltype(detail::check_connect<
+             Sender, sync_wait_receiver<typename with_value_tuple<Signature>::value_tuple, Token>>());
+
+template <class Sender, class... Token>
+concept waitable =
+    sender<Sender> && sizeof...(Token) <= 1 && (stoppable_token<std::remove_cvref_t<Token>> && ...);
+
+/// The call operators of sync_wait and its variant form. `Algorithm::awaited_t` is what gets connected.
 template <class Algorithm>
 struct waiting_algorithm {
     template <sender Sender, stoppable_token... Token>
         requires(sizeof...(Token) <= 1)
     auto operator()(Sender&& sender, Token... token) const {
-        using env = sync_wait_env<front_t<list<Token..., never_stop_token>>>;
-        using verdict = typename Algorithm::template verdict_t<Sender, env>;
+        using token_type = front_t<list<Token..., never_stop_token>>;
+        using awaited = typename Algorithm::template awaited_t<Sender>;
+        using domain = completion_domain_t<set_value_t, Sender, sync_wait_env<token_type>>;
+        using verdict = awaited_signature_t<Algorithm, awaited, sync_wait_env<token_type>>;
         if constexpr (is_mistake<verdict>) {
             return verdict::please_fix;
+        } else if constexpr (requires {
+                                 requires std::is_same_v<domain, default_domain> ||
+                                              !applies<domain, Algorithm, Sender, Token...>;
+                                 requires is_mistake<connect_verdict_t<awaited, verdict, token_type>>;
+                             }) {
+            return detail::report<connect_verdict_t<awaited, verdict, token_type>>();
         } else {
-            return ex::apply_sender(completion_domain_t<set_value_t, Sender, env>(), Algorithm(),
-                                    std::forward<Sender>(sender), std::move(token)...);
+            return ex::apply_sender(domain(), Algorithm(), std::forward<Sender>(sender), std::move(token)...);
         }
     }
 
     template <class First, class... Rest,
-              class Why = std::conditional_t<!sender<First> && sender<std::remove_cvref_t<First>>,
-                                             why::the_argument_cannot_be_copied_use_std_move,
-                                             why::expected_a_sender_and_perhaps_a_stop_token>>
-        requires(!(sender<First> && sizeof...(Rest) <= 1 && (stoppable_token<Rest> && ...)))
-    void operator()(First&& first, Rest... rest) const = delete;
+              class Mistake = refusal_t<waitable<First, Rest...>, Algorithm,
+                                        why::expected_a_sender_and_perhaps_a_stop_token, First, Rest...>>
+    auto operator()(First&& first, Rest&&... rest) const;
 };
 
 }  // namespace detail
 
 /// `sync_wait(sender)` and `sync_wait(sender, stop_token)` run a sender to completion.
 struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
-    template <class Sender, class Env>
-    using verdict_t = detail::awaited_signature_t<sync_wait_t, Sender, Env>;
+    template <class Sender>
+    using awaited_t = Sender;
     template <class Sender, class Token>
-    using values_t =
-        typename detail::with_value_tuple<verdict_t<Sender, detail::sync_wait_env<Token>>>::value_tuple;
+    using values_t = typename detail::with_value_tuple<
+        detail::awaited_signature_t<sync_wait_t, Sender, detail::sync_wait_env<Token>>>::value_tuple;
 
     /// What sync_wait does, unless the sender's domain has an apply_sender of its own.
     template <sender Sender, stoppable_token Token = never_stop_token>
@@ -147,9 +161,8 @@ inline constexpr sync_wait_t sync_wait{};
 
 /// sync_wait for a sender with several value signatures. It returns an optional variant of tuples.
 struct sync_wait_with_variant_t : detail::waiting_algorithm<sync_wait_with_variant_t> {
-    template <class Sender, class Env>
-    using verdict_t =
-        detail::awaited_signature_t<sync_wait_with_variant_t, detail::made_t<into_variant_t, Sender>, Env>;
+    template <class Sender>
+    using awaited_t = detail::made_t<into_variant_t, Sender>;
 
     template <sender Sender, stoppable_token... Token>
     static auto apply_sender(Sender&& sender, Token... token) {

@@ -7,13 +7,12 @@
 #include <ex/core/connect.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/core/stored_completion.hpp>
+#include <ex/core/user_code.hpp>
 #include <ex/detail/invoke.hpp>
 
 namespace ex {
 namespace why {
 struct expected_a_sender_and_then_a_function_with_no_parameters;
-struct the_function_cannot_be_called_with_what_the_sender_before_it_sends;
-struct the_function_is_given_lvalues_so_take_each_parameter_by_reference;
 struct the_function_must_return_a_sender_did_you_mean_then_or_upon;
 }  // namespace why
 
@@ -65,11 +64,7 @@ struct let_rule {
         if constexpr (!storable<Args...>) {
             return stored_signatures_t<Tag, completion_signatures<Channel(Args...)>>{};
         } else if constexpr (!invocable<Function, std::decay_t<Args>&...>) {
-            using reason =
-                std::conditional_t<invocable<Function, std::decay_t<Args>...>,
-                                   why::the_function_is_given_lvalues_so_take_each_parameter_by_reference,
-                                   why::the_function_cannot_be_called_with_what_the_sender_before_it_sends>;
-            return mistake<Tag, reason, Function, Channel(Args...)>{};
+            return detail::why_not_callable<Tag, Function, Channel(Args...), std::decay_t<Args>&...>();
         } else if constexpr (!sender<second_sender_t<Function, Args...>>) {
             return mistake<Tag, why::the_function_must_return_a_sender_did_you_mean_then_or_upon,
                            second_sender_t<Function, Args...>>{};

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/diagnosis.hpp>
 #include <ex/core/mistake.hpp>
 #include <ex/core/pipe.hpp>
 #include <ex/core/sender.hpp>
@@ -25,11 +26,6 @@ concept makes = requires { typename made_t<Algorithm, Args...>; };
 
 template <class Algorithm, class... Args>
 concept nothrow_makes = noexcept(Algorithm::make_sender(std::declval<Args>()...));
-
-/// Stands for the sender that a closure has yet to be given.
-struct some_sender {
-    using sender_concept = sender_tag;
-};
 
 /// An adaptor with all its arguments but the sender: what `then(f)` returns.
 template <class Algorithm, class Indices, class... Args>
@@ -82,15 +78,9 @@ struct algorithm {
         return {{}, {{std::decay_t<Args>(static_cast<Args&&>(args))}...}};
     }
 
-    template <class... Args, class Why = Usage>
-        requires(!accepts<Algorithm, Pipeable, Args...>) &&
-                    (!accepts<Algorithm, Pipeable, std::decay_t<Args>...>)
-    void operator()(Args&&... args) const = delete;
-
-    template <class... Args, class Why = why::the_argument_cannot_be_copied_use_std_move>
-        requires(!accepts<Algorithm, Pipeable, Args...>) &&
-                    accepts<Algorithm, Pipeable, std::decay_t<Args>...>
-    void operator()(Args&&... args) const = delete;
+    template <class... Args,
+              class Mistake = refusal_t<accepts<Algorithm, Pipeable, Args...>, Algorithm, Usage, Args...>>
+    auto operator()(Args&&... args) const;
 };
 
 /// The base of an algorithm whose first argument, a sender, may come through a pipe instead.

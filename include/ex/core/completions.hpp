@@ -10,10 +10,16 @@
 #include <ex/detail/meta.hpp>
 
 namespace ex {
+namespace why {
+struct a_completion_consumes_the_receiver_so_pass_it_with_std_move;
+}  // namespace why
+
 namespace detail {
 
 template <class Receiver>
 concept consumable = !std::is_reference_v<Receiver> && !std::is_const_v<Receiver>;
+
+using receiver_not_moved = why::a_completion_consumes_the_receiver_so_pass_it_with_std_move;
 
 }  // namespace detail
 
@@ -27,6 +33,9 @@ struct set_value_t {
                       "a receiver's set_value must be noexcept");
         static_cast<Receiver&&>(receiver).set_value(static_cast<Values&&>(values)...);
     }
+
+    template <class Receiver, class... Args, class Why = detail::receiver_not_moved>
+    auto operator()(Receiver& receiver, Args&&... args) const;
 };
 inline constexpr set_value_t set_value{};
 
@@ -47,6 +56,9 @@ struct set_error_t {
     void operator()(Receiver&& receiver, Error&& error) const noexcept {
         static_cast<Receiver&&>(receiver).set_error(detail::as_exception_ptr(static_cast<Error&&>(error)));
     }
+
+    template <class Receiver, class... Args, class Why = detail::receiver_not_moved>
+    auto operator()(Receiver& receiver, Args&&... args) const;
 };
 inline constexpr set_error_t set_error{};
 
@@ -59,6 +71,9 @@ struct set_stopped_t {
                       "a receiver's set_stopped must be noexcept");
         static_cast<Receiver&&>(receiver).set_stopped();
     }
+
+    template <class Receiver, class... Args, class Why = detail::receiver_not_moved>
+    auto operator()(Receiver& receiver, Args&&... args) const;
 };
 inline constexpr set_stopped_t set_stopped{};
 

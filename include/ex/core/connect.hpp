@@ -4,7 +4,9 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/broken_operation.hpp>
 #include <ex/core/connect_awaitable.hpp>
+#include <ex/core/diagnosis.hpp>
 #include <ex/core/get_env.hpp>
 #include <ex/core/mistake.hpp>
 #include <ex/core/observer.hpp>
@@ -23,7 +25,9 @@ namespace why {
 struct expected_a_sender_and_then_a_receiver;
 struct the_sender_has_no_connect_member_that_takes_this_receiver;
 struct this_sender_connects_only_as_an_rvalue_use_std_move;
-struct connect_must_return_an_operation_state_with_its_tag_and_a_noexcept_start;
+struct an_operation_needs_a_public_operation_state_concept_of_operation_state_tag;
+struct an_operation_needs_a_public_start_that_is_noexcept_and_returns_void;
+struct a_receivers_get_env_must_be_const;
 }  // namespace why
 
 namespace detail {
@@ -89,34 +93,77 @@ using final_sender_t = typename final_sender<Sender, env_of_t<Receiver>>::type;
 template <class Sender, class Env>
 concept explains_refusal = requires { std::remove_cvref_t<Sender>::template why_not_connectable<Env>(); };
 
+/// Such a get_env would never be called, and the work would not hear of stop requests.
+template <class Receiver>
+concept hides_get_env = !requires(const Receiver& receiver) { receiver.get_env(); } &&
+                        requires(Receiver& receiver) { receiver.get_env(); };
+
+template <class Env>
+struct any_receiver_in;
+
+template <class Sender, class Receiver>
+auto check_connect_member();
+
+/// With `search_env`, each sender that is asked for its signatures is also tried with a receiver.
+template <class Sender, answers<search_query> Env>
+struct signatures<Sender, Env> {
+    using final = typename final_sender<Sender, Env>::type;
+    using declared = decltype(detail::declared_signatures<final, Env>());
+
+    static auto check() {
+        if constexpr (is_mistake<declared>) {
+            return declared{};
+        } else {
+            using verdict = decltype(detail::check_connect_member<final, any_receiver_in<Env>>());
+            return std::conditional_t<is_mistake<verdict>, verdict, declared>{};
+        }
+    }
+    using type = decltype(check());
+};
+
+/// Its return type says what is wrong with the connect of a sender that no domain will change any more.
+template <class Sender, class Receiver>
+auto check_connect_member() {
+    using plain = std::remove_cvref_t<Sender>;
+    if constexpr (in_simple_form<Sender>) {
+        return no_mistake{};
+    } else if constexpr (has_member_connect<Sender, Receiver>) {
+        using operation = member_connect_t<Sender, Receiver>;
+        if constexpr (operation_state<operation>) {
+            return nested_mistake_t<operation, Sender, env_of_t<Receiver>>{};
+        } else if constexpr (requires { typename operation::operation_state_concept; }) {
+            return mistake<connect_t,
+                           why::an_operation_needs_a_public_start_that_is_noexcept_and_returns_void, plain>{};
+        } else {
+            return mistake<connect_t,
+                           why::an_operation_needs_a_public_operation_state_concept_of_operation_state_tag,
+                           plain>{};
+        }
+    } else if constexpr (needs_mutable_copy<Sender, Receiver> ||
+                         awaitable_in<plain, env_promise<env_of_t<Receiver>>>) {
+        return no_mistake{};
+    } else if constexpr (explains_refusal<Sender, env_of_t<Receiver>>) {
+        return plain::template why_not_connectable<env_of_t<Receiver>>();
+    } else if constexpr (has_member_connect<plain, Receiver>) {
+        return mistake<connect_t, why::this_sender_connects_only_as_an_rvalue_use_std_move, plain>{};
+    } else {
+        return mistake<connect_t, why::the_sender_has_no_connect_member_that_takes_this_receiver, plain>{};
+    }
+}
+
 /// Its return type says what is wrong with connecting the two, if anything.
 template <class Sender, class Receiver>
 auto check_connect() {
-    using final = final_sender_t<Sender, Receiver>;
     using plain_receiver = std::remove_cvref_t<Receiver>;
     if constexpr (!sender<Sender>) {
         return no_mistake{};
+    } else if constexpr (hides_get_env<plain_receiver>) {
+        return mistake<connect_t, why::a_receivers_get_env_must_be_const, plain_receiver>{};
     } else if constexpr (!takes_completions<plain_receiver, signatures_t<Sender, env_of_t<Receiver>>>) {
         return rewrite_t<signatures_t<Sender, env_of_t<Receiver>>,
                          receiver_rule<connect_t, plain_receiver>>{};
-    } else if constexpr (in_simple_form<final>) {
-        return no_mistake{};
-    } else if constexpr (has_member_connect<final, Receiver>) {
-        using operation = member_connect_t<final, Receiver>;
-        return std::conditional_t<
-            operation_state<operation>, no_mistake,
-            mistake<connect_t, why::connect_must_return_an_operation_state_with_its_tag_and_a_noexcept_start,
-                    operation>>{};
-    } else if constexpr (needs_mutable_copy<final, Receiver> ||
-                         awaitable_in<std::remove_cvref_t<final>, env_promise<env_of_t<Receiver>>>) {
-        return no_mistake{};
-    } else if constexpr (explains_refusal<final, env_of_t<Receiver>>) {
-        return std::remove_cvref_t<final>::template why_not_connectable<env_of_t<Receiver>>();
-    } else if constexpr (has_member_connect<std::remove_cvref_t<final>, Receiver>) {
-        return mistake<connect_t, why::this_sender_connects_only_as_an_rvalue_use_std_move, Sender>{};
     } else {
-        return mistake<connect_t, why::the_sender_has_no_connect_member_that_takes_this_receiver, Sender,
-                       Receiver>{};
+        return decltype(detail::check_connect_member<final_sender_t<Sender, Receiver>, Receiver>()){};
     }
 }
 
@@ -146,7 +193,11 @@ struct connect_t {
         noexcept(detail::nothrow_connectable<Sender, Receiver>) {
         using verdict = decltype(detail::check_connect<Sender, Receiver>());
         if constexpr (detail::is_mistake<verdict>) {
-            return verdict::please_fix;
+            if constexpr (detail::inner_receiver<std::remove_cvref_t<Receiver>>) {
+                return detail::broken_operation<verdict>{};
+            } else {
+                return detail::report<verdict>();
+            }
         } else if constexpr (detail::wraps_operations<env_of_t<Receiver>>) {
             return detail::observer_of_t<env_of_t<Receiver>>::connect(std::forward<Sender>(sender),
                                                                       std::forward<Receiver>(receiver));
@@ -163,13 +214,10 @@ struct connect_t {
         }
     }
 
-    template <
-        class Sender, class Receiver,
-        class Why = std::conditional_t<
-            detail::connect_arguments<std::remove_cvref_t<Sender>, std::remove_cvref_t<Receiver>>,
-            why::the_argument_cannot_be_copied_use_std_move, why::expected_a_sender_and_then_a_receiver>>
-        requires(!detail::connect_arguments<Sender, Receiver>)
-    void operator()(Sender&& sender, Receiver&& receiver) const = delete;
+    template <class Sender, class Receiver,
+              class Mistake = detail::refusal_t<detail::connect_arguments<Sender, Receiver>, connect_t,
+                                                why::expected_a_sender_and_then_a_receiver, Sender, Receiver>>
+    auto operator()(Sender&& sender, Receiver&& receiver) const;
 };
 inline constexpr connect_t connect{};
 

@@ -6,6 +6,11 @@
 
 namespace ex {
 
+namespace why {
+struct a_temporary_operation_would_die_before_it_completes_so_keep_it_in_a_variable;
+struct expected_an_operation_with_a_public_start_so_connect_the_sender_first;
+}  // namespace why
+
 /// An operation says that it is one with `using operation_state_concept = ex::operation_state_tag;`.
 struct operation_state_tag {};
 
@@ -19,9 +24,14 @@ struct start_t {
         operation.start();
     }
 
-    /// A temporary would be gone before it completes: keep the operation in a variable.
-    template <class Operation>
-    void operator()(const Operation&& operation) const = delete;
+    template <class Operation,
+              class Why = why::a_temporary_operation_would_die_before_it_completes_so_keep_it_in_a_variable>
+    auto operator()(const Operation&& operation) const;
+
+    template <class Other,
+              class Why = why::expected_an_operation_with_a_public_start_so_connect_the_sender_first>
+        requires(!requires(Other& other) { other.start(); })
+    auto operator()(Other& other) const;
 };
 inline constexpr start_t start{};
 

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/diagnosis.hpp>
 #include <ex/core/mistake.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/core/sender.hpp>
@@ -13,8 +14,8 @@
 namespace ex {
 
 namespace why {
-struct a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it;
 struct the_left_side_of_the_pipe_is_not_a_sender;
+struct the_right_side_of_the_pipe_must_be_an_adaptor_with_its_arguments_such_as_then_of_a_function;
 struct this_adaptor_cannot_be_applied_to_this_argument;
 }  // namespace why
 
@@ -60,13 +61,27 @@ concept applies_to = sender<Sender> && requires { typename applied_t<Closure, Se
 template <class Closure, class Sender>
 concept nothrow_applies_to = noexcept(detail::apply_closure(std::declval<Closure>(), std::declval<Sender>()));
 
-template <class Closure, class Sender>
-using why_not_applied =
-    std::conditional_t<applies_to<std::remove_cvref_t<Closure>, std::remove_cvref_t<Sender>>,
-                       why::the_argument_cannot_be_copied_use_std_move,
-                       std::conditional_t<enable_sender<std::remove_cvref_t<Sender>>,
-                                          why::this_adaptor_cannot_be_applied_to_this_argument,
-                                          why::the_left_side_of_the_pipe_is_not_a_sender>>;
+/// Why `Left | Closure` is refused. It is a function so that it is worked out only if it is needed.
+template <class Left, class Closure>
+    requires(!applies_to<Closure, Left>) && (!(closure<Left> && storable<Left, Closure>))
+auto why_not_piped() {
+    using usage = std::conditional_t<
+        scheduler<Left>, why::a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it,
+        std::conditional_t<sender<Left>, why::this_adaptor_cannot_be_applied_to_this_argument,
+                           why::the_left_side_of_the_pipe_is_not_a_sender>>;
+    return refusal_t<false, sender_tag, usage, std::conditional_t<storable<Closure>, Left, Closure>>{};
+}
+
+/// Arguments of these types are the worst match there is, so nobody's own operator| can lose to them.
+struct any_sender_argument {
+    template <class Sender>
+        requires enable_sender<Sender>
+    any_sender_argument(const Sender& sender);  // NOLINT: converting implicitly is the point
+};
+struct any_argument {
+    template <class T>
+    any_argument(const T& argument);  // NOLINT: converting implicitly is the point
+};
 
 /// Gives a closure that has make_sender its call operator.
 template <class Derived>
@@ -96,6 +111,10 @@ struct callable_closure : sender_adaptor_closure<Derived> {
             return static_cast<const Derived&>(*this).make_sender(std::forward<Sender>(sender));
         }
     }
+
+    template <class Other,
+              class Mistake = refusal_t<sender<Other>, sender_tag, why::expected_one_sender, Other>>
+    auto operator()(Other&& other) const&;
 };
 
 template <class First, class Second>
@@ -139,17 +158,18 @@ constexpr composed_closure<std::decay_t<First>, std::decay_t<Second>> operator|(
     return {{}, std::forward<First>(first), std::forward<Second>(second)};
 }
 
-template <scheduler Scheduler, closure Closure>
-auto operator|(Scheduler&& /*scheduler*/, Closure&& /*adaptor*/) {
-    return mistake<schedule_t, why::a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it,
-                   std::remove_cvref_t<Scheduler>>::please_fix;
-}
-
-template <class Left, closure Closure, class Why = why_not_applied<Closure, Left>>
-    requires(!applies_to<Closure, Left>) && (!scheduler<Left>) &&
-                (!(closure<Left> && storable<Left, Closure>))
-void operator|(Left&& left, Closure&& adaptor) = delete;
+template <class Left, closure Closure, class Mistake = decltype(detail::why_not_piped<Left, Closure>())>
+auto operator|(Left&& left, Closure&& adaptor);
 
 }  // namespace pipes
+
+template <
+    class Why =
+        why::the_right_side_of_the_pipe_must_be_an_adaptor_with_its_arguments_such_as_then_of_a_function>
+auto operator|(any_sender_argument left, any_argument right);
+
 }  // namespace detail
+
+using detail::operator|;
+
 }  // namespace ex

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <ex/core/env.hpp>
+#include <ex/core/mistake.hpp>
 #include <ex/core/sender.hpp>
 #include <ex/core/simple_form.hpp>
 #include <ex/detail/meta.hpp>
@@ -16,22 +17,26 @@ namespace why {
 struct expected_a_scheduler_as_in_pool_get_scheduler;
 }  // namespace why
 
+namespace detail {
+template <class Scheduler>
+concept has_schedule = requires { std::declval<Scheduler>().schedule(); };
+}  // namespace detail
+
 /// A scheduler says that it is one with `using scheduler_concept = ex::scheduler_tag;`.
 struct scheduler_tag {};
 
 /// `schedule(scheduler)` is a sender that completes, with no values, on the scheduler's context.
 struct schedule_t {
-    template <class Scheduler>
-        requires requires { std::declval<Scheduler>().schedule(); }
+    template <detail::has_schedule Scheduler>
     [[nodiscard]] constexpr auto operator()(Scheduler&& scheduler) const
         noexcept(noexcept(std::declval<Scheduler>().schedule())) {
         return std::forward<Scheduler>(scheduler).schedule();
     }
 
-    template <class Other, class Why = why::expected_a_scheduler_as_in_pool_get_scheduler>
-    void operator()(Other&& other) const
-        requires(!requires { std::declval<Other>().schedule(); })
-    = delete;
+    template <class... Args, class Mistake = detail::refusal_t<
+                                 sizeof...(Args) == 1 && (detail::has_schedule<Args> && ...), schedule_t,
+                                 why::expected_a_scheduler_as_in_pool_get_scheduler, Args...>>
+    auto operator()(Args&&... args) const;
 };
 inline constexpr schedule_t schedule{};
 

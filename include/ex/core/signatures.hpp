@@ -69,12 +69,15 @@ auto declared_signatures() {
     }
 }
 
+/// Marks the environment in which a mistake is searched for: see broken_operation.hpp.
+struct search_query : forwarding_query_t {};
+
 template <class Sender, class... Env>
 struct signatures {
     using type = decltype(detail::declared_signatures<Sender, Env...>());
 };
 template <class Sender, class Env>
-    requires replaced<Sender, Env>
+    requires replaced<Sender, Env> && (!answers<Env, search_query>)
 struct signatures<Sender, Env> {
     using type = decltype(detail::declared_signatures<transformed_t<Sender, Env>, Env>());
 };

@@ -6,11 +6,44 @@
 #include <utility>
 
 #include <ex/core/completions.hpp>
+#include <ex/core/mistake.hpp>
+#include <ex/core/sender.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/invoke.hpp>
 #include <ex/detail/slot.hpp>
 
-namespace ex::detail {
+namespace ex {
+namespace why {
+struct the_function_cannot_be_called_with_what_the_sender_before_it_sends;
+struct the_function_is_given_lvalues_so_take_each_parameter_by_reference;
+struct the_function_is_given_rvalues_so_take_each_parameter_by_value;
+struct a_sender_is_not_a_function_so_give_let_value_a_function_that_returns_it;
+struct the_step_before_sends_a_sender_as_its_value_so_did_you_mean_let_value_there;
+}  // namespace why
+
+namespace detail {
+
+/// Its return type says why `Algorithm` cannot call `Function` with `Args`, which came by `Signature`.
+template <class Algorithm, class Function, class Signature, class... Args>
+auto why_not_callable() {
+    if constexpr (sender<Function>) {
+        return mistake<Algorithm,
+                       why::a_sender_is_not_a_function_so_give_let_value_a_function_that_returns_it>{};
+    } else if constexpr ((enable_sender<std::remove_cvref_t<Args>> || ...)) {
+        return mistake<Algorithm,
+                       why::the_step_before_sends_a_sender_as_its_value_so_did_you_mean_let_value_there,
+                       Function, Signature>{};
+    } else if constexpr (invocable<Function, std::decay_t<Args>...>) {
+        return mistake<Algorithm, why::the_function_is_given_lvalues_so_take_each_parameter_by_reference,
+                       Function, Signature>{};
+    } else if constexpr (invocable<Function, Args&...>) {
+        return mistake<Algorithm, why::the_function_is_given_rvalues_so_take_each_parameter_by_value,
+                       Function, Signature>{};
+    } else {
+        return mistake<Algorithm, why::the_function_cannot_be_called_with_what_the_sender_before_it_sends,
+                       Function, Signature>{};
+    }
+}
 
 /// Runs `work`. If that throws, completes `receiver` with the exception and returns false; the operation
 /// may then be gone. Pass as `Nothrow` the same test that left the error out of the signatures.
@@ -71,4 +104,5 @@ void send_result_of(Receiver& receiver, Function&& function, Args&&... args) noe
     }
 }
 
-}  // namespace ex::detail
+}  // namespace detail
+}  // namespace ex

@@ -20,7 +20,7 @@ struct as_awaitable_t;
 
 namespace why {
 struct co_await_needs_one_kind_of_result_so_make_them_agree_or_use_into_variant;
-struct co_await_needs_a_sender_or_an_awaitable;
+struct co_await_needs_a_sender_such_as_schedule_or_sleep_for_or_an_awaitable;
 }  // namespace why
 
 namespace detail {

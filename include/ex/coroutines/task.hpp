@@ -28,8 +28,10 @@ template <class T, class Environment>
 class task;
 
 namespace why {
-struct a_task_needs_a_scheduler_to_run_on_so_use_starts_on;
+struct a_task_needs_a_scheduler_so_spawn_or_connect_it_under_starts_on;
 struct a_task_cannot_run_on_this_start_scheduler;
+struct co_return_needs_a_value_of_the_tasks_type;
+struct a_task_is_not_a_generator_so_co_yield_takes_only_with_error;
 struct the_error_must_convert_to_exactly_one_of_the_tasks_error_types;
 }  // namespace why
 
@@ -87,6 +89,10 @@ public:
         state_->result.emplace(std::in_place, std::forward<Value>(value));
     }
 
+    template <class Other, class Mistake = refusal_t<std::is_constructible_v<T, Other>, task<T, Environment>,
+                                                     why::co_return_needs_a_value_of_the_tasks_type, Other>>
+    auto return_value(Other&& other);
+
 protected:
     task_state<T, Environment>* state_ = nullptr;
 };
@@ -108,6 +114,11 @@ class task_promise : public task_return<T, Environment> {
     template <class Sender>
     static constexpr bool needs_way_back =
         !std::is_same_v<typename options::scheduler, inline_scheduler> && !completes_where_started<Sender>;
+
+    template <class Sender, class Self = task_promise>
+    using connect_verdict_t =
+        nested_mistake_t<decltype(std::declval<Self&>().await_and_come_back(std::declval<Sender>())), Sender,
+                         task_env<T, Environment>>;
 
 public:
     // Unless these are inlined, g++ warns that they do not match operator delete.
@@ -167,6 +178,9 @@ public:
         }
     }
 
+    template <class Other, class Why = why::a_task_is_not_a_generator_so_co_yield_takes_only_with_error>
+    auto yield_value(const Other& other);
+
     // The place in the source comes as scalars: g++ would write a struct into the frame at every await.
     template <sender Sender>
     EX_ALWAYS_INLINE decltype(auto) await_transform(Sender&& sender, const char* file = __builtin_FILE(),
@@ -179,21 +193,18 @@ public:
         using verdict = await_verdict_t<Sender, task_env<T, Environment>>;
         if constexpr (is_mistake<verdict>) {
             return verdict::please_fix;
-        } else if constexpr (!needs_way_back<Sender>) {
-            return awaiter_for(std::forward<Sender>(sender));
-        } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
-                             takes_plain_way_back<Sender, task_env<T, Environment>>) {
-            return sender_awaiter<Sender, task_promise, resume_at_home>(std::forward<Sender>(sender), *this);
+        } else if constexpr (is_mistake<connect_verdict_t<Sender>>) {
+            return detail::report<connect_verdict_t<Sender>>();
         } else {
-            return awaiter_for(ex::affine(std::forward<Sender>(sender)));
+            return await_and_come_back(std::forward<Sender>(sender));
         }
     }
 
-    template <class Other, class Why = std::conditional_t<enable_sender<std::remove_cvref_t<Other>>,
-                                                          why::the_argument_cannot_be_copied_use_std_move,
-                                                          why::co_await_needs_a_sender_or_an_awaitable>>
-        requires(!sender<Other>)
-    void await_transform(Other&& other) = delete;
+    template <class Other,
+              class Mistake = refusal_t<
+                  sender<Other>, as_awaitable_t,
+                  why::co_await_needs_a_sender_such_as_schedule_or_sleep_for_or_an_awaitable, Other>>
+    auto await_transform(Other&& other);
 
     /// How sender_awaiter resumes this coroutine.
     void resume_body() noexcept {
@@ -208,6 +219,18 @@ public:
 private:
     template <class Promise, class Value, class Options, class Receiver>
     friend class task_operation;
+
+    template <class Sender>
+    EX_ALWAYS_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
+        if constexpr (!needs_way_back<Sender>) {
+            return awaiter_for(std::forward<Sender>(sender));
+        } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
+                             takes_plain_way_back<Sender, task_env<T, Environment>>) {
+            return sender_awaiter<Sender, task_promise, resume_at_home>(std::forward<Sender>(sender), *this);
+        } else {
+            return awaiter_for(ex::affine(std::forward<Sender>(sender)));
+        }
+    }
 
     template <class Sender>
     EX_ALWAYS_INLINE decltype(auto) awaiter_for(Sender&& sender) {
@@ -271,7 +294,7 @@ public:
             return mistake<task, why::a_task_cannot_run_on_this_start_scheduler,
                            detail::start_scheduler_t<Env>>{};
         } else {
-            return mistake<task, why::a_task_needs_a_scheduler_to_run_on_so_use_starts_on>{};
+            return mistake<task, why::a_task_needs_a_scheduler_so_spawn_or_connect_it_under_starts_on>{};
         }
     }
 

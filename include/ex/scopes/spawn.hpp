@@ -65,8 +65,11 @@ struct spawn_t : detail::spawning_algorithm<spawn_t> {
         detail::rewrite_t<detail::signatures_t<Sender, detail::joined_env_t<Env, env<>>>, detail::spawn_rule>;
 
     template <class Sender, class Token, class Env>
+    using state_t = detail::spawn_state<Sender, detail::association_t<Token>, Env>;
+
+    template <class Sender, class Token, class Env>
     static void launch(Sender&& sender, Token& token, Env& environment) {
-        using state = detail::spawn_state<Sender, detail::association_t<Token>, Env>;
+        using state = state_t<Sender, Token, Env>;
         auto* spawned = detail::new_with<state>(detail::spawn_allocator(environment),
                                                 std::forward<Sender>(sender), environment);
         detail::rollback unless_started([spawned] { detail::destroy_spawned(spawned); });

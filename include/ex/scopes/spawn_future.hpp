@@ -200,9 +200,12 @@ struct spawn_future_t : detail::spawning_algorithm<spawn_future_t> {
     using verdict_t = detail::future_signatures_t<Sender, Env>;
 
     template <class Sender, class Token, class Env>
+    using state_t = detail::future_work<Sender, detail::association_t<Token>, Env>;
+
+    template <class Sender, class Token, class Env>
     static detail::future_sender<verdict_t<Sender, Env>> launch(Sender&& sender, Token& token,
                                                                 Env& environment) {
-        using state = detail::future_work<Sender, detail::association_t<Token>, Env>;
+        using state = state_t<Sender, Token, Env>;
         auto* work = detail::new_with<state>(detail::spawn_allocator(environment),
                                              std::forward<Sender>(sender), environment);
         detail::rollback on_failure([work] { detail::destroy_spawned(work); });

@@ -48,15 +48,22 @@ void destroy_spawned(State* state) noexcept {
     detail::delete_with(detail::spawn_allocator(state->environment), state);
 }
 
-/// The call operators. `Algorithm` has `verdict_t` to check the sender, and `launch` to start it.
+/// The call operators. `Algorithm` has `verdict_t` to check the sender, and `launch` and `state_t` to start
+/// it.
 template <class Algorithm>
 struct spawning_algorithm {
+    template <class Sender, class Token, class Env, class Self = Algorithm>
+    using connect_verdict_t =
+        nested_mistake_t<typename Self::template state_t<Sender, Token, Env>, Sender, Env>;
+
     template <sender Sender, scope_token Token, class Env = env<>>
     auto operator()(Sender&& sender, Token token, Env&& given = {}) const {
         using wrapped = wrapped_t<Token, Sender>;
         using verdict = typename Algorithm::template verdict_t<wrapped, spawn_env_t<wrapped, Env>>;
         if constexpr (is_mistake<verdict>) {
             return verdict::please_fix;
+        } else if constexpr (is_mistake<connect_verdict_t<wrapped, Token, spawn_env_t<wrapped, Env>>>) {
+            return detail::report<connect_verdict_t<wrapped, Token, spawn_env_t<wrapped, Env>>>();
         } else {
             wrapped work = token.wrap(std::forward<Sender>(sender));
             auto environment = detail::spawn_env(work, std::forward<Env>(given));
@@ -64,14 +71,14 @@ struct spawning_algorithm {
         }
     }
 
-    template <class First, class... Rest,
-              class Why = std::conditional_t<
-                  !sender<First> && sender<std::remove_cvref_t<First>>,
-                  why::the_argument_cannot_be_copied_use_std_move,
-                  why::expected_a_sender_a_scope_token_as_in_scope_get_token_and_perhaps_an_environment>>
-        requires(!(sender<First> && sizeof...(Rest) <= 2 &&
-                   scope_token<std::remove_cvref_t<front_t<list<Rest..., no_data>>>>))
-    void operator()(First&& first, Rest&&... rest) const = delete;
+    template <
+        class First, class... Rest,
+        class Mistake = refusal_t<
+            sender<First> && sizeof...(Rest) <= 2 &&
+                scope_token<std::remove_cvref_t<front_t<list<Rest..., no_data>>>>,
+            Algorithm, why::expected_a_sender_a_scope_token_as_in_scope_get_token_and_perhaps_an_environment,
+            First, Rest...>>
+    auto operator()(First&& first, Rest&&... rest) const;
 };
 
 }  // namespace detail

@@ -180,7 +180,7 @@ struct explore_t {
 
     template <class Other, class Why = why::expected_a_function_that_takes_a_test_context_by_reference>
         requires(!detail::explorable<Other>)
-    void operator()(Other&& other, const explore_options& options = {}) const = delete;
+    auto operator()(Other&& other, const explore_options& options = {}) const;
 };
 inline constexpr explore_t explore{};
 

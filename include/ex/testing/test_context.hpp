@@ -81,12 +81,11 @@ public:
         }
     }
 
-    template <class First, class... Rest,
-              class Why = std::conditional_t<!sender<First> && sender<std::remove_cvref_t<First>>,
-                                             why::the_argument_cannot_be_copied_use_std_move,
-                                             why::expected_a_sender_and_perhaps_a_stop_token>>
-        requires(!(sender<First> && sizeof...(Rest) <= 1 && (stoppable_token<Rest> && ...)))
-    void run(First&& first, Rest... rest) = delete;
+    template <
+        class First, class... Rest,
+        class Mistake = detail::refusal_t<detail::waitable<First, Rest...>, test_context,
+                                          why::expected_a_sender_and_perhaps_a_stop_token, First, Rest...>>
+    auto run(First&& first, Rest&&... rest);
 
 private:
     struct stop_requester {

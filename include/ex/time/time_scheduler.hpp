@@ -4,12 +4,14 @@
 #include <utility>
 
 #include <ex/core/completion_queries.hpp>
+#include <ex/core/diagnosis.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/detail/clock.hpp>
 
 namespace ex {
 
 namespace why {
+struct expected_a_time_scheduler;
 struct expected_a_time_scheduler_and_then_a_time_point_of_its_clock;
 struct expected_a_time_scheduler_and_then_a_duration_such_as_100ms;
 }  // namespace why
@@ -35,6 +37,10 @@ struct now_t {
         noexcept(noexcept(scheduler.now())) {
         return scheduler.now();
     }
+
+    template <class Other, class Mistake = detail::refusal_t<time_scheduler<Other>, now_t,
+                                                             why::expected_a_time_scheduler, Other&>>
+    auto operator()(const Other& other) const;
 };
 inline constexpr now_t now{};
 
@@ -50,7 +56,7 @@ struct schedule_at_t {
     }
 
     template <class... Args, class Why = why::expected_a_time_scheduler_and_then_a_time_point_of_its_clock>
-    void operator()(const Args&... args) const = delete;
+    auto operator()(const Args&... args) const;
 };
 inline constexpr schedule_at_t schedule_at{};
 
@@ -64,7 +70,7 @@ struct schedule_after_t {
     }
 
     template <class... Args, class Why = why::expected_a_time_scheduler_and_then_a_duration_such_as_100ms>
-    void operator()(const Args&... args) const = delete;
+    auto operator()(const Args&... args) const;
 };
 inline constexpr schedule_after_t schedule_after{};
 
