@@ -72,7 +72,7 @@ TEST_CASE("describe draws the tree with each node's completions") {
 TEST_CASE("describe gives the size of the operation, to which a name adds nothing") {
     const auto work = ex::just(1.0, 2.0, 3.0);
     const std::size_t size = sizeof(ex::connect(work, one_pointer{}));
-    CHECK_THAT(ex::describe(work), Catch::EndsWith("[" + std::to_string(size) + " bytes]\n"));
+    CHECK_THAT(ex::describe(work), Catch::Matchers::EndsWith("[" + std::to_string(size) + " bytes]\n"));
     CHECK(sizeof(ex::connect(work | ex::named("a name"), one_pointer{})) == size);
 }
 
@@ -88,7 +88,7 @@ TEST_CASE("describe looks inside the user's own senders") {
 
 TEST_CASE("describe keeps a label text, in a terminal and in Mermaid") {
     const auto work = ex::just() | ex::named("a\"]<b>\n\x1b%%");
-    CHECK_THAT(ex::describe(work), Catch::StartsWith("a\"]<b>\\x0a\\x1b%% -> "));
+    CHECK_THAT(ex::describe(work), Catch::Matchers::StartsWith("a\"]<b>\\x0a\\x1b%% -> "));
     const std::string size = std::to_string(sizeof(ex::connect(work, one_pointer{})));
     CHECK(ex::describe(work, ex::mermaid) ==
           "flowchart TD\n"

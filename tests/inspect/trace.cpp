@@ -68,7 +68,7 @@ TEST_CASE("a trace records a hop once, where it happens") {
     test::script plan{.when = test::timing::elsewhere};
     test::run(ex::traced(test::play(plan) | ex::then([](int) {}), trace));
     CHECK_THAT(story_of(trace),
-               Catch::EndsWith(
+               Catch::Matchers::EndsWith(
                    "1 start scripted; 2 hop scripted; 2 value scripted; 2 value then; 2 value traced; "));
 }
 
@@ -90,25 +90,25 @@ TEST_CASE("pending shows who waits for whom, through tasks, with places and stop
     auto work = test::start(ex::starts_on(context.get_scheduler(), outer(left, right)) | ex::traced(trace),
                             test::stop_env(source));
     context.run_ready();
-    CHECK_THAT(trace.pending(),
-               Catch::StartsWith("traced  at trace.cpp:") && Catch::EndsWith("`- starts_on\n"
-                                                                             "   `- task\n"
-                                                                             "      `- co_await when_all" +
-                                                                             at_line(inner_line + 2) +
-                                                                             " in outer\n"
-                                                                             "         |- co_await scripted" +
-                                                                             at_line(inner_line) +
-                                                                             " in inner\n"
-                                                                             "         `- right" +
-                                                                             at_line(inner_line + 2) +
-                                                                             " in outer\n"
-                                                                             "            `- scripted\n"));
+    CHECK_THAT(trace.pending(), Catch::Matchers::StartsWith("traced  at trace.cpp:") &&
+                                    Catch::Matchers::EndsWith("`- starts_on\n"
+                                                              "   `- task\n"
+                                                              "      `- co_await when_all" +
+                                                              at_line(inner_line + 2) +
+                                                              " in outer\n"
+                                                              "         |- co_await scripted" +
+                                                              at_line(inner_line) +
+                                                              " in inner\n"
+                                                              "         `- right" +
+                                                              at_line(inner_line + 2) +
+                                                              " in outer\n"
+                                                              "            `- scripted\n"));
 
     source.request_stop();
-    CHECK_THAT(trace.pending(), Catch::EndsWith("`- co_await scripted" + at_line(inner_line) +
-                                                " in inner  (asked to stop)\n"));
+    CHECK_THAT(trace.pending(), Catch::Matchers::EndsWith("`- co_await scripted" + at_line(inner_line) +
+                                                          " in inner  (asked to stop)\n"));
     CHECK_THAT(story_of(trace),
-               Catch::Contains("1 stop requested scripted; 1 stopped scripted; 1 stop requested right; "));
+               test::contains("1 stop requested scripted; 1 stopped scripted; 1 stop requested right; "));
     left.finish();
     context.run_ready();
     CHECK(work.result() == "stopped");
@@ -120,14 +120,16 @@ TEST_CASE("deadlock_error shows the same tree, with or without a trace inside") 
     ex::test_context context;
     test::script lost{.when = test::timing::later, .heeds_stop = false};
     test::script fine;
-    const auto stuck = Catch::EndsWith("`- co_await scripted" + at_line(inner_line) + " in inner\n");
+    const auto stuck =
+        Catch::Matchers::EndsWith("`- co_await scripted" + at_line(inner_line) + " in inner\n");
     CHECK_THROWS_WITH(context.run(outer(lost, fine)),
-                      Catch::Contains("\ntest_context  at trace.cpp:") && stuck);
+                      test::contains("\ntest_context  at trace.cpp:") && stuck);
     CHECK_THROWS_WITH(context.run(outer(lost, fine) | ex::traced(trace)),
-                      Catch::Contains("`- traced") && stuck);
+                      test::contains("`- traced") && stuck);
     CHECK(trace.pending().empty());
-    CHECK_THAT(story_of(trace), Catch::EndsWith("1 abandoned co_await scripted; 1 abandoned co_await "
-                                                "when_all; 1 abandoned task; 1 abandoned traced; "));
+    CHECK_THAT(story_of(trace),
+               Catch::Matchers::EndsWith("1 abandoned co_await scripted; 1 abandoned co_await "
+                                         "when_all; 1 abandoned task; 1 abandoned traced; "));
 }
 
 TEST_CASE("nested traces each hear what is inside them, once") {
@@ -145,8 +147,8 @@ TEST_CASE("a full trace keeps its latest events and says how many it dropped") {
     CHECK(trace.size() == 3);
     CHECK(trace.dropped() == 57);
     CHECK(story_of(trace) == "1 value just; 1 value 9; 1 value traced; ");
-    CHECK_THAT(trace.timeline(), Catch::StartsWith("(57 earlier events were dropped)"));
-    CHECK_THAT(json_of(trace), Catch::EndsWith("\"dropped_events\": 57}}\n"));
+    CHECK_THAT(trace.timeline(), Catch::Matchers::StartsWith("(57 earlier events were dropped)"));
+    CHECK_THAT(json_of(trace), Catch::Matchers::EndsWith("\"dropped_events\": 57}}\n"));
     CHECK(count(json_of(trace), R"("ph": "b")") == 3);
 }
 

@@ -25,7 +25,8 @@ endif()
 ex_add_program(portability_termination termination.cpp)
 foreach(case IN ITEMS
         "open_scope=scope" "closed_scope=scope" "busy_scope=scope" "queued_loop=run_loop" "running_loop=run_loop"
-        "escaping_exception=exception" "unhandled_stop=stop" "failed_way_back=scheduler" "pool_suicide=thread_pool")
+        "escaping_exception=exception" "unhandled_stop=stop" "failed_way_back=scheduler" "pool_suicide=thread_pool"
+        "checked_outside_a_test=exactly one start" "threaded_test_context=single-threaded")
     string(REPLACE "=" ";" case ${case})
     list(POP_FRONT case name word)
     ex_add_test(termination.${name} portability portability_termination ${name})

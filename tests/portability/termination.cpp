@@ -1,5 +1,5 @@
 // Each case breaks one precondition. CMakeLists.txt checks that the program says so and then terminates.
-#include <ex/execution.hpp>
+#include <ex/testing.hpp>
 
 #include <coroutine>
 #include <cstdio>
@@ -70,6 +70,14 @@ void misuse(std::string_view name) {
         replacement::set_parallel_scheduler_backend(std::make_shared<failing_backend>());
         const auto wander = [](auto elsewhere) -> ex::task<> { co_await ex::schedule(elsewhere); };
         ex::sync_wait(ex::starts_on(ex::get_parallel_scheduler(), wander(pool->get_scheduler())));
+    } else if (name == "checked_outside_a_test") {
+        auto op = ex::connect(ex::checked(ex::just()), deaf_receiver{});
+        ex::start(op);
+        ex::start(op);
+    } else if (name == "threaded_test_context") {
+        ex::test_context context;
+        const auto come_back = [&] { ex::sync_wait(ex::schedule(context.get_scheduler())); };
+        context.run(ex::just() | ex::then([&] { std::thread(come_back).join(); }));
     } else if (name == "pool_suicide") {
         ex::sync_wait(ex::schedule(pool->get_scheduler()) | ex::then([&] { pool.reset(); }));
     }

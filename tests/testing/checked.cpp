@@ -83,7 +83,7 @@ TEST_CASE("checked names the sender and the rule that it broke") {
     ex::test_context context;
     CHECK_THROWS_AS(context.run(checked_work(chosen)), ex::contract_violation);
     CHECK_THROWS_WITH(context.run(checked_work(chosen)),
-                      Catch::StartsWith("checked(faulty) broke the rule " + rule));
+                      Catch::Matchers::StartsWith("checked(faulty) broke the rule " + rule));
 }
 
 TEST_CASE("checked holds the caller to the contract too") {
@@ -94,14 +94,14 @@ TEST_CASE("checked holds the caller to the contract too") {
         });
     };
     CHECK_NOTHROW(misuse(fault::never, 0));
-    CHECK_THROWS_WITH(misuse(fault::never, 1), Catch::Contains("no destruction while running"));
-    CHECK_THROWS_WITH(misuse(fault::none, 2), Catch::Contains("exactly one start"));
+    CHECK_THROWS_WITH(misuse(fault::never, 1), test::contains("no destruction while running"));
+    CHECK_THROWS_WITH(misuse(fault::none, 2), test::contains("exactly one start"));
 }
 
 TEST_CASE("a checked sender that never completes is a deadlock") {
     ex::test_context context;
     CHECK_THROWS_WITH(context.run(checked_work(fault::never)),
-                      Catch::Contains("deadlock") && Catch::Contains("`- faulty\n"));
+                      test::contains("deadlock") && test::contains("`- faulty\n"));
 }
 
 }  // namespace checked_test

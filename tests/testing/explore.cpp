@@ -60,7 +60,7 @@ TEST_CASE("a failure's token replays that run and no other") {
     };
     const ex::explore_failure failure =
         failure_of(test, {.max_runs = sampled ? 2U : 1000U, .samples = 5000, .stop_requests = stop_requests});
-    CHECK_THAT(failure.what(), Catch::Contains('"' + failure.token() + '"') && Catch::Contains("bad order"));
+    CHECK_THAT(failure.what(), test::contains('"' + failure.token() + '"') && test::contains("bad order"));
     CHECK_THROWS_AS(std::rethrow_exception(failure.cause()), std::range_error);
     CHECK(failure.token().size() <= 20);
 
@@ -93,7 +93,7 @@ TEST_CASE("a test may return a bool or a sender, or make its own context") {
     CHECK(ex::explore(ex::just()).exhaustive);
 
     test::script stuck{.when = test::timing::later};
-    CHECK_THAT(failure_of([&] { return test::play(stuck); }).what(), Catch::Contains("deadlock"));
+    CHECK_THAT(failure_of([&] { return test::play(stuck); }).what(), test::contains("deadlock"));
 }
 
 TEST_CASE("replay refuses a token that is malformed or made for another test") {
