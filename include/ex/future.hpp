@@ -34,7 +34,7 @@ struct background_clock {
     using scheduler_concept = scheduler_tag;
 
     static context_scheduler<pool_context> real() {
-        return context_scheduler<pool_context>(&backends::builtin().pool());
+        return context_scheduler<pool_context>(&backends<parallel_scheduler_backend>::builtin().pool);
     }
 
     static auto schedule() { return real().schedule(); }
@@ -128,12 +128,11 @@ struct as_future_t {
         }
     }
 
-    template <class First, class... Rest,
-              class Why = std::conditional_t<!sender<First> && sender<std::remove_cvref_t<First>>,
-                                             why::the_argument_cannot_be_copied_use_std_move,
-                                             why::expected_a_sender_and_perhaps_a_stop_token>>
-        requires(!(sender<First> && sizeof...(Rest) <= 1 && (stoppable_token<Rest> && ...)))
-    void operator()(First&& first, Rest... rest) const = delete;
+    template <
+        class First, class... Rest,
+        class Mistake = detail::refusal_t<detail::waitable<First, Rest...>, as_future_t,
+                                          why::expected_a_sender_and_perhaps_a_stop_token, First, Rest...>>
+    auto operator()(First&& first, Rest&&... rest) const;
 };
 inline constexpr as_future_t as_future{};
 

@@ -53,6 +53,7 @@ struct sync_wait_receiver {
 
     // finish() publishes the result, and is the last that a completion does with the state.
     template <class... Args>
+        requires std::is_constructible_v<Values, Args...>
     void set_value(Args&&... args) && noexcept {
         if constexpr (nothrow_storable<Args...>) {
             state->values.emplace(std::forward<Args>(args)...);
@@ -74,7 +75,7 @@ struct sync_wait_receiver {
 
 /// Its return type is the one value signature in `Set`, as it is once stored, or else a mistake.
 template <class Algorithm, class Set>
-auto awaited_signature() {
+constexpr auto awaited_signature() {
     using stored = stored_signatures_t<Algorithm, only_t<set_value_t, Set>>;
     if constexpr (is_mistake<stored>) {
         return stored{};
@@ -98,6 +99,10 @@ using connect_verdict_t =
     decltype(detail::check_connect<
              Sender, sync_wait_receiver<typename with_value_tuple<Signature>::value_tuple, Token>>());
 
+template <class Domain, class Algorithm, class Sender, class... Token>
+concept waits_in_its_own_way =
+    !std::is_same_v<Domain, default_domain> && applies<Domain, Algorithm, Sender, Token...>;
+
 template <class Sender, class... Token>
 concept waitable =
     sender<Sender> && sizeof...(Token) <= 1 && (stoppable_token<std::remove_cvref_t<Token>> && ...);
@@ -114,14 +119,12 @@ struct waiting_algorithm {
         using verdict = awaited_signature_t<Algorithm, awaited, sync_wait_env<token_type>>;
         if constexpr (is_mistake<verdict>) {
             return verdict::please_fix;
-        } else if constexpr (requires {
-                                 requires std::is_same_v<domain, default_domain> ||
-                                              !applies<domain, Algorithm, Sender, Token...>;
-                                 requires is_mistake<connect_verdict_t<awaited, verdict, token_type>>;
-                             }) {
+        } else if constexpr (waits_in_its_own_way<domain, Algorithm, Sender, Token...>) {
+            return ex::apply_sender(domain(), Algorithm(), std::forward<Sender>(sender), std::move(token)...);
+        } else if constexpr (is_mistake<connect_verdict_t<awaited, verdict, token_type>>) {
             return detail::report<connect_verdict_t<awaited, verdict, token_type>>();
         } else {
-            return ex::apply_sender(domain(), Algorithm(), std::forward<Sender>(sender), std::move(token)...);
+            return Algorithm::apply_sender(std::forward<Sender>(sender), std::move(token)...);
         }
     }
 
@@ -142,12 +145,11 @@ struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
         detail::awaited_signature_t<sync_wait_t, Sender, detail::sync_wait_env<Token>>>::value_tuple;
 
     /// What sync_wait does, unless the sender's domain has an apply_sender of its own.
-    template <sender Sender, stoppable_token Token = never_stop_token>
-    static std::optional<values_t<Sender, Token>> apply_sender(Sender&& sender, Token token = {}) {
-        using values = values_t<Sender, Token>;
-        detail::sync_wait_state<values, Token> state{std::move(token)};
+    template <sender Sender, stoppable_token Token = never_stop_token, class Values = values_t<Sender, Token>>
+    static std::optional<Values> apply_sender(Sender&& sender, Token token = {}) {
+        detail::sync_wait_state<Values, Token> state{std::move(token)};
         auto operation =
-            ex::connect(std::forward<Sender>(sender), detail::sync_wait_receiver<values, Token>{&state});
+            ex::connect(std::forward<Sender>(sender), detail::sync_wait_receiver<Values, Token>{&state});
         {
             const detail::blocking_wait wait;
             ex::start(operation);

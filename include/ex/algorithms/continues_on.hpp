@@ -102,7 +102,8 @@ struct [[nodiscard]] continues_on_sender : with_value_tuple<carried_signatures_t
 
     template <receiver Receiver>
     continues_on_operation<Scheduler, Child, Receiver> connect(Receiver receiver) && noexcept(
-        nothrow_hop<Scheduler, env_of_t<Receiver>> && nothrow_connectable_in<Child, child_env_t<Receiver>>) {
+        nothrow_hop<Scheduler, env_of_t<Receiver>> &&
+        nothrow_reporting_to<Child, continues_on_operation<Scheduler, Child, Receiver>, Receiver>) {
         return {std::move(scheduler), std::move(child), receiver};
     }
 
@@ -110,7 +111,8 @@ struct [[nodiscard]] continues_on_sender : with_value_tuple<carried_signatures_t
         requires copyable<Child>
     continues_on_operation<Scheduler, const Child&, Receiver> connect(Receiver receiver) const& noexcept(
         nothrow_hop<Scheduler, env_of_t<Receiver>> &&
-        nothrow_connectable_in<const Child&, child_env_t<Receiver>>) {
+        nothrow_reporting_to<const Child&, continues_on_operation<Scheduler, const Child&, Receiver>,
+                             Receiver>) {
         return {scheduler, child, receiver};
     }
 

@@ -111,6 +111,8 @@ private:
 template <class Tag, class Channel, class Function, class Child>
 struct [[nodiscard]] let_sender : with_value_tuple<let_signatures_t<Tag, Channel, Function, Child>> {
     using sender_concept = sender_tag;
+    template <class Connected, class Receiver>
+    using operation = let_operation<Tag, Channel, Function, Connected, Receiver>;
 
     [[no_unique_address]] Tag tag;
     [[no_unique_address]] Function function;
@@ -122,16 +124,17 @@ struct [[nodiscard]] let_sender : with_value_tuple<let_signatures_t<Tag, Channel
     }
 
     template <receiver Receiver>
-    let_operation<Tag, Channel, Function, Child, Receiver> connect(Receiver receiver) && noexcept(
-        nothrow_data_for<Function, Receiver> && nothrow_connectable_in<Child, child_env_t<Receiver>>) {
+    operation<Child, Receiver> connect(Receiver receiver) && noexcept(
+        nothrow_data_for<Function, Receiver> &&
+        nothrow_reporting_to<Child, operation<Child, Receiver>, Receiver>) {
         return {std::move(child), std::move(function), receiver};
     }
 
     template <receiver Receiver>
         requires copyable<Function, Child>
-    let_operation<Tag, Channel, Function, const Child&, Receiver> connect(Receiver receiver) const& noexcept(
+    operation<const Child&, Receiver> connect(Receiver receiver) const& noexcept(
         nothrow_data_for<const Function&, Receiver> &&
-        nothrow_connectable_in<const Child&, child_env_t<Receiver>>) {
+        nothrow_reporting_to<const Child&, operation<const Child&, Receiver>, Receiver>) {
         return {child, function, receiver};
     }
 

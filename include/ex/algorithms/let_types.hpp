@@ -54,7 +54,7 @@ struct let_rule {
     template <class... Args>
     static consteval bool nothrow() {
         if constexpr (nothrow_storable<Args...> && nothrow_invocable<Function, std::decay_t<Args>&...>) {
-            return nothrow_connectable_in<second_sender_t<Function, Args...>, SecondEnv...>;
+            return never_throws_in<second_sender_t<Function, Args...>, SecondEnv...>;
         }
         return false;
     }

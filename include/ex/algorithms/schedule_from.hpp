@@ -38,9 +38,13 @@ private:
 };
 
 /// All there is to do is to hide non-forwarding queries, and under continues_on there are none.
+template <class Receiver>
+using filtered_t = std::conditional_t<std::is_same_v<env_of_t<Receiver>, child_env_t<Receiver>>, Receiver,
+                                      child_receiver_ref<Receiver>>;
+
 template <class Child, class Receiver>
 auto connect_filtered(Child&& child, Receiver& receiver) {
-    if constexpr (std::is_same_v<env_of_t<Receiver>, child_env_t<Receiver>>) {
+    if constexpr (std::is_same_v<filtered_t<Receiver>, Receiver>) {
         return ex::connect(std::forward<Child>(child), std::move(receiver));
     } else {
         return schedule_from_operation<Child, Receiver>(std::forward<Child>(child), receiver);
@@ -62,14 +66,13 @@ struct [[nodiscard]] schedule_from_sender : with_value_tuple<signatures_t<Child>
     }
 
     template <receiver Receiver>
-    auto connect(Receiver receiver) && noexcept(nothrow_connectable_in<Child, child_env_t<Receiver>>) {
+    auto connect(Receiver receiver) && noexcept(nothrow_connectable<Child, filtered_t<Receiver>>) {
         return detail::connect_filtered(std::move(child), receiver);
     }
 
     template <receiver Receiver>
         requires copyable<Child>
-    auto connect(Receiver receiver) const& noexcept(
-        nothrow_connectable_in<const Child&, child_env_t<Receiver>>) {
+    auto connect(Receiver receiver) const& noexcept(nothrow_connectable<const Child&, filtered_t<Receiver>>) {
         return detail::connect_filtered(child, receiver);
     }
 

@@ -30,10 +30,9 @@ template <class Scheduler, class Env>
 using started_env_t = joined_env_t<scheduler_env<Scheduler>, Env>;
 
 template <class Scheduler, class Child, class... Env>
-auto starts_on_signatures() {
+constexpr auto starts_on_signatures() {
     using of_child = signatures_t<Child, started_env_t<Scheduler, Env>...>;
-    constexpr bool nothrow =
-        nothrow_connectable_in<Child, started_env_t<Scheduler, front_t<list<Env..., env<>>>>>;
+    constexpr bool nothrow = never_throws_in<Child, started_env_t<Scheduler, front_t<list<Env..., env<>>>>>;
     return merge_t<of_child, exception_unless<nothrow>, hop_failures_t<Scheduler, Env...>>{};
 }
 
@@ -59,7 +58,7 @@ private:
     friend arrival;
 
     void arrived() noexcept {
-        constexpr bool nothrow = nothrow_connectable_in<Child, env_of_t<child_receiver>>;
+        constexpr bool nothrow = never_throws_in<Child, env_of_t<child_receiver>>;
         const auto connect_child = [this] {
             return ex::connect(std::move(sender_), child_receiver{{std::addressof(receiver_)}, &place_});
         };

@@ -43,7 +43,7 @@ struct stopped_as_optional_receiver {
 };
 
 template <class Set>
-auto stopped_as_optional_signatures() {
+constexpr auto stopped_as_optional_signatures() {
     if constexpr (!is_signature_set<Set>) {
         return Set{};
     } else if constexpr (requires { requires !std::is_void_v<single_value_t<Set>>; }) {

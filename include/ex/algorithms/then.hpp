@@ -26,6 +26,7 @@ struct then_receiver {
     [[no_unique_address]] Receiver receiver;
 
     template <class... Values>
+        requires(!std::is_same_v<Channel, set_value_t>) || invocable<Function, Values...>
     void set_value(Values&&... values) && noexcept {
         complete(ex::set_value, std::forward<Values>(values)...);
     }

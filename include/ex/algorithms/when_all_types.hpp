@@ -23,7 +23,7 @@ using sends_values = completion_signatures<set_value_t(std::decay_t<Values>...)>
 
 /// One child's share of the signatures: its errors and stop, as they are after being stored.
 template <class Set>
-auto when_all_failures() {
+constexpr auto when_all_failures() {
     if constexpr (requires { requires argument_lists_t<set_value_t, Set>::size > 1; }) {
         return mistake<when_all_t,
                        why::a_child_sends_values_of_several_kinds_did_you_mean_when_all_with_variant,

@@ -190,7 +190,8 @@ struct [[nodiscard]] parallel_bulk_sender {
     template <receiver Receiver>
     parallel_bulk_operation<Backend, Bulk, child_type, Receiver> connect(Receiver receiver) && noexcept(
         nothrow_data_for<typename Bulk::data_type, Receiver> &&
-        nothrow_connectable_in<child_type, child_env_t<Receiver>>) {
+        nothrow_reporting_to<child_type, parallel_bulk_operation<Backend, Bulk, child_type, Receiver>,
+                             Receiver>) {
         return {std::move(backend), bulk, receiver};
     }
 

@@ -21,7 +21,7 @@ concept awaiter_in = requires(Awaiter& awaiter, std::coroutine_handle<Promise> c
 
 /// Applies `operator co_await`, if there is one.
 template <class Awaitable>
-decltype(auto) awaiter_of(Awaitable&& awaitable) {
+constexpr decltype(auto) awaiter_of(Awaitable&& awaitable) {
     if constexpr (requires { std::forward<Awaitable>(awaitable).operator co_await(); }) {
         return std::forward<Awaitable>(awaitable).operator co_await();
     } else if constexpr (requires { operator co_await(std::forward<Awaitable>(awaitable)); }) {

@@ -122,7 +122,7 @@ concept names_scheduler_with_domain = answers_in<completion_scheduler_t<Channel,
 /// Its return type is the answer to get_completion_domain, or void if there is none.
 template <class Channel, class Attributes, class... Env,
           class ValueQuery = get_completion_domain_t<set_value_t>>
-auto find_completion_domain() {
+constexpr auto find_completion_domain() {
     if constexpr (answers_in<Attributes, get_completion_domain_t<Channel>, Env...>) {
         return answer_in_t<Attributes, get_completion_domain_t<Channel>, Env...>();
     } else if constexpr (std::is_void_v<Channel>) {

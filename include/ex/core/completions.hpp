@@ -12,6 +12,7 @@
 namespace ex {
 namespace why {
 struct a_completion_consumes_the_receiver_so_pass_it_with_std_move;
+struct the_receiver_does_not_take_these_values_so_make_the_completion_signatures_match;
 }  // namespace why
 
 namespace detail {
@@ -19,20 +20,30 @@ namespace detail {
 template <class Receiver>
 concept consumable = !std::is_reference_v<Receiver> && !std::is_const_v<Receiver>;
 
+template <class Receiver, class... Values>
+concept takes_values =
+    consumable<Receiver> && requires { std::declval<Receiver>().set_value(std::declval<Values>()...); };
+
 using receiver_not_moved = why::a_completion_consumes_the_receiver_so_pass_it_with_std_move;
 
 }  // namespace detail
 
 /// Completes a receiver with success.
 struct set_value_t {
-    template <detail::consumable Receiver, class... Values>
-        requires requires { std::declval<Receiver>().set_value(std::declval<Values>()...); }
+    template <class Receiver, class... Values>
+        requires detail::takes_values<Receiver, Values...>
     constexpr void operator()(Receiver&& receiver, Values&&... values) const noexcept {
         static_assert(detail::simple_receiver<Receiver> ||
                           noexcept(std::declval<Receiver>().set_value(std::declval<Values>()...)),
                       "a receiver's set_value must be noexcept");
         static_cast<Receiver&&>(receiver).set_value(static_cast<Values&&>(values)...);
     }
+
+    template <
+        detail::consumable Receiver, class... Values,
+        class Why = why::the_receiver_does_not_take_these_values_so_make_the_completion_signatures_match>
+        requires(!detail::takes_values<Receiver, Values...>)
+    auto operator()(Receiver&& receiver, Values&&... values) const;
 
     template <class Receiver, class... Args, class Why = detail::receiver_not_moved>
     auto operator()(Receiver& receiver, Args&&... args) const;

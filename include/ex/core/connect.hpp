@@ -102,7 +102,7 @@ template <class Env>
 struct any_receiver_in;
 
 template <class Sender, class Receiver>
-auto check_connect_member();
+constexpr auto check_connect_member();
 
 /// With `search_env`, each sender that is asked for its signatures is also tried with a receiver.
 template <class Sender, answers<search_query> Env>
@@ -123,7 +123,7 @@ struct signatures<Sender, Env> {
 
 /// Its return type says what is wrong with the connect of a sender that no domain will change any more.
 template <class Sender, class Receiver>
-auto check_connect_member() {
+constexpr auto check_connect_member() {
     using plain = std::remove_cvref_t<Sender>;
     if constexpr (in_simple_form<Sender>) {
         return no_mistake{};
@@ -153,7 +153,7 @@ auto check_connect_member() {
 
 /// Its return type says what is wrong with connecting the two, if anything.
 template <class Sender, class Receiver>
-auto check_connect() {
+constexpr auto check_connect() {
     using plain_receiver = std::remove_cvref_t<Receiver>;
     if constexpr (!sender<Sender>) {
         return no_mistake{};
@@ -249,6 +249,11 @@ struct any_receiver_in {
 
 template <class Sender, class... Env>
 concept nothrow_connectable_in = nothrow_connectable<Sender, any_receiver_in<front_t<list<Env..., env<>>>>>;
+
+/// For deciding whether to declare an exception. If the sender has one anyway, a trial connect is wasted.
+template <class Sender, class... Env>
+concept never_throws_in = !has_signature<signatures_t<Sender, Env...>, set_error_t(std::exception_ptr)> &&
+                          nothrow_connectable_in<Sender, Env...>;
 
 }  // namespace detail
 }  // namespace ex

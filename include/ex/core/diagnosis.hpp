@@ -30,7 +30,7 @@ struct a_receivers_move_constructor_must_exist_and_be_noexcept;
 struct a_schedulers_schedule_must_be_const_and_return_a_sender;
 struct a_scheduler_needs_a_public_scheduler_concept_of_scheduler_tag;
 struct a_scheduler_needs_a_const_operator_equals_for_comparison;
-struct a_scheduler_needs_a_const_query_for_get_forward_progress_guarantee;
+struct a_scheduler_needs_a_const_noexcept_query_for_get_forward_progress_guarantee;
 struct a_scheduler_must_be_copyable_and_assignable_so_hold_a_pointer;
 }  // namespace why
 
@@ -49,7 +49,7 @@ template <class T>
 struct names_of : std::conditional_t<std::is_class_v<T> && !std::is_final_v<T>, T, no_data>, telling_names {};
 
 template <class T>
-auto scheduler_fault() {
+constexpr auto scheduler_fault() {
     if constexpr (!requires(const T& handle) { requires sender<decltype(handle.schedule())>; }) {
         return list<why::a_schedulers_schedule_must_be_const_and_return_a_sender>{};
     } else if constexpr (!copyable<T> || !std::is_copy_assignable_v<T>) {
@@ -61,13 +61,13 @@ auto scheduler_fault() {
     } else if constexpr (!requires(const T& handle) { handle == handle; }) {
         return list<why::a_scheduler_needs_a_const_operator_equals_for_comparison>{};
     } else {
-        return list<why::a_scheduler_needs_a_const_query_for_get_forward_progress_guarantee>{};
+        return list<why::a_scheduler_needs_a_const_noexcept_query_for_get_forward_progress_guarantee>{};
     }
 }
 
 /// Its return type lists the reason, if `Arg` is nearly something that an algorithm could take.
 template <class Arg, bool SenderMissing, class T = std::remove_cvref_t<Arg>>
-auto argument_fault() {
+constexpr auto argument_fault() {
     if constexpr (sender<Arg> || scheduler<Arg> || receiver<Arg>) {
         return list<>{};
     } else if constexpr (requires(T& context) { context.get_scheduler(); }) {

@@ -64,7 +64,7 @@ concept nothrow_applies_to = noexcept(detail::apply_closure(std::declval<Closure
 /// Why `Left | Closure` is refused. It is a function so that it is worked out only if it is needed.
 template <class Left, class Closure>
     requires(!applies_to<Closure, Left>) && (!(closure<Left> && storable<Left, Closure>))
-auto why_not_piped() {
+constexpr auto why_not_piped() {
     using usage = std::conditional_t<
         scheduler<Left>, why::a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it,
         std::conditional_t<sender<Left>, why::this_adaptor_cannot_be_applied_to_this_argument,

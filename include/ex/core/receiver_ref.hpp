@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <ex/core/completions.hpp>
+#include <ex/core/connect.hpp>
 #include <ex/core/env.hpp>
 #include <ex/core/get_env.hpp>
 #include <ex/core/queries.hpp>
@@ -31,6 +32,10 @@ struct reporting_receiver {
     void set_stopped() && noexcept { operation->child_completed(ex::set_stopped); }
     Env get_env() const noexcept { return operation->env_for_child(); }
 };
+
+template <class Child, class Operation, class Receiver>
+concept nothrow_reporting_to =
+    nothrow_connectable<Child, reporting_receiver<Operation, child_env_t<Receiver>>>;
 
 /// Passes every completion on to the operation's own receiver, and has that one's whole environment.
 template <class Receiver>

@@ -45,7 +45,7 @@ enum class forward_progress_guarantee { concurrent, parallel, weakly_parallel };
 
 /// Asks a scheduler for its forward_progress_guarantee.
 struct get_forward_progress_guarantee_t {
-    template <detail::answers<get_forward_progress_guarantee_t> Scheduler>
+    template <detail::answers_without_throwing<get_forward_progress_guarantee_t> Scheduler>
     constexpr auto operator()(const Scheduler& scheduler) const noexcept {
         return detail::ask(scheduler, *this);
     }

@@ -138,9 +138,12 @@ struct instantiate<Template, list<Ts...>> {
 template <class Lists, template <class...> class Tuple, template <class...> class Variant>
 struct gather {};
 template <class... Lists, template <class...> class Tuple, template <class...> class Variant>
-    requires(requires { typename instantiate<Tuple, Lists>::type; } && ...)
-struct gather<list<Lists...>, Tuple, Variant>
-    : instantiate<Variant, list<typename instantiate<Tuple, Lists>::type...>> {};
+    requires requires {
+        typename instantiate<Variant, list<typename instantiate<Tuple, Lists>::type...>>::type;
+    }
+struct gather<list<Lists...>, Tuple, Variant> {
+    using type = typename instantiate<Variant, list<typename instantiate<Tuple, Lists>::type...>>::type;
+};
 
 /// `Variant<Tuple<Args...>...>`, over the signatures of `Channel`.
 template <class Channel, class Set, template <class...> class Tuple, template <class...> class Variant>

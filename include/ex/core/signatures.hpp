@@ -50,7 +50,7 @@ using promise_in = env_promise<front_t<list<Env..., env<>>>>;
 
 /// Its return type is what `Sender` itself declares, in whichever way it does so.
 template <class Sender, class... Env>
-auto declared_signatures() {
+constexpr auto declared_signatures() {
     using plain = std::remove_cvref_t<Sender>;
     if constexpr (requires { typename member_signatures_t<Sender, Env...>; }) {
         return validated_t<plain, member_signatures_t<Sender, Env...>>{};

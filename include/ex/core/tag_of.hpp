@@ -57,7 +57,7 @@ concept tagged_aggregate =
     std::is_aggregate_v<Sender> && !names_its_tag<Sender> && detail::tagged_member_count<Sender>() != 0;
 
 template <tagged_aggregate Sender>
-auto first_member_of(Sender& sender) {
+constexpr auto first_member_of(Sender& sender) {
     constexpr std::size_t count = detail::tagged_member_count<Sender>();
     if constexpr (count == 2) {
         [[maybe_unused]] auto& [tag, data] = sender;

@@ -25,7 +25,7 @@ namespace detail {
 
 /// Its return type says why `Algorithm` cannot call `Function` with `Args`, which came by `Signature`.
 template <class Algorithm, class Function, class Signature, class... Args>
-auto why_not_callable() {
+constexpr auto why_not_callable() {
     if constexpr (sender<Function>) {
         return mistake<Algorithm,
                        why::a_sender_is_not_a_function_so_give_let_value_a_function_that_returns_it>{};

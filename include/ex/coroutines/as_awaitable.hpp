@@ -27,7 +27,7 @@ namespace detail {
 
 /// Its return type says what is wrong with awaiting a sender whose signatures are `Set`, if anything.
 template <class Set>
-auto check_await() {
+constexpr auto check_await() {
     using stored = stored_signatures_t<as_awaitable_t, only_t<set_value_t, Set>>;
     if constexpr (is_mistake<stored>) {
         return stored{};

@@ -61,7 +61,7 @@ struct task_result<void> {};
 /// Points to the task's `Environment` object, unless that is the default, which answers nothing.
 template <class Environment>
 struct custom_environment {
-    explicit custom_environment(const Environment& target) noexcept : object(&target) {}
+    explicit custom_environment(const Environment& target) noexcept : object(std::addressof(target)) {}
     const Environment* object;
 };
 template <>
