@@ -1,5 +1,7 @@
 #include <chrono>
 #include <ex/testing.hpp>
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "support/support.hpp"
@@ -78,6 +80,37 @@ TEST_CASE("test_context::run unwinds work that can never complete") {
                     ex::deadlock_error);
     CHECK(context.run(ex::sleep_for(1s)).has_value());
     CHECK(context.now().time_since_epoch() == 1s);
+}
+
+TEST_CASE("stuck work that something else points into is kept, until it completes after all") {
+    ex::test_context context;
+    test::script lost{.when = test::timing::later, .heeds_stop = false};
+    const auto resource = std::make_shared<int>();
+    const auto holding = ex::then([resource]() noexcept {});
+    const auto child = test::play(lost) | ex::then([](int) noexcept {}) | ex::upon_error([](int) noexcept {});
+    const long before = resource.use_count();
+    ex::simple_counting_scope scope;
+    std::function<void()> answer = [&] { lost.finish(); };
+
+    SECTION("a nursery") {
+        const auto body = [&](ex::nursery& nursery) {
+            nursery.spawn(child);
+            return ex::just();
+        };
+        CHECK_THROWS_AS(context.run(ex::with_scope(body) | holding), ex::deadlock_error);
+    }
+    SECTION("a join") {
+        ex::spawn(child, scope.get_token());
+        CHECK_THROWS_AS(context.run(scope.join() | holding), ex::deadlock_error);
+    }
+    SECTION("a callback") {
+        const auto call = ex::from_callback<>([&](auto callback) { answer = callback; });
+        CHECK_THROWS_AS(context.run(call | holding), ex::deadlock_error);
+    }
+    CHECK(resource.use_count() == before + 1);
+    std::exchange(answer, nullptr)();
+    context.run_ready();
+    CHECK(resource.use_count() == before);
 }
 
 }  // namespace test_context_test

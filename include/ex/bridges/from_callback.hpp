@@ -45,6 +45,7 @@ public:
 
     void start() & noexcept {
         if (detail::receiver_token(receiver_).stop_requested()) return ex::set_stopped(std::move(receiver_));
+        if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         call_api();
         if (this->holds.load(std::memory_order_relaxed) > 1) {
             listener_.emplace(detail::receiver_token(receiver_), on_stop{this});

@@ -72,6 +72,7 @@ public:
     }
 
     void start() & noexcept {
+        if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         outer_.attach(detail::receiver_token(receiver_));
         state_.failure.attach(outer_.token(detail::receiver_token(receiver_)));
         state_.children.attach(state_.failure.token());

@@ -36,6 +36,9 @@ public:
     /// The operation has been on this thread, but will complete on another.
     virtual void note_visit() noexcept = 0;
 
+    /// Something outside the operation points into it. Even a test that gives up on it must not destroy it.
+    virtual void pin() noexcept = 0;
+
 protected:
     ~observer() = default;
 };

@@ -11,9 +11,14 @@
 
 namespace ex::detail {
 
+/// Set by a test_context while it unwinds a deadlock, so that its report is not lost if that goes wrong.
+struct EX_PROCESS_WIDE last_words {
+    static inline thread_local constinit const char* text = "";
+};
+
 /// Ends the program over a broken precondition, after saying which.
 [[noreturn]] inline void terminate_because(const char* reason) noexcept {
-    (void)std::fprintf(stderr, "ex: %s\n", reason);
+    (void)std::fprintf(stderr, "%sex: %s\n", last_words::text, reason);
     std::terminate();
 }
 

@@ -82,10 +82,16 @@ public:
 
     [[nodiscard]] const step_identity& identity() const noexcept { return identity_; }
     [[nodiscard]] bool asked_to_stop() const noexcept { return asked_to_stop_; }
+    [[nodiscard]] bool is_pinned() const noexcept { return is_pinned_; }
 
     observer* begin_await(const void* task, const step_origin& origin,
                           inplace_stop_token token) noexcept final;
     observer* end_await(const void* /*task*/, ending /*how*/) noexcept override { return this; }
+
+    void pin() noexcept final {
+        const std::lock_guard guard(lock);
+        is_pinned_ = true;
+    }
 
     void note_visit() noexcept final {
         if (!is_recorded()) return;
@@ -118,6 +124,7 @@ private:
     moment started_;
     bool is_running_ = false;
     bool asked_to_stop_ = false;
+    bool is_pinned_ = false;
 };
 
 /// A step that hears the stop requests of a `Token`, if a trace wants them.

@@ -33,6 +33,7 @@ public:
                            child_receiver_ref<Receiver>{{std::addressof(receiver_)}})) {}
 
     void start() & noexcept {
+        if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         if (counter_->join(*this)) ex::set_value(std::move(receiver_));
     }
 

@@ -68,16 +68,12 @@ public:
             return verdict::please_fix;
         } else {
             using values_t = typename detail::with_value_tuple<verdict>::value_tuple;
-            std::optional<values_t> values;
-            detail::test_run state(loop_, place);
-            {
-                const stop_callback_for_t<Token, stop_requester> relay(token, stop_requester{&state});
-                auto operation = ex::connect(std::forward<Sender>(sender),
-                                             detail::test_receiver<values_t>{&state, &values});
-                state.drive(operation);
-            }
-            state.throw_if_failed();
-            return values;
+            const detail::violation_trap violations;
+            const auto state = detail::test_run::make<detail::test_run_of<Sender, values_t>>(loop_, place);
+            const stop_callback_for_t<Token, stop_requester> relay(token, stop_requester{state.get()});
+            state->connect(std::forward<Sender>(sender));
+            state->drive(violations);
+            return std::move(state->values);
         }
     }
 

@@ -1,7 +1,12 @@
 // One call of test_context::run: what its sender sees, and how it is driven to an end.
 #pragma once
 
+#include <cstddef>
+#include <cstdlib>
 #include <exception>
+#include <memory>
+#include <mutex>
+#include <new>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -27,6 +32,7 @@ public:
 
 namespace detail {
 
+/// It is on the heap, because work that cannot be unwound may have to outlive the call.
 class test_run {
 public:
     struct surroundings {
@@ -40,63 +46,102 @@ public:
     };
     using env_type = traced_env<surroundings>;
 
-    test_run(virtual_loop& loop, const source_place& place) noexcept
-        : loop_(loop), root_(nullptr, {detail::spelled<test_context>(), place}, {}, &watcher_) {}
+    /// Frees a run, unless its operation has to stay. Then it frees itself, if that ever completes.
+    struct release {
+        void operator()(test_run* run) const noexcept {
+            if (!std::exchange(run->released_, true) && run->must_stay_) return;
+            void* memory = run->memory_;
+            run->~test_run();
+            std::free(memory);
+        }
+    };
+
+    /// Uses malloc, so that a test which counts or fails its calls of operator new does not notice.
+    template <class Run>
+    static std::unique_ptr<Run, release> make(virtual_loop& loop, const source_place& place) {
+        std::size_t room = sizeof(Run) + alignof(Run);
+        void* const memory = std::malloc(room);
+        if (memory == nullptr) detail::throw_exception(std::bad_alloc());
+        void* aligned = memory;
+        return {::new (std::align(alignof(Run), sizeof(Run), aligned, room)) Run(memory, loop, place), {}};
+    }
+
+    test_run(void* memory, virtual_loop& loop, const source_place& place) noexcept
+        : memory_(memory),
+          loop_(loop),
+          root_(nullptr, {detail::spelled<test_context>(), place}, {}, &watcher_) {}
+    virtual ~test_run() = default;
 
     env_type env() noexcept { return {{this}, &root_}; }
     void request_stop() noexcept { stop_.request_stop(); }
 
     void complete(std::exception_ptr error) noexcept {
+        if (released_) return release{}(this);
         loop_.expect_own_thread();
         error_ = std::move(error);
         completed_ = true;
     }
 
-    template <class Operation>
-    void drive(Operation& operation) {
+    /// Starts the operation and sees it to its end. Throws whatever went wrong.
+    void drive(const violation_trap& violations) {
         const virtual_loop::driving here(loop_);
         root_.begin();
         perhaps_stop();
-        ex::start(operation);
-        while (!completed_ && !violations_.sprung()) {
+        start_operation();
+        while (!completed_ && !violations.sprung()) {
             perhaps_stop();
-            if (!completed_ && !run_next()) break;
+            if (!completed_ && !loop_.run_next(never)) break;
         }
-        if (!completed_) give_up();
-    }
-
-    /// Call once the operation is destroyed, since that too can break a rule.
-    void throw_if_failed() {
-        if (deadlock_) detail::throw_exception(deadlock_error(*deadlock_));
-        violations_.throw_if_sprung();
+        if (!completed_ && !violations.sprung()) {
+            const deadlock_error deadlock(detail::pending_tree(is_mine{this}));
+            const char* const outer = std::exchange(last_words::text, deadlock.what());
+            unwind();
+            last_words::text = outer;
+            detail::throw_exception(deadlock);
+        }
+        unwind();
+        violations.throw_if_sprung();
         if (error_) std::rethrow_exception(std::move(error_));
     }
 
 private:
+    struct is_mine {
+        const test_run* run;
+        bool operator()(const watcher& each) const noexcept { return &each == &run->watcher_; }
+    };
+
+    virtual void start_operation() noexcept = 0;
+    virtual void destroy_operation() noexcept = 0;
+
     void perhaps_stop() noexcept {
         if (!stop_.stop_requested() && loop_.chooses_to_stop()) request_stop();
     }
 
-    bool run_next() noexcept { return loop_.run_next(never); }
-
-    /// Unwinds what can be unwound. Work that is still stuck after this is destroyed where it stands.
-    void give_up() {
-        if (!violations_.sprung()) {
-            deadlock_ = detail::pending_tree([this](const watcher& each) { return &each == &watcher_; });
+    /// Work that is still stuck after a stop request is destroyed where it stands, unless it is pinned.
+    void unwind() noexcept {
+        if (!completed_) request_stop();
+        while (!completed_ && (loop_.run_next(never) || loop_.cancel_all_timers())) {
         }
-        request_stop();
-        while (!completed_ && (run_next() || loop_.cancel_all_timers())) {
-        }
+        must_stay_ = !completed_ && has_pinned_step();
+        if (!must_stay_) destroy_operation();
     }
 
+    [[nodiscard]] bool has_pinned_step() const noexcept {
+        const std::lock_guard guard(step::lock);
+        const step* each = step::running.front();
+        while (each != nullptr && !(each->is_pinned() && each->has_watcher(is_mine{this}))) each = each->next;
+        return each != nullptr;
+    }
+
+    void* memory_;
     virtual_loop& loop_;
     inplace_stop_source stop_;
     watcher watcher_;
     step root_;
-    violation_trap violations_;
-    bool completed_ = false;
     std::exception_ptr error_;
-    std::optional<std::string> deadlock_;
+    bool completed_ = false;
+    bool must_stay_ = false;
+    bool released_ = false;
 };
 
 template <class Values>
@@ -115,6 +160,25 @@ struct test_receiver {
     }
     void set_stopped() && noexcept { run->complete(nullptr); }
     test_run::env_type get_env() const noexcept { return run->env(); }
+};
+
+template <class Sender, class Values>
+class test_run_of final : public test_run {
+public:
+    using test_run::test_run;
+
+    void connect(Sender&& sender) {
+        operation_.emplace_from(
+            [&] { return ex::connect(std::forward<Sender>(sender), test_receiver<Values>{this, &values}); });
+    }
+
+    std::optional<Values> values;
+
+private:
+    void start_operation() noexcept override { ex::start(*operation_); }
+    void destroy_operation() noexcept override { operation_.reset(); }
+
+    slot<connect_result_t<Sender, test_receiver<Values>>> operation_;
 };
 
 }  // namespace detail
