@@ -33,6 +33,8 @@ struct asio_token {
 template <class Executor, class Initiation, class... Args>
 struct asio_call {
     static constexpr bool has_own_executor = std::is_same_v<Executor, no_data>;
+    static constexpr bool knows_where_it_runs =
+        !has_own_executor || requires(const Initiation& own) { own.get_executor(); };
 
     [[no_unique_address]] Executor executor;
     Initiation initiation;
@@ -61,10 +63,16 @@ struct asio_call {
 template <class Tag, class Call, class... Signatures>
 struct [[nodiscard]] asio_sender : with_value_tuple<asio_signatures_t<Signatures...>> {
     using sender_concept = sender_tag;
-    using completion_signatures = asio_signatures_t<Signatures...>;
 
     [[no_unique_address]] Tag tag;
     Call call;
+
+    template <class Self, class... Env>
+    static consteval auto get_completion_signatures() {
+        return std::conditional_t<
+            Call::knows_where_it_runs, asio_signatures_t<Signatures...>,
+            mistake<Tag, why::this_call_does_not_say_where_it_runs_so_pass_use_sender_on_its_executor>>{};
+    }
 
     template <receiver Receiver>
     asio_operation<Call, Receiver, Signatures...> connect(Receiver receiver) && noexcept(
@@ -85,18 +93,11 @@ template <class Tag, class... Signatures>
 struct asio_result {
     template <class Initiation, class Executor, class... Args>
     static auto initiate(Initiation&& initiation, const asio_token<Executor>& token, Args&&... args) {
-        if constexpr (std::is_same_v<Executor, no_data> && !requires { initiation.get_executor(); }) {
-            return mistake<
-                Tag,
-                why::this_call_does_not_say_where_it_runs_so_pass_use_sender_on_its_executor>::please_fix;
-        } else {
-            using call = asio_call<Executor, std::decay_t<Initiation>, std::decay_t<Args>...>;
-            return asio_sender<Tag, call, Signatures...>{
-                {},
-                {},
-                {token.executor, std::forward<Initiation>(initiation),
-                 detail::make_pack(std::forward<Args>(args)...)}};
-        }
+        using call = asio_call<Executor, std::decay_t<Initiation>, std::decay_t<Args>...>;
+        return asio_sender<Tag, call, Signatures...>{{},
+                                                     {},
+                                                     {token.executor, std::forward<Initiation>(initiation),
+                                                      detail::make_pack(std::forward<Args>(args)...)}};
     }
 };
 

@@ -17,6 +17,9 @@
 #include <ex/detail/spin_lock.hpp>
 
 namespace ex {
+namespace why {
+struct list_the_types_of_these_arguments_in_the_angle_brackets_of_from_callback;
+}  // namespace why
 
 /// The error of from_callback when every copy of its callback has been destroyed without being called.
 struct callback_dropped_error : std::exception {
@@ -98,6 +101,12 @@ public:
     void operator()(std::error_code error, Values... values) const noexcept {
         error ? set_error(error) : complete(ex::set_value, std::move(values)...);
     }
+
+    template <class... Args,
+              class Why = why::list_the_types_of_these_arguments_in_the_angle_brackets_of_from_callback>
+        requires(!std::is_invocable_v<void(Values...), Args...>) &&
+                (!std::is_invocable_v<void(std::error_code, Values...), Args...>)
+    auto operator()(Args&&... args) const;
 
     /// Fails with any error, which arrives as a std::exception_ptr.
     template <class Error>

@@ -138,11 +138,8 @@ public:
         }
     }
 
-    template <class Other, class Why = std::conditional_t<sender<std::remove_cvref_t<Other>>,
-                                                          why::the_argument_cannot_be_copied_use_std_move,
-                                                          why::expected_one_sender>>
-        requires(!sender<Other>)
-    void spawn(Other&& other) const = delete;
+    template <class Other, class Mistake = refusal_t<sender<Other>, spawn_t, why::expected_one_sender, Other>>
+    auto spawn(Other&& other) const;
 
     /// Asks all the children, present and future, to stop. That is no failure, and the body goes on.
     void request_stop() const noexcept { state_->children.request_stop(); }

@@ -30,6 +30,9 @@ struct any_duration : clock::duration {
     template <class Rep, class Period>
     constexpr any_duration(std::chrono::duration<Rep, Period> length) noexcept  // NOLINT: `.delay = 1s`
         : clock::duration(detail::saturating_ceil<clock::duration>(length)) {}
+
+    template <class Why = why::expected_a_duration_such_as_100ms>
+    any_duration(long double number) = delete;  // NOLINT: `.delay = 100`
 };
 
 }  // namespace detail

@@ -25,7 +25,7 @@ namespace ex {
 struct when_all_range_t;
 
 namespace why {
-struct expected_a_range_of_senders_such_as_a_vector;
+struct expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied;
 struct the_senders_send_values_of_several_kinds_so_make_them_agree_or_use_into_variant;
 }  // namespace why
 
@@ -170,7 +170,8 @@ struct [[nodiscard]] when_all_range_sender : with_value_tuple<when_all_range_sig
 /// values, in order. Failures are as in when_all. The senders are moved out of an rvalue container and
 /// copied out of any other range. It allocates their operations in one block. Beyond the standard.
 struct when_all_range_t
-    : detail::algorithm<when_all_range_t, why::expected_a_range_of_senders_such_as_a_vector> {
+    : detail::algorithm<when_all_range_t,
+                        why::expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied> {
     template <detail::range Range, class Child = detail::element_t<Range>>
         requires sender<Child> && std::is_constructible_v<Child, detail::source_t<Range>>
     static detail::when_all_range_sender<Child> make_sender(Range&& senders) {

@@ -1,0 +1,161 @@
+// asio_scheduler, asio_thread and use_sender, on timers and loopback sockets.
+#include <ex/asio.hpp>
+
+#include <asio/ip/tcp.hpp>
+#include <asio/read.hpp>
+#include <asio/steady_timer.hpp>
+#include <asio/strand.hpp>
+#include <asio/thread_pool.hpp>
+#include <asio/write.hpp>
+
+#include "support/support.hpp"
+
+#include <string>
+
+namespace {
+namespace asio_test {
+
+using namespace std::chrono_literals;
+using asio::ip::tcp;
+using test::start;
+
+static_assert(ex::time_scheduler<ex::asio_scheduler<>>);
+
+/// Runs what is ready, on this thread.
+void poll(asio::io_context& context) {
+    context.restart();
+    context.poll();
+}
+
+TEST_CASE("asio_scheduler runs work and timers on its executor") {
+    asio::io_context context;
+    const ex::asio_scheduler<> scheduler{context};
+    CHECK(scheduler == ex::asio_scheduler<>{context.get_executor()});
+    ex::inplace_stop_source source;
+    const auto work = start(ex::schedule(scheduler));
+    const auto due = start(ex::schedule_at(scheduler, ex::now(scheduler)));
+    const auto far = start(ex::schedule_after(scheduler, std::chrono::hours::max()), test::stop_env(source));
+    CHECK(work.result() == "pending");
+    while (!due.done()) context.run_one();
+    CHECK(work.result() + due.result() + far.result() == "value()value()pending");
+
+    std::thread([&] { source.request_stop(); }).join();
+    const auto late = start(ex::schedule(scheduler), test::stop_env(source));
+    context.run();
+    CHECK(far.result() + late.result() == "stoppedstopped");
+    CHECK(far.thread() == std::this_thread::get_id());
+}
+
+TEST_CASE("work that is pending when an Asio context is destroyed completes as stopped") {
+    auto context = std::make_unique<asio::io_context>();
+    const ex::asio_scheduler scheduler{*context};
+    ex::inplace_stop_source source;
+    const auto waiting = start(ex::schedule_after(scheduler, 1h));
+    const auto cancelling = start(ex::schedule_after(scheduler, 1h), test::stop_env(source));
+    poll(*context);
+    source.request_stop();
+    const auto not_begun = start(ex::schedule_after(scheduler, 1h));
+    const auto queued = start(ex::schedule(scheduler), test::stop_env(source));
+    context.reset();
+    for (const auto* op : {&waiting, &cancelling, &not_begun, &queued}) CHECK(op->result() == "stopped");
+}
+
+struct connection {
+    explicit connection(const asio::any_io_executor& executor) : near(executor), far(executor) {
+        tcp::acceptor acceptor{executor, {asio::ip::address_v4::loopback(), 0}};
+        far = std::get<0>(
+            *ex::sync_wait(ex::when_all(acceptor.async_accept(ex::use_sender),
+                                        near.async_connect(acceptor.local_endpoint(), ex::use_sender))));
+    }
+
+    tcp::socket near, far;
+};
+
+ex::task<std::string> exchange(connection& link, std::thread::id& ran_on) {
+    std::string text(5, ' ');
+    co_await ex::when_all(asio::async_read(link.far, asio::buffer(text), ex::use_sender),
+                          asio::async_write(link.near, asio::buffer("hello", 5), ex::use_sender));
+    co_await ex::sleep_for(0s);
+    ran_on = std::this_thread::get_id();
+    co_return text;
+}
+
+TEST_CASE("use_sender sends values, error codes and stops") {
+    ex::asio_thread io;
+    connection link{io.get_executor()};
+    std::thread::id ran_on;
+    CHECK(test::run(ex::starts_on(io.get_scheduler(), exchange(link, ran_on))) == "value(hello)");
+    CHECK(ran_on != std::this_thread::get_id());
+    CHECK(ex::sync_wait(exchange(link, ran_on)) == std::tuple("hello"));
+    CHECK(ran_on == std::this_thread::get_id());
+
+    char byte = 0;
+    const auto read = asio::async_read(link.far, asio::buffer(&byte, 1), ex::use_sender);
+    static_assert(test::sends<decltype(read), ex::set_value_t(std::size_t), ex::set_error_t(std::error_code),
+                              test::exception_signature, test::stopped_signature>);
+    CHECK_THROWS_AS(ex::sync_wait(read | ex::timeout(1ms)), ex::timeout_error);
+
+    // An abort that no stop request caused is an error like any other.
+    const auto aborted = start(read);
+    ex::sync_wait(ex::schedule(io.get_scheduler()) | ex::then([&] { link.far.cancel(); }));
+    CHECK(aborted.wait() == "error(code " + std::to_string(asio::error::operation_aborted) + ")");
+    link.near.close();
+    CHECK(test::run(read) == "error(code " + std::to_string(asio::error::eof) + ")");
+}
+
+/// A call that notes where it is made and cancelled. It answers a cancellation with `answer`.
+struct probe {
+    asio::any_io_executor executor;
+    std::thread::id* made_on;
+    std::thread::id* cancelled_on;
+    std::error_code answer;
+
+    template <class Handler>
+    void operator()(Handler handler, bool throws) const {
+        *made_on = std::this_thread::get_id();
+        if (throws) throw std::runtime_error("refused");
+        auto slot = asio::get_associated_cancellation_slot(handler);
+        slot.assign([*this, waiting = std::move(handler)](asio::cancellation_type) mutable {
+            *cancelled_on = std::this_thread::get_id();
+            asio::post(executor, [error = answer, ready = std::move(waiting)]() mutable { ready(error, 7); });
+        });
+    }
+};
+
+TEST_CASE("use_sender makes and cancels its call on the executor, and keeps a late result") {
+    asio::io_context context;
+    const bool aborts = GENERATE(true, false), throws = GENERATE(false, true);
+    std::thread::id made_on, cancelled_on;
+    const auto token = ex::use_sender.on(asio::make_strand(context));
+    const probe call{token.executor, &made_on, &cancelled_on,
+                     aborts ? make_error_code(asio::error::operation_aborted) : std::error_code()};
+    ex::inplace_stop_source source;
+    test::operation op{asio::async_initiate<decltype(token), void(std::error_code, int)>(call, token, throws),
+                       test::stop_env(source)};
+    std::thread([&] { op.start(); }).join();
+    poll(context);
+    std::thread([&] { source.request_stop(); }).join();
+    poll(context);
+    CHECK(op.result() == (throws ? "error(thrown refused)" : aborts ? "stopped" : "value(7)"));
+    CHECK(made_on == std::this_thread::get_id());
+    CHECK(cancelled_on == (throws ? std::thread::id() : made_on));
+}
+
+TEST_CASE("cancelled reads lose no byte, on a strand that several threads run") {
+    asio::thread_pool threads{2};
+    connection link{asio::make_strand(threads)};
+    constexpr int total = 500;
+    int received = 0;
+    char byte = 0;
+    const auto write = asio::async_write(link.near, asio::buffer("x", 1), ex::use_sender);
+    const auto read = link.far.async_read_some(asio::buffer(&byte, 1), ex::use_sender) |
+                      ex::stop_when(ex::schedule(ex::asio_scheduler{threads})) |
+                      ex::then([&](std::size_t) { return ++received == total; }) |
+                      ex::upon_stopped([] { return false; });
+    ex::sync_wait(ex::when_all(ex::repeat(write, total), ex::repeat_until(read)));
+    CHECK(received == total);
+    CHECK(link.far.available() == 0);
+}
+
+}  // namespace asio_test
+}  // namespace
