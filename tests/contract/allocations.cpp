@@ -1,6 +1,7 @@
 // Pipelines allocate nothing. suite.cpp, in the same program, replaces operator new.
 #include "support/support.hpp"
 
+#include <chrono>
 #include <memory>
 #include <system_error>
 
@@ -49,6 +50,23 @@ TEST_CASE("no pipeline allocates, on the pool either", "[allocations]") {
             ex::sync_wait(scope.join());
         }) == 0);
     CHECK(test::describe(values) == "(2, 2, none, 4)");
+}
+
+TEST_CASE("waiting, racing and retrying allocate nothing", "[allocations]") {
+    using namespace std::chrono_literals;
+    ex::channel<int> items{1};
+    ex::semaphore gate{1};
+    std::optional<std::tuple<std::optional<int>, int>> values;
+    CHECK(allocations_of([&] {
+              const auto code = [](auto /*error*/) noexcept { return 7; };
+              const auto send =
+                  gate.acquire() | ex::let_value([&](auto& /*permit*/) { return items.send(5); });
+              values = ex::sync_wait(ex::when_all(
+                  items.next() | ex::timeout(1h),
+                  ex::when_any(ex::sleep_for(1h), ex::just() | ex::repeat(3)) | ex::finally(send),
+                  ex::just_error(1) | ex::retry({.attempts = 2, .delay = 1us}) | ex::upon_error(code)));
+          }) == 0);
+    CHECK(values == std::tuple(std::optional(5), 7));
 }
 
 TEST_CASE("erased and process-wide schedulers allocate nothing to schedule",

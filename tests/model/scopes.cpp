@@ -68,6 +68,15 @@ MODEL("scope: work that races two joins is either refused or waited for", 2) {
     join();
 }
 
+MODEL("scope: a second join destroys the scope while the first is being woken", 3) {
+    model::doomed<ex::simple_counting_scope> scope;
+    std::optional place(scope.emplace().get_token().try_associate());
+    const model::started first(scope->join(), {}, model::nothing_more);
+    const model::thread worker([&] { place.reset(); });
+    ex::sync_wait(scope->join());
+    scope.destroy();
+}
+
 MODEL("spawn_future: completion races the consumer and its stop request", 2) {
     ex::simple_counting_scope scope;
     ex::inplace_stop_source consumer_stop;
