@@ -17,6 +17,8 @@ function(ex_add_area name)
     target_link_libraries(test_${name} PRIVATE ex_catch)
     target_precompile_headers(test_${name} REUSE_FROM ex_test_headers)
     set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+    # g++ takes each file of a unity build for a header, and warns of its coroutines' local types.
+    target_compile_options(test_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     add_dependencies(ex_areas test_${name})
     ex_add_test(${name} area test_${name})
 endfunction()

@@ -99,9 +99,11 @@ using connect_verdict_t =
     decltype(detail::check_connect<
              Sender, sync_wait_receiver<typename with_value_tuple<Signature>::value_tuple, Token>>());
 
+struct parallel_domain;
+
 template <class Domain, class Algorithm, class Sender, class... Token>
 concept waits_in_its_own_way =
-    !std::is_same_v<Domain, default_domain> && applies<Domain, Algorithm, Sender, Token...>;
+    !among<Domain, default_domain, parallel_domain> && applies<Domain, Algorithm, Sender, Token...>;
 
 template <class Sender, class... Token>
 concept waitable =
@@ -148,8 +150,8 @@ struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
     template <sender Sender, stoppable_token Token = never_stop_token, class Values = values_t<Sender, Token>>
     static std::optional<Values> apply_sender(Sender&& sender, Token token = {}) {
         detail::sync_wait_state<Values, Token> state{std::move(token)};
-        auto operation =
-            ex::connect(std::forward<Sender>(sender), detail::sync_wait_receiver<Values, Token>{&state});
+        auto operation = ex::connect(std::forward<Sender>(sender),
+                                     detail::sync_wait_receiver<Values, Token>{std::addressof(state)});
         {
             const detail::blocking_wait wait;
             ex::start(operation);

@@ -16,6 +16,10 @@ struct refusing_query : ex::forwarding_query_t {
     static constexpr bool query(ex::forwarding_query_t) noexcept { return false; }
 };
 static_assert(!ex::forwarding_query(silent_query{}) && ex::forwarding_query(derived_query{}));
+struct unqualified_query {
+    constexpr bool query(ex::forwarding_query_t) noexcept { return true; }
+};
+static_assert(ex::forwarding_query(unqualified_query{}));
 static_assert(!ex::forwarding_query(refusing_query{}) && ex::forwarding_query(get_colour));
 
 template <class... Queries>

@@ -16,6 +16,7 @@
 #include <thread>
 #include <tuple>
 #include <variant>
+#include <vector>
 #include <version>
 #ifdef __cpp_lib_jthread
 #include <stop_token>
@@ -115,6 +116,14 @@ struct receiver : awkward {
 
 ex::task<value> relay() { co_return co_await sender{}; }
 
+// Argument-dependent lookup on a pointer to this would try to complete it, and fail.
+struct incomplete;
+template <class T>
+struct holder {
+    T held;
+};
+using untouchable = holder<incomplete>*;
+
 }  // namespace hostile
 
 template <class Sender>
@@ -138,6 +147,12 @@ int main() {
         run(ex::spawn_future(one, scope.get_token(), hostile::environment{})) + run(hostile::relay());
     test::expect(total == 17, "every algorithm sends its value");
     ex::sync_wait(scope.join());
+
+    const auto resend = [](hostile::untouchable pointer) { return ex::just(pointer); };
+    const auto pointers = ex::continues_on(ex::let_value(ex::just(hostile::untouchable{}), resend), here);
+    test::expect(::run(ex::then(ex::when_all(pointers, pointers),
+                                [](auto a, auto b) { return hostile::value{{}, a == b}; })) == 1,
+                 "types that must not be completed are left alone");
 
     ex::thread_pool pool{1};
     const auto result = ex::sync_wait(one | ex::continues_on(pool.get_scheduler()) |

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <exception>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -88,7 +89,7 @@ private:
         if (result == outcome::values) {
             if constexpr (can_succeed) {
                 values_.apply(
-                    [this](auto&... kept) { ex::set_value(std::move(receiver_), std::move(*kept)...); });
+                    [this](auto&... kept) { ex::set_value(std::move(receiver_), std::move(kept.get())...); });
             }
         } else if (result == outcome::error) {
             error_.send_to(receiver_);
@@ -152,7 +153,7 @@ public:
         : state_(receiver, sizeof...(Children)),
           children_{{ex::connect(
               static_cast<Children&&>(children.pack_element<Is, std::remove_cvref_t<Children>>::value),
-              child_receiver<Is>{&state_})}...} {}
+              child_receiver<Is>{std::addressof(state_)})}...} {}
     when_all_operation(when_all_operation&&) = delete;
 
     void start() & noexcept {

@@ -131,11 +131,6 @@ struct domain_of_sources<list<First, Second, Rest...>, Child, Env...> {
                         completion_domain_t<Rest, Child, Env...>...>;
 };
 
-template <class Env>
-constexpr forwarding_env_t<Env> as_forwarding(const Env& env) noexcept {
-    return forwarding_env_t<Env>{env};
-}
-
 /// For an adaptor that completes wherever its child did, after changing completions on `Rule::channel`.
 ///
 /// Forwarding the child's answers blindly would lie: the errors of `then` come both from the child's

@@ -12,11 +12,11 @@ namespace ex {
 /// Asks a query whether adaptors should pass it on. A query opts in by deriving from this type.
 struct forwarding_query_t {
     template <class Query>
-    constexpr bool operator()([[maybe_unused]] const Query& query) const noexcept {
-        if constexpr (requires { query.query(*this); }) {
-            return query.query(*this);
+    constexpr bool operator()([[maybe_unused]] Query&& query) const noexcept {
+        if constexpr (requires { static_cast<Query&&>(query).query(*this); }) {
+            return static_cast<Query&&>(query).query(*this);
         } else {
-            return std::is_base_of_v<forwarding_query_t, Query>;
+            return std::is_base_of_v<forwarding_query_t, std::remove_cvref_t<Query>>;
         }
     }
 };
@@ -137,6 +137,12 @@ struct forwarding_env_for<env<>> {
 
 template <class Env>
 using forwarding_env_t = typename forwarding_env_for<Env>::type;
+
+/// The forwarding queries of `env`, for the length of one query. One that cannot be copied is referred to.
+template <class Env>
+constexpr auto as_forwarding(const Env& env) noexcept {
+    return forwarding_env_t<std::conditional_t<std::is_copy_constructible_v<Env>, Env, const Env&>>{env};
+}
 
 }  // namespace detail
 }  // namespace ex

@@ -67,11 +67,11 @@ using joined_env_t = std::conditional_t<std::is_same_v<Extra, env<>>, forwarding
                                         env<const Extra&, forwarding_env_t<Env>>>;
 
 template <class Extra, class Env>
-constexpr joined_env_t<Extra, Env> join_env([[maybe_unused]] const Extra& extra, const Env& outer) noexcept {
+constexpr auto join_env([[maybe_unused]] const Extra& extra, const Env& outer) noexcept {
     if constexpr (std::is_same_v<Extra, env<>>) {
-        return forwarding_env_t<Env>{outer};
+        return detail::as_forwarding(outer);
     } else {
-        return {extra, forwarding_env_t<Env>{outer}};
+        return env<const Extra&, decltype(detail::as_forwarding(outer))>{extra, detail::as_forwarding(outer)};
     }
 }
 

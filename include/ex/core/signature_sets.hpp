@@ -31,20 +31,16 @@ struct merge_two<completion_signatures<Left...>, completion_signatures<Right...>
     using type = typename unique_t<Left..., Right...>::template as<completion_signatures>;
 };
 
-template <class Set>
-struct merger {
-    using type = Set;
-
-    template <class Next>
-    merger<typename merge_two<Set, Next>::type> operator+(Next* next) const;
+template <class Merged, class... Rest>
+struct merge {
+    using type = Merged;
 };
-
-template <class... Sets>
-struct merge : decltype((merger<completion_signatures<>>{} + ... + static_cast<Sets*>(nullptr))) {};
+template <class Merged, class Next, class... Rest>
+struct merge<Merged, Next, Rest...> : merge<typename merge_two<Merged, Next>::type, Rest...> {};
 
 /// The union of signature sets, without duplicates.
 template <class... Sets>
-using merge_t = typename merge<Sets...>::type;
+using merge_t = typename merge<completion_signatures<>, Sets...>::type;
 
 template <bool Condition, class... Signatures>
 using signatures_if =

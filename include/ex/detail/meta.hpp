@@ -22,23 +22,26 @@ concept among = (std::is_same_v<T, Ts> || ...);
 template <class T, class U>
 concept decays_to = std::is_same_v<std::remove_cvref_t<T>, U>;
 
-// Declared only: folding over these operators builds a list without recursion.
-template <class... Ts>
-struct list_builder {
-    using type = list<Ts...>;
-
-    template <class... More>
-    list_builder<Ts..., More...> operator+(list<More...>* more) const;
-
-    template <class T>
-    std::conditional_t<among<T, Ts...>, list_builder, list_builder<Ts..., T>> operator|(list<T>* one) const;
-};
-
+// These recurse rather than fold over an operator, whose argument-dependent lookup would instantiate the
+// types in the lists, and the operations that those refer to, before their time.
 template <class... Lists>
-struct concat : decltype((list_builder<>{} + ... + static_cast<Lists*>(nullptr))) {};
-
+struct concat {
+    using type = list<>;
+};
 template <class... Ts>
-struct unique : decltype((list_builder<>{} | ... | static_cast<list<Ts>*>(nullptr))) {};
+struct concat<list<Ts...>> {
+    using type = list<Ts...>;
+};
+template <class... Ts, class... More, class... Rest>
+struct concat<list<Ts...>, list<More...>, Rest...> : concat<list<Ts..., More...>, Rest...> {};
+
+template <class Kept, class... Rest>
+struct unique {
+    using type = Kept;
+};
+template <class... Kept, class Next, class... Rest>
+struct unique<list<Kept...>, Next, Rest...>
+    : unique<std::conditional_t<among<Next, Kept...>, list<Kept...>, list<Kept..., Next>>, Rest...> {};
 
 /// The elements of all the lists, in order.
 template <class... Lists>
@@ -46,7 +49,7 @@ using concat_t = typename concat<Lists...>::type;
 
 /// A list of the first occurrence of each type.
 template <class... Ts>
-using unique_t = typename unique<Ts...>::type;
+using unique_t = typename unique<list<>, Ts...>::type;
 
 template <class List>
 struct front;

@@ -41,6 +41,7 @@ public:
     }
 
     explicit operator bool() const noexcept { return full_; }
+    T& get() noexcept { return value_; }  // unlike `*`, this causes no argument-dependent lookup
     T& operator*() noexcept { return value_; }
     const T& operator*() const noexcept { return value_; }
     T* operator->() noexcept { return std::addressof(value_); }
