@@ -27,9 +27,10 @@ class just_operation {
 public:
     using operation_state_concept = operation_state_tag;
 
-    template <class Pack>
-    constexpr just_operation(Pack&& values, Receiver& receiver)
-        : values_(detail::data_for(receiver, std::forward<Pack>(values))), receiver_(std::move(receiver)) {}
+    template <class... Sources>
+    constexpr explicit just_operation(Receiver& receiver, Sources&&... values)
+        : values_{{Values(detail::data_for(receiver, std::forward<Sources>(values)))}...},
+          receiver_(std::move(receiver)) {}
     just_operation(just_operation&&) = delete;
 
     constexpr void start() & noexcept {
@@ -44,6 +45,8 @@ private:
 template <class Tag, class Channel, class... Values>
 struct [[nodiscard]] just_sender : with_value_tuple<completion_signatures<Channel(Values...)>> {
     using sender_concept = sender_tag;
+    template <class Receiver>
+    using operation = just_operation<Channel, Receiver, Values...>;
     static constexpr bool completes_where_started = true;
 
     [[no_unique_address]] Tag tag;
@@ -55,16 +58,17 @@ struct [[nodiscard]] just_sender : with_value_tuple<completion_signatures<Channe
     }
 
     template <receiver Receiver>
-    constexpr just_operation<Channel, Receiver, Values...> connect(Receiver receiver) && noexcept(
+    constexpr operation<Receiver> connect(Receiver receiver) && noexcept(
         nothrow_data_for<pack<Values...>, Receiver>) {
-        return {std::move(values), receiver};
+        return values.apply(
+            [&](Values&... each) { return operation<Receiver>(receiver, std::move(each)...); });
     }
 
     template <receiver Receiver>
         requires copyable<Values...>
-    constexpr just_operation<Channel, Receiver, Values...> connect(Receiver receiver) const& noexcept(
+    constexpr operation<Receiver> connect(Receiver receiver) const& noexcept(
         nothrow_data_for<const pack<Values...>&, Receiver>) {
-        return {values, receiver};
+        return values.apply([&](const Values&... each) { return operation<Receiver>(receiver, each...); });
     }
 
     static constexpr inline_attributes<Channel> get_env() noexcept { return {}; }

@@ -1,0 +1,17 @@
+# What a pipeline costs in instructions and in bytes. Neither needs a clock, so both can be tests.
+if(MSVC OR EX_SANITIZE)
+    return()
+endif()
+
+# Never linked: it is a target so that the warnings and clang-tidy see it.
+add_library(cost_pipeline OBJECT pipeline.cpp)
+target_link_libraries(cost_pipeline PRIVATE ex_checks)
+
+list(JOIN EX_COMPILE "|" compile)
+ex_add_test(cost.instructions cost ${CMAKE_COMMAND} "-DCOMPILE=${compile}"
+    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/pipeline.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/same_instructions.cmake)
+
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+    ex_add_program(cost_sizes sizes.cpp)
+    ex_add_test(cost.sizes cost cost_sizes)
+endif()
