@@ -107,6 +107,10 @@ private:
 /// std::future of nothing, of its value, or of a tuple of its values. Errors are thrown as by sync_wait, and
 /// a stop as stopped_error. Timers run on the process-wide pool. It allocates. Beyond the standard.
 struct as_future_t {
+    template <class Sender, class Token>
+    using connect_verdict_t =
+        detail::nested_mistake_t<detail::promise_keeper<Sender, Token>, Sender, detail::promise_env<Token>>;
+
     template <sender Sender, stoppable_token Token = never_stop_token>
     [[nodiscard]] auto operator()(Sender&& sender, Token token = {}) const {
         using verdict = detail::promised_signatures_t<Sender, Token>;
@@ -117,6 +121,8 @@ struct as_future_t {
                 as_future_t,
                 why::the_sender_sends_values_of_several_kinds_so_make_them_agree_or_use_into_variant,
                 detail::only_t<set_value_t, verdict>>::please_fix;
+        } else if constexpr (detail::is_mistake<connect_verdict_t<Sender, Token>>) {
+            return detail::report<connect_verdict_t<Sender, Token>>();
         } else {
             auto state = std::make_unique<detail::promise_keeper<Sender, Token>>(std::forward<Sender>(sender),
                                                                                  std::move(token));

@@ -1,6 +1,9 @@
 # A file here is a preamble and then cases, each from a line `// case: NAME` to the next. A case holds
 # `#ifdef MISTAKE  // error: TEXT`, the wrong code, `#else`, the right code and `#endif`.
 
+ex_add_test(docs.every_error_is_explained docs
+    ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_sentences.cmake)
+
 ex_glob(sources GLOB *.cpp)
 if(NOT sources OR MSVC)  # check_case.cmake reads the messages of g++ and clang
     return()
@@ -16,7 +19,7 @@ set(umbrella ${CMAKE_CURRENT_BINARY_DIR}/umbrella.hpp)
 file(CONFIGURE OUTPUT ${umbrella} CONTENT "#include <ex/execution.hpp>\n")
 ex_glob(headers GLOB_RECURSE ${PROJECT_SOURCE_DIR}/include/ex/*.hpp)
 add_custom_command(OUTPUT ${umbrella}.gch DEPENDS ${headers} VERBATIM
-    COMMAND ${EX_COMPILE} -x c++-header ${umbrella} -o ${umbrella}.gch)
+    COMMAND ${EX_COMPILE} -c -x c++-header ${umbrella} -o ${umbrella}.gch)
 add_custom_target(mistakes_umbrella ALL DEPENDS ${umbrella}.gch)
 
 set(compile ${EX_COMPILE} -I${CMAKE_CURRENT_SOURCE_DIR} -include ${umbrella} -fsyntax-only -DMISTAKE)

@@ -208,7 +208,12 @@ public:
         requires(!detail::is_mistake<verdict<Sender>>)
     any_sender(Sender&& sender)  // NOLINT: implicit, so that a function can return any sender
         : inside_(detail::hidden_sender_of<state, std::decay_t<Sender>>::buffer::make(
-              space_, std::in_place, std::forward<Sender>(sender))) {}
+              space_, std::in_place, std::forward<Sender>(sender))) {
+        using plain = std::decay_t<Sender>;
+        using inner =
+            detail::nested_mistake_t<detail::hidden_operation_of<state, plain>, plain, detail::erased_env>;
+        if constexpr (detail::is_mistake<inner>) detail::report<inner>();
+    }
 
     template <detail::other_sender<any_sender> Sender, class Why = verdict<Sender>>
         requires detail::is_mistake<Why>

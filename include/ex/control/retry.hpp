@@ -31,8 +31,11 @@ struct any_duration : clock::duration {
     constexpr any_duration(std::chrono::duration<Rep, Period> length) noexcept  // NOLINT: `.delay = 1s`
         : clock::duration(detail::saturating_ceil<clock::duration>(length)) {}
 
-    template <class Why = why::expected_a_duration_such_as_100ms>
-    any_duration(long double number) = delete;  // NOLINT: `.delay = 100`
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
+    any_duration(Number /*number*/) : clock::duration(0) {  // NOLINT: `.delay = 100`
+        detail::report<mistake<retry_t, why::expected_a_duration_such_as_100ms, Number>>();
+    }
 };
 
 }  // namespace detail

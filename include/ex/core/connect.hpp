@@ -121,12 +121,26 @@ struct signatures<Sender, Env> {
     using type = decltype(check());
 };
 
+template <class Sender, class Receiver,
+          class Given = std::conditional_t<simple_receiver<Receiver>, Receiver,
+                                           simple_bridge_receiver<Sender, Receiver>>>
+constexpr auto check_simple_connect() {
+    if constexpr (!has_member_connect<Sender, Given>) {
+        return mistake<connect_t, why::the_sender_has_no_connect_member_that_takes_this_receiver, Sender>{};
+    } else if constexpr (!requires(member_connect_t<Sender, Given>& operation) { operation.start(); }) {
+        return mistake<connect_t, why::an_operation_needs_a_public_start_that_is_noexcept_and_returns_void,
+                       Sender>{};
+    } else {
+        return no_mistake{};
+    }
+}
+
 /// Its return type says what is wrong with the connect of a sender that no domain will change any more.
 template <class Sender, class Receiver>
 constexpr auto check_connect_member() {
     using plain = std::remove_cvref_t<Sender>;
     if constexpr (in_simple_form<Sender>) {
-        return no_mistake{};
+        return detail::check_simple_connect<plain, std::remove_cvref_t<Receiver>>();
     } else if constexpr (has_member_connect<Sender, Receiver>) {
         using operation = member_connect_t<Sender, Receiver>;
         if constexpr (operation_state<operation>) {

@@ -25,6 +25,11 @@ using with_some_value_t = merge_t<Set, signatures_if<!may_send<Set, set_value_t>
 
 /// A single-threaded context whose clock starts at zero and moves only in advance() and run().
 class test_context {
+    template <class Sender, class Signature>
+    using connect_verdict_t = detail::nested_mistake_t<
+        detail::test_run_of<Sender, typename detail::with_value_tuple<Signature>::value_tuple>, Sender,
+        detail::test_run::env_type>;
+
 public:
     using scheduler_type = detail::context_scheduler<detail::virtual_loop>;
     using time_point = detail::clock::time_point;
@@ -66,6 +71,8 @@ public:
         using verdict = decltype(detail::awaited_signature<test_context, signatures>());
         if constexpr (detail::is_mistake<verdict>) {
             return verdict::please_fix;
+        } else if constexpr (detail::is_mistake<connect_verdict_t<Sender, verdict>>) {
+            return detail::report<connect_verdict_t<Sender, verdict>>();
         } else {
             using values_t = typename detail::with_value_tuple<verdict>::value_tuple;
             const detail::violation_trap violations;

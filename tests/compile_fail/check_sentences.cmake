@@ -1,0 +1,32 @@
+# Every sentence in namespace `why` must be explained in docs/errors.md, which must name no other.
+
+cmake_minimum_required(VERSION 3.21)
+
+set(declared)
+file(GLOB_RECURSE headers ${ROOT}/include/ex/*.hpp)
+foreach(header IN LISTS headers)
+    file(READ ${header} text)
+    string(REPLACE ";" "" text "${text}")
+    string(REGEX MATCHALL "namespace why {[^}]*}" blocks "${text}")
+    string(REGEX MATCHALL "struct [a-z0-9_]+" sentences "${blocks}")
+    list(TRANSFORM sentences REPLACE "^struct " "")
+    list(APPEND declared ${sentences})
+endforeach()
+if(NOT declared)
+    message(FATAL_ERROR "Found no sentences under ${ROOT}/include")
+endif()
+
+file(READ ${ROOT}/docs/errors.md page)
+string(REGEX MATCHALL "\n[|] `[a-z0-9_]+` [|]" explained "${page}")
+list(TRANSFORM explained REPLACE "^[^`]*`([^`]*)`.*$" "\\1")
+
+foreach(sentence IN LISTS declared)
+    if(NOT sentence IN_LIST explained)
+        message(SEND_ERROR "docs/errors.md has no row for ${sentence}")
+    endif()
+endforeach()
+foreach(sentence IN LISTS explained)
+    if(NOT sentence IN_LIST declared)
+        message(SEND_ERROR "docs/errors.md explains ${sentence}, which no header declares")
+    endif()
+endforeach()
