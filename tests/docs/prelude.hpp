@@ -16,18 +16,11 @@
 #include <variant>
 #include <vector>
 
-#if __has_include(<ex/execution.hpp>)
 #include <ex/execution.hpp>
-#endif
-#if __has_include(<ex/inspect.hpp>)
+#include <ex/future.hpp>
 #include <ex/inspect.hpp>
-#endif
-#if __has_include(<ex/interrupt.hpp>)
 #include <ex/interrupt.hpp>
-#endif
-#if __has_include(<ex/testing.hpp>)
 #include <ex/testing.hpp>
-#endif
 
 using namespace std::chrono_literals;
 
