@@ -11,6 +11,7 @@
 #include <mutex>
 #include <thread>
 
+#include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 
 namespace ex::detail {
@@ -25,19 +26,18 @@ using thread_id = std::thread::id;
 inline thread_id current_thread() noexcept { return std::this_thread::get_id(); }
 
 /// Paces a thread that polls for something another thread is about to do.
-class backoff {
+class EX_PROCESS_WIDE backoff {
 public:
     /// Lets a moment pass. It spins at first and then yields, since the other thread may need this core.
     void pause() noexcept {
         if (rounds_ < spins) {
             relax_processor();
-        } else if (rounds_ < spins + yields) {
-            std::this_thread::yield();
+            ++rounds_;
+        } else if (!should_sleep()) {
+            rounds_ = yield() ? rounds_ + 1 : spins + yields;
         } else {
-            std::this_thread::sleep_for(std::chrono::microseconds(50));
-            return;
+            std::this_thread::sleep_for(clock::duration(50 * microsecond));
         }
-        ++rounds_;
     }
 
     /// True once polling has cost about as much as going to sleep would.
@@ -46,6 +46,24 @@ public:
 private:
     static constexpr int spins = 64;
     static constexpr int yields = 64;
+    static constexpr ticks time_slice = 500 * microsecond;
+    static constexpr ticks abstinence = 100 * time_slice;
+
+    /// On a busy machine a yield can hand a whole time slice to another program, whereas a sleeper that
+    /// is woken runs at once. So after two such yields close together, this thread does without for a while.
+    static bool yield() noexcept {
+        const ticks before = ticks_now();
+        if (before < no_yields_until) return false;
+        std::this_thread::yield();
+        const ticks after = ticks_now();
+        if (after - before < time_slice) return true;
+        if (before - last_slow_yield < time_slice) no_yields_until = after + abstinence;
+        last_slow_yield = after;
+        return false;
+    }
+
+    static inline thread_local constinit ticks no_yields_until = 0;
+    static inline thread_local constinit ticks last_slow_yield = 0;
     int rounds_ = 0;
 };
 
