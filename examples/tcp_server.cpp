@@ -11,12 +11,11 @@
 #include <asio/read_until.hpp>
 #include <asio/write.hpp>
 
-#include <charconv>
 #include <chrono>
 #include <cstdint>
+#include <exception>
 #include <iostream>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -25,6 +24,8 @@
 #include <ex/asio.hpp>
 #include <ex/interrupt.hpp>
 
+#include "factorise.hpp"
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -32,7 +33,7 @@ using asio::ip::tcp;
 using pool_scheduler = decltype(std::declval<ex::thread_pool&>().get_scheduler());
 
 constexpr std::size_t longest_request = 256;  // with its line end
-constexpr std::uint64_t largest_number = 1'000'000'000'000;
+constexpr auto parting_limit = 250ms;
 constexpr int most_clients = 4096;  // further ones wait in the listen queue
 
 struct settings {
@@ -40,77 +41,81 @@ struct settings {
     std::chrono::milliseconds idle_limit;
 };
 
-std::optional<std::uint64_t> parse(std::string_view text, std::uint64_t largest) {
-    std::uint64_t number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc() || end != text.data() + text.size() || number > largest) return std::nullopt;
-    return number;
-}
+/// One client. All of it runs on the I/O thread, except reply_to.
+class session {
+public:
+    session(tcp::socket socket, const settings& how) : socket_(std::move(socket)), how_(how) {}
 
-std::string reply_to(std::string_view request) {
-    while (request.ends_with('\n') || request.ends_with('\r')) request.remove_suffix(1);
-    const std::optional<std::uint64_t> number = parse(request, largest_number);
-    if (!number) return "error: expected a number up to " + std::to_string(largest_number) + '\n';
-    std::string reply = std::to_string(*number) + ':';
-    std::uint64_t rest = *number;
-    for (std::uint64_t factor = 2; factor * factor <= rest; ++factor) {
-        for (; rest % factor == 0; rest /= factor) reply.append(" ").append(std::to_string(factor));
+    ex::task<> run() {
+        // Ctrl-C may end only the wait for a request, so that a request that was read is answered.
+        const ex::inplace_stop_token closing = co_await ex::read_env(ex::get_stop_token);
+        co_await (converse(closing) | ex::stop_when(watch_for_idleness()) | ex::finally(hang_up()) |
+                  ex::unstoppable);
     }
-    if (rest > 1) reply.append(" ").append(std::to_string(rest));
-    return reply + '\n';
-}
 
-ex::sender auto write(tcp::socket& socket, const std::string& text) {
-    return asio::async_write(socket, asio::buffer(text), ex::use_sender);
-}
+private:
+    ex::sender auto write(const std::string& text) {
+        return asio::async_write(socket_, asio::buffer(text), ex::use_sender);
+    }
 
-/// Once a request has been read, Ctrl-C does not keep it from being answered.
-ex::sender auto answer(tcp::socket& socket, std::string_view request, const settings& how) {
-    const auto send = [&](const std::string& reply) {
-        return write(socket, reply) | ex::timeout(how.idle_limit);
-    };
-    return ex::on(how.pool, ex::just(request) | ex::then(reply_to)) | ex::let_value(send) | ex::unstoppable;
-}
+    ex::sender auto answer(std::string_view request) {
+        computing_ = true;
+        return ex::on(how_.pool, ex::just(request) | ex::then(reply_to)) |
+               ex::let_value([this](const std::string& reply) {
+                   computing_ = false;
+                   restart_idle_time();
+                   return write(reply);
+               });
+    }
 
-ex::task<> converse(tcp::socket& socket, const settings& how) {
-    std::string received;
-    std::string complaint;
-    try {
-        for (;;) {
-            auto line = asio::async_read_until(socket, asio::dynamic_buffer(received, longest_request), '\n',
-                                               ex::use_sender);
-            const std::size_t length = co_await (std::move(line) | ex::timeout(how.idle_limit));
-            co_await answer(socket, {received.data(), length}, how);
-            received.erase(0, length);
+    ex::task<> converse(ex::inplace_stop_token closing) {
+        std::string received;
+        const auto read_line = asio::async_read_until(
+            socket_, asio::dynamic_buffer(received, longest_request), '\n', ex::use_sender);
+        try {
+            for (;;) {
+                const std::size_t length = co_await ex::stop_when(read_line, closing);
+                co_await answer({received.data(), length});
+                received.erase(0, length);
+            }
+        } catch (const std::system_error& error) {
+            if (error.code() == asio::error::not_found) farewell_ = "error: the request is too long\n";
+            if (error.code() != asio::error::eof) co_return;
         }
-    } catch (const ex::timeout_error&) {
-        complaint = "error: idle for too long\n";
-    } catch (const std::system_error& error) {
-        if (error.code() == asio::error::not_found) {
-            complaint = "error: the request is too long\n";
-        } else if (error.code() != asio::error::eof) {
-            throw;
-        }
+        if (!received.empty()) co_await answer(received);  // the last request needs no line end
     }
-    if (!complaint.empty()) {
-        co_await (write(socket, complaint) | ex::timeout(how.idle_limit));
-    } else if (!received.empty()) {
-        co_await answer(socket, received, how);  // the last request needs no line end
-    }
-}
 
-/// Closing a socket that has unread input resets it, and the client could lose replies. So read to the end.
-ex::task<> hang_up(tcp::socket& socket) {
-    socket.shutdown(tcp::socket::shutdown_send);
-    char ignored[1024];
-    co_await (socket.async_read_some(asio::buffer(ignored), ex::use_sender) | ex::repeat() |
-              ex::timeout(250ms));
-}
+    /// One timer for the whole session is cheaper than a timeout on each read and write.
+    ex::task<> watch_for_idleness() {
+        for (restart_idle_time(); std::chrono::steady_clock::now() < deadline_;) {
+            co_await ex::sleep_until(deadline_);
+            if (computing_) restart_idle_time();  // the client is waiting for us
+        }
+        farewell_ = "error: idle for too long\n";
+    }
+
+    void restart_idle_time() { deadline_ = std::chrono::steady_clock::now() + how_.idle_limit; }
+
+    /// Closing a socket that has unread input resets it, and the client could lose replies. So read on.
+    ex::task<> hang_up() {
+        co_await (write(farewell_) | ex::timeout(parting_limit));
+        socket_.shutdown(tcp::socket::shutdown_send);
+        char ignored[1024];
+        co_await (socket_.async_read_some(asio::buffer(ignored), ex::use_sender) | ex::repeat() |
+                  ex::timeout(parting_limit));
+    }
+
+    tcp::socket socket_;
+    const settings& how_;
+    std::chrono::steady_clock::time_point deadline_;
+    bool computing_ = false;
+    std::string farewell_;
+};
 
 ex::task<> serve(tcp::socket socket, ex::semaphore::permit /*place*/, const settings& how) {
-    const auto ignore = [](const std::exception_ptr& /*error*/) {
-    };  // one client's trouble ends only its turn
-    co_await (converse(socket, how) | ex::finally(hang_up(socket)) | ex::upon_error(ignore));
+    session client{std::move(socket), how};
+    // One client's trouble, and the end of its input, must not end the server.
+    co_await (client.run() | ex::upon_error([](const std::exception_ptr& /*error*/) {}));
 }
 
 ex::task<> accept_clients(tcp::acceptor& acceptor, ex::semaphore& places, ex::nursery clients,
