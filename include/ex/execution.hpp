@@ -7,9 +7,9 @@
 // These report mistakes. They come first, so that a compiler's "included from" lines are few.
 // clang-format off
 #include <ex/core/mistake.hpp>
+#include <ex/core/env.hpp>
 #include <ex/core/completions.hpp>
 #include <ex/core/operation_state.hpp>
-#include <ex/core/env.hpp>
 #include <ex/core/get_env.hpp>
 #include <ex/core/pipe.hpp>
 #include <ex/core/algorithm.hpp>

@@ -6,6 +6,7 @@ set(script ${CMAKE_CURRENT_SOURCE_DIR}/read_pages.cmake)
 set(read_pages ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR})
 
 ex_add_test(docs.excerpts_and_links docs ${read_pages} -P ${script})
+ex_add_test(docs.reference_is_complete docs ${read_pages} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_reference.cmake)
 
 set(program ${CMAKE_CURRENT_BINARY_DIR}/snippets.cpp)
 add_custom_command(OUTPUT ${program} DEPENDS ${pages} ${script} VERBATIM

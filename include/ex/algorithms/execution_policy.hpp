@@ -30,6 +30,7 @@ struct is_execution_policy
     : std::bool_constant<detail::among<T, sequenced_policy, parallel_policy, parallel_unsequenced_policy,
                                        unsequenced_policy>> {};
 
+/// The same, as a value.
 template <class T>
 inline constexpr bool is_execution_policy_v = is_execution_policy<T>::value;
 

@@ -27,7 +27,7 @@ public:
     template <class Make>
     auto& emplace_from(Make&& make) {
         using type = decltype(make());
-        static_assert(among<type, Ts...>);
+        static_assert(among<type, Ts...>, "a sender made a completion that is not among its signatures");
         reset();
         type* object = ::new (static_cast<void*>(storage_)) type(make());
         index_ = index_of<type>;
