@@ -126,6 +126,15 @@ TEST_CASE("retry keeps the stack flat, and never retries a stop") {
     CHECK(attempt.starts == (fails ? 100'000 : 1));
 }
 
+TEST_CASE("retry makes no further attempt after a stop request that its sender ignores") {
+    ex::test_context context;
+    ex::inplace_stop_source source;
+    source.request_stop();
+    test::script attempt{.how = test::channel::error, .heeds_stop = false};
+    CHECK_FALSE(context.run(test::play(attempt) | ex::retry({.attempts = 5}), source.get_token()));
+    CHECK(attempt.starts == 1);
+}
+
 TEST_CASE("retry asks its predicate about each error") {
     ex::test_context context;
     test::script attempt{.how = test::channel::error, .value = GENERATE(1, 2, 3)};

@@ -59,5 +59,24 @@ MODEL("stop source: destroyed as soon as the request is seen", 3) {
     source.destroy();
 }
 
+MODEL("stop source: destroyed on another thread by what its last callback allows", 3) {
+    struct hand_over {
+        model::doomed<ex::inplace_stop_callback<hand_over>>* self;
+        ex::detail::parker* owner;
+        void operator()() const noexcept {
+            ex::detail::parker* waiting = owner;
+            self->destroy();
+            waiting->unpark();
+        }
+    };
+    model::doomed<ex::inplace_stop_source> source;
+    model::doomed<ex::inplace_stop_callback<hand_over>> callback;
+    ex::detail::parker owner;
+    callback.emplace(source.emplace().get_token(), hand_over{&callback, &owner});
+    const model::thread requester([&] { source->request_stop(); });
+    owner.park();
+    source.destroy();
+}
+
 }  // namespace stop_source_model
 }  // namespace
