@@ -112,6 +112,19 @@ ex::task<> consume(ex::channel<int>& items, int& sum) {
     while (const std::optional<int> item = co_await items.next()) sum += *item;
 }
 
+TEST_CASE("a task that could be served at once still hears of a stop request and of a closed channel") {
+    ex::channel<int> items{2};
+    ex::inplace_stop_source source;
+    source.request_stop();
+    const auto here = ex::prop{ex::get_start_scheduler, ex::inline_scheduler{}};
+    CHECK(run(produce(items, 1, 1), ex::env{here, test::stop_env(source)}) == "stopped");
+    CHECK(run(produce(items, 2, 1), here) == "value()");
+    items.close();
+    CHECK(run(produce(items, 3, 1), here) == "error(thrown the channel is closed)");
+    CHECK(run(items.next()) == "value(2)");
+    CHECK(run(items.next()) == "value(none)");
+}
+
 TEST_CASE("a channel loses nothing, in any order and with a stop at any step") {
     const int capacity = GENERATE(0, 1, 2);
     ex::explore([&](ex::test_context& context) {
@@ -157,6 +170,13 @@ TEST_CASE("a permit goes back when the step that was lent it ends") {
     const auto work = two.acquire() | ex::let_value([](auto& /*permit*/) { return test::after(1s, 1); });
     CHECK(outcome(context, ex::when_all(work, work, work, work, work)) == "value(1, 1, 1, 1, 1)");
     CHECK(test::seconds(context) == 3);
+
+    const auto hold = [&]() -> ex::task<> {
+        const ex::semaphore::permit permit = co_await two.acquire();
+        co_await ex::sleep_for(1s);
+    };
+    CHECK(outcome(context, ex::when_all(hold(), hold(), hold())) == "value()");
+    CHECK(test::seconds(context) == 5);
 
     const auto look = two.acquire() | ex::then([&](const auto& /*permit*/) { return two.available(); });
     CHECK(outcome(context, ex::when_all(look, look, look)) == "value(1, 1, 1)");

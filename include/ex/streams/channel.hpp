@@ -17,7 +17,7 @@
 #include <utility>
 
 #include <ex/streams/stream.hpp>
-#include <ex/streams/waiting_line.hpp>
+#include <ex/streams/waiting_sender.hpp>
 
 namespace ex {
 
@@ -128,6 +128,9 @@ struct send_request : item_mover<Item> {
         return true;
     }
 
+    [[nodiscard]] bool succeeded() const noexcept { return !refused; }
+    static void result() noexcept {}
+
     template <class Receiver>
     void send_to(Receiver& receiver) noexcept {
         if (refused) {
@@ -158,6 +161,9 @@ struct next_request : item_mover<Item> {
         });
         return true;
     }
+
+    static bool succeeded() noexcept { return true; }
+    std::optional<Item> result() noexcept { return static_cast<std::optional<Item>&&>(item); }
 
     template <class Receiver>
     void send_to(Receiver& receiver) noexcept {

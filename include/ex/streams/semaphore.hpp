@@ -14,7 +14,7 @@
 #include <utility>
 
 #include <ex/streams/channel.hpp>
-#include <ex/streams/waiting_line.hpp>
+#include <ex/streams/waiting_sender.hpp>
 
 namespace ex {
 namespace detail {
@@ -53,6 +53,9 @@ struct acquire_request {
         permit.owner_ = owner;
         return true;
     }
+
+    static bool succeeded() noexcept { return true; }
+    Permit result() noexcept { return std::move(permit); }
 
     template <class Receiver>
     void send_to(Receiver& receiver) noexcept {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <ex/control/way_home.hpp>
@@ -40,7 +41,8 @@ struct waiting_line : intrusive_list<job> {
 };
 
 /// A `Request` has an `owner`, with a `lock` and a `serve(woken)` that makes all the promises it can; the
-/// `line()` to wait in; `attempt()`, which is true if it is done; and `send_to(receiver)`.
+/// `line()` to wait in; `attempt()`, which is true if it is done; and `send_to(receiver)`. It is a reference
+/// if someone else keeps the request and has made the first attempt.
 template <class Request, class Receiver>
 class waiting_operation : waiter {
 public:
@@ -54,7 +56,7 @@ public:
 
     void start() & noexcept {
         // Most calls need not wait, and those need no stop callback.
-        if (take_turn(false)) return;
+        if (!std::is_reference_v<Request> && take_turn(false)) return;
         listener_.emplace(detail::receiver_token(receiver_), cancel{this});
         take_turn(true);
     }
@@ -118,29 +120,6 @@ private:
     Receiver receiver_;
     stop_listener<receiver_token_t<Receiver>, cancel> listener_;
     way_home<Receiver> home_;
-};
-
-/// `Data` is what the request is made from.
-template <class Tag, class Request, class Data>
-struct [[nodiscard]] waiting_sender : with_value_tuple<typename Request::signatures> {
-    using sender_concept = sender_tag;
-    using completion_signatures = typename Request::signatures;
-    static constexpr bool completes_where_started = true;
-
-    [[no_unique_address]] Tag tag;
-    Data data;
-
-    template <receiver Receiver>
-    waiting_operation<Request, Receiver> connect(Receiver receiver) && noexcept(nothrow_storable<Data>) {
-        return {static_cast<Data&&>(data), receiver};
-    }
-
-    template <receiver Receiver>
-        requires copyable<Data>
-    waiting_operation<Request, Receiver> connect(Receiver receiver) const& noexcept(
-        nothrow_storable<const Data&>) {
-        return {data, receiver};
-    }
 };
 
 }  // namespace ex::detail
