@@ -15,6 +15,7 @@ namespace library {
 
 EXPORTED ex::parallel_scheduler parallel_scheduler();
 EXPORTED ex::task_scheduler erase(pool_scheduler scheduler);
+EXPORTED bool recognises(const ex::task_scheduler& here, const ex::task_scheduler& parallel);
 EXPORTED int wait_for_job(pool_scheduler scheduler);
 EXPORTED ex::task<int> descend(int depth, ex::task<int> (*next)(int));
 

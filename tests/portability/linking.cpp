@@ -18,6 +18,9 @@ int main() {
     const pool_scheduler worker = pool.get_scheduler();
     test::expect(library::erase(worker) == worker && library::erase(worker) == ex::task_scheduler{worker},
                  "a scheduler erased in the library is recognised here");
+    test::expect(library::recognises(ex::task_scheduler{ex::inline_scheduler{}},
+                                     ex::task_scheduler{ex::get_parallel_scheduler()}),
+                 "and the other way round");
     test::expect(ex::sync_wait(ex::just(worker) | ex::continues_on(worker) |
                                ex::then(library::wait_for_job)) == std::tuple{7},
                  "the library's sync_wait knows that it is on the only worker");

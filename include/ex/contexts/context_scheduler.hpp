@@ -90,7 +90,7 @@ private:
 };
 
 template <class Context>
-class context_scheduler;
+class EX_PROCESS_WIDE context_scheduler;
 
 /// What the scheduler and its senders say about where they complete.
 template <class Context>
@@ -156,7 +156,7 @@ struct [[nodiscard]] timer_sender {
 };
 
 template <class Context>
-class context_scheduler : context_attributes<Context> {
+class EX_PROCESS_WIDE context_scheduler : context_attributes<Context> {
 public:
     using scheduler_concept = scheduler_tag;
     using context_attributes<Context>::query;

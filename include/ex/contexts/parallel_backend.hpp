@@ -20,7 +20,7 @@ namespace parallel_scheduler_replacement {
 
 /// What runs the parallel scheduler's work. Each function completes its proxy exactly once, on one of the
 /// backend's own threads, and may use the span as memory until then.
-struct parallel_scheduler_backend {
+struct EX_PROCESS_WIDE parallel_scheduler_backend {
     virtual ~parallel_scheduler_backend() = default;
 
     virtual void schedule(receiver_proxy& proxy, std::span<std::byte> scratch) noexcept = 0;

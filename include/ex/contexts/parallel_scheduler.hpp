@@ -16,7 +16,7 @@ namespace detail {
 
 /// A template only so that a program which does not use it does not compile it.
 template <class Backend>
-class basic_parallel_scheduler {
+class EX_PROCESS_WIDE basic_parallel_scheduler {
     // Each call holds the backend, because completing the proxy may destroy the last other handle.
     struct launch {
         static constexpr bool can_fail = true;

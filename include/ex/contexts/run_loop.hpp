@@ -17,7 +17,7 @@ namespace ex {
 namespace detail {
 
 /// The inside of a run_loop, which sync_wait also uses directly.
-class loop_context {
+class EX_PROCESS_WIDE loop_context {
 public:
     using domain = default_domain;
 

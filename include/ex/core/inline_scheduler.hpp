@@ -46,7 +46,7 @@ struct [[nodiscard]] inline_sender {
 }  // namespace detail
 
 /// The scheduler of "right here": its sender completes inside start(), and ignores stop requests.
-struct inline_scheduler : detail::inline_attributes<set_value_t> {
+struct EX_PROCESS_WIDE inline_scheduler : detail::inline_attributes<set_value_t> {
     using scheduler_concept = scheduler_tag;
     using inline_attributes::query;
 

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <ex/core/queries.hpp>
+#include <ex/detail/config.hpp>
 
 namespace ex {
 
@@ -34,7 +35,7 @@ struct emplacer {
 template <class Function>
 emplacer(Function) -> emplacer<Function>;
 
-struct inline_scheduler;
+struct EX_PROCESS_WIDE inline_scheduler;
 
 namespace detail {
 

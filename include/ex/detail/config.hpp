@@ -10,6 +10,7 @@
 #endif
 
 // Marks state of which a process must have one copy, even if its shared libraries hide their symbols.
+// A template has one copy only if its arguments are marked too.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define EX_PROCESS_WIDE __attribute__((visibility("default")))
 #else
