@@ -141,6 +141,8 @@ static_assert(sends_in<needs_env, test::stoppable_env, set_value_t(ex::inplace_s
 static_assert(!ex::sender_in<declares_nothing, ex::env<>> && !ex::sender_in<by_alias, ex::env<>, ex::env<>>);
 static_assert(
     std::is_same_v<decltype(ex::get_completion_signatures<by_alias>()), by_alias::completion_signatures>);
+static_assert(
+    std::is_same_v<ex::completion_signatures_of_t<by_alias, ex::env<>>, by_alias::completion_signatures>);
 static_assert(std::is_base_of_v<std::exception, ex::dependent_sender_error>);
 
 using move_only_sender = decltype(ex::just(std::unique_ptr<int>()));

@@ -180,6 +180,14 @@ static_assert(std::is_same_v<decltype(ex::get_completion_domain<set_value_t>(ex:
                                                                              std::declval<on_far>())),
                              far_domain>);
 
+// The start scheduler is asked before get_scheduler, unless its domain is the default one.
+template <class Scheduler>
+using started_on = ex::env<on_far, ex::prop<ex::get_start_scheduler_t, Scheduler>>;
+static_assert(
+    std::is_same_v<answer<ex::get_domain_t, started_on<test::basic_manual_scheduler<false, near_domain>>>,
+                   near_domain>);
+static_assert(std::is_same_v<answer<ex::get_domain_t, started_on<reticent>>, far_domain>);
+
 // A scheduler's own get_domain is what work started on it sees.
 struct starts_near : reticent {
     static near_domain query(ex::get_domain_t) noexcept { return {}; }
