@@ -342,3 +342,22 @@ struct counter {
     }
 };
 void stream_sends_no_optional() { ex::sync_wait(ex::for_each(counter{}, 1, store)); }
+
+// case: retry_copies_a_task
+void retry_copies_a_task() {
+    auto work = number();
+#ifdef MISTAKE  // error: the_argument_cannot_be_copied_use_std_move
+    ex::sync_wait(ex::retry(work, {.attempts = 2}));
+#else
+    ex::sync_wait(std::move(work));
+#endif
+}
+
+// case: any_sender_of_a_value_type
+void any_sender_of_a_value_type() {
+#ifdef MISTAKE  // error: any_sender lists completions
+    ex::any_sender<int> work = ex::just(1);
+#else
+    ex::any_sender<ex::set_value_t(int)> work = ex::just(1);
+#endif
+}

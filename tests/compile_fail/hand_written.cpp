@@ -212,7 +212,7 @@ template <class Receiver>
 struct undeclared_operation {
     using operation_state_concept = ex::operation_state_tag;
     Receiver receiver;
-#ifdef MISTAKE  // error: does_not_take_these_values
+#ifdef MISTAKE  // error: does_not_take_this_so
     void start() & noexcept { ex::set_value(std::move(receiver), 1); }
 #else
     void start() & noexcept { ex::set_value(std::move(receiver)); }
@@ -225,7 +225,7 @@ template <class Receiver>
 struct unlisted_operation {
     using operation_state_concept = ex::operation_state_tag;
     Receiver receiver;
-#ifdef MISTAKE  // error: does_not_take_these_values
+#ifdef MISTAKE  // error: does_not_take_this_so
     void start() & noexcept { ex::set_value(std::move(receiver), 1); }
 #else
     void start() & noexcept { ex::set_value(std::move(receiver)); }
@@ -513,3 +513,31 @@ struct relaying : tagged, declared {
     }
 };
 void adaptor_drops_a_channel() { ex::sync_wait(relaying{}); }
+
+// case: connect_lacks_the_receiver
+void connect_lacks_the_receiver() {
+#ifdef MISTAKE  // error: expected_a_sender_and_then_a_receiver
+    auto op = ex::connect(ex::just());
+#else
+    auto op = ex::connect(ex::just(), sink{});
+    ex::start(op);
+#endif
+}
+
+// case: query_is_not_answered
+void query_is_not_answered(ex::run_loop::scheduler_type cpu) {
+#ifdef MISTAKE  // error: takes_an_environment_that_answers_it
+    ex::get_scheduler(ex::env<>{});
+#else
+    ex::get_scheduler(ex::prop{ex::get_scheduler, cpu});
+#endif
+}
+
+// case: receiver_cannot_stop
+void receiver_cannot_stop() {
+#ifdef MISTAKE  // error: does_not_take_this_so
+    ex::set_stopped(sink{});
+#else
+    ex::set_value(sink{});
+#endif
+}

@@ -6,7 +6,7 @@
 #include <ex/execution.hpp>
 
 // case: as_future_of_a_function
-#include <ex/future.hpp>
+#include <ex/future.hpp>  // NOLINT: each case is also compiled alone
 void as_future_of_a_function() {
 #ifdef MISTAKE  // error: ex::as_future_t, ex::why::expected_a_sender
     ex::as_future([] {}).get();
@@ -16,7 +16,7 @@ void as_future_of_a_function() {
 }
 
 // case: as_future_of_several_kinds
-#include <ex/future.hpp>
+#include <ex/future.hpp>  // NOLINT: each case is also compiled alone
 void as_future_of_several_kinds() {
     auto work = ex::just() | ex::then([] {}) | ex::upon_error([](const std::exception_ptr&) { return 1; });
 #ifdef MISTAKE  // error: or_use_into_variant
@@ -27,7 +27,7 @@ void as_future_of_several_kinds() {
 }
 
 // case: run_copies_its_sender
-#include <ex/testing.hpp>
+#include <ex/testing.hpp>  // NOLINT: each case is also compiled alone
 void run_copies_its_sender() {
     auto work = ex::just(std::make_unique<int>());
 #ifdef MISTAKE  // error: the_argument_cannot_be_copied_use_std_move
@@ -38,7 +38,7 @@ void run_copies_its_sender() {
 }
 
 // case: explore_lacks_the_context
-#include <ex/testing.hpp>
+#include <ex/testing.hpp>  // NOLINT: each case is also compiled alone
 void explore_lacks_the_context() {
 #ifdef MISTAKE  // error: takes_a_test_context_by_reference
     (void)ex::explore([](int) {});
@@ -48,7 +48,7 @@ void explore_lacks_the_context() {
 }
 
 // case: named_with_a_number
-#include <ex/inspect.hpp>
+#include <ex/inspect.hpp>  // NOLINT: each case is also compiled alone
 void named_with_a_number() {
 #ifdef MISTAKE  // error: expected_a_sender_and_then_a_name
     ex::sync_wait(ex::just() | ex::named(1));
@@ -58,7 +58,7 @@ void named_with_a_number() {
 }
 
 // case: traced_with_a_pointer
-#include <ex/inspect.hpp>
+#include <ex/inspect.hpp>  // NOLINT: each case is also compiled alone
 void traced_with_a_pointer() {
     ex::trace trace;
 #ifdef MISTAKE  // error: expected_a_sender_and_then_a_trace
@@ -69,7 +69,7 @@ void traced_with_a_pointer() {
 }
 
 // case: describe_an_adaptor
-#include <ex/inspect.hpp>
+#include <ex/inspect.hpp>  // NOLINT: each case is also compiled alone
 void describe_an_adaptor() {
 #ifdef MISTAKE  // error: expected_one_sender
     (void)ex::describe(ex::then([] {}));
@@ -79,7 +79,7 @@ void describe_an_adaptor() {
 }
 
 // case: run_a_broken_sender
-#include <ex/testing.hpp>
+#include <ex/testing.hpp>  // NOLINT: each case is also compiled alone
 struct run_a_broken_sender_sender {
     using sender_concept = ex::sender_tag;
     using completion_signatures = ex::completion_signatures<ex::set_value_t()>;

@@ -282,3 +282,21 @@ void now_without_a_clock(ex::run_loop::scheduler_type cpu) {
     ex::now(cpu);
 #endif
 }
+
+// case: await_a_query
+ex::task<> await_a_query() {
+#ifdef MISTAKE  // error: did_you_mean_read_env
+    co_await ex::get_stop_token();
+#else
+    co_await ex::read_env(ex::get_stop_token);
+#endif
+}
+
+// case: sleep_until_another_clock
+void sleep_until_another_clock() {
+#ifdef MISTAKE  // error: must_be_of_the_schedulers_clock
+    ex::sync_wait(ex::sleep_until(std::chrono::system_clock::now()));
+#else
+    ex::sync_wait(ex::sleep_until(std::chrono::steady_clock::now()));
+#endif
+}

@@ -247,4 +247,13 @@ private:
     detail::hidden_sender<state>* inside_ = nullptr;
 };
 
+template <class... Others>
+    requires(!(detail::is_completion_signature<Others> && ...))
+class any_sender<Others...> {
+    static_assert(sizeof...(Others) == 0, "any_sender lists completions: any_sender<ex::set_value_t(int)>");
+
+public:
+    any_sender(const auto& /*sender*/) {}  // NOLINT: so that no second error follows
+};
+
 }  // namespace ex

@@ -258,6 +258,12 @@ struct retry_t
             return make_sender(std::forward<Sender>(sender), policy, std::forward<Predicate>(predicate)...);
         }
     }
+
+    template <class Other, class... Predicate,
+              class Mistake = detail::refusal_t<
+                  sender<Other>, retry_t,
+                  why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate, Other>>
+    auto operator()(Other&& other, const retry_policy& policy, Predicate&&... predicate) const;
 };
 inline constexpr retry_t retry{};
 

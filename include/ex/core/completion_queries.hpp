@@ -99,6 +99,9 @@ struct get_scheduler_t {
                                                      detail::without_scheduler<Env>{env});
     }
 
+    template <class... Env, class Why = detail::unanswered>
+    auto operator()(const Env&... env) const;
+
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
 };
 inline constexpr get_scheduler_t get_scheduler{};

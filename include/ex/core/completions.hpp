@@ -12,7 +12,7 @@
 namespace ex {
 namespace why {
 struct a_completion_consumes_the_receiver_so_pass_it_with_std_move;
-struct the_receiver_does_not_take_these_values_so_make_the_completion_signatures_match;
+struct the_receiver_does_not_take_this_so_make_the_completion_signatures_match;
 }  // namespace why
 
 namespace detail {
@@ -24,7 +24,11 @@ template <class Receiver, class... Values>
 concept takes_values =
     consumable<Receiver> && requires { std::declval<Receiver>().set_value(std::declval<Values>()...); };
 
-using receiver_not_moved = why::a_completion_consumes_the_receiver_so_pass_it_with_std_move;
+template <class Receiver>
+using why_not_completed =
+    std::conditional_t<consumable<Receiver>,
+                       why::the_receiver_does_not_take_this_so_make_the_completion_signatures_match,
+                       why::a_completion_consumes_the_receiver_so_pass_it_with_std_move>;
 
 }  // namespace detail
 
@@ -39,14 +43,9 @@ struct set_value_t {
         static_cast<Receiver&&>(receiver).set_value(static_cast<Values&&>(values)...);
     }
 
-    template <
-        detail::consumable Receiver, class... Values,
-        class Why = why::the_receiver_does_not_take_these_values_so_make_the_completion_signatures_match>
-        requires(!detail::takes_values<Receiver, Values...>)
-    auto operator()(Receiver&& receiver, Values&&... values) const;
-
-    template <class Receiver, class... Args, class Why = detail::receiver_not_moved>
-    auto operator()(Receiver& receiver, Args&&... args) const;
+    template <class Receiver, class... Args, class Why = detail::why_not_completed<Receiver>>
+        requires(!detail::takes_values<Receiver, Args...>)
+    auto operator()(Receiver&& receiver, Args&&... args) const;
 };
 inline constexpr set_value_t set_value{};
 
@@ -68,8 +67,8 @@ struct set_error_t {
         static_cast<Receiver&&>(receiver).set_error(detail::as_exception_ptr(static_cast<Error&&>(error)));
     }
 
-    template <class Receiver, class... Args, class Why = detail::receiver_not_moved>
-    auto operator()(Receiver& receiver, Args&&... args) const;
+    template <class Receiver, class... Args, class Why = detail::why_not_completed<Receiver>>
+    auto operator()(Receiver&& receiver, Args&&... args) const;
 };
 inline constexpr set_error_t set_error{};
 
@@ -83,8 +82,8 @@ struct set_stopped_t {
         static_cast<Receiver&&>(receiver).set_stopped();
     }
 
-    template <class Receiver, class... Args, class Why = detail::receiver_not_moved>
-    auto operator()(Receiver& receiver, Args&&... args) const;
+    template <class Receiver, class... Args, class Why = detail::why_not_completed<Receiver>>
+    auto operator()(Receiver&& receiver, Args&&... args) const;
 };
 inline constexpr set_stopped_t set_stopped{};
 

@@ -232,6 +232,9 @@ struct connect_t {
               class Mistake = detail::refusal_t<detail::connect_arguments<Sender, Receiver>, connect_t,
                                                 why::expected_a_sender_and_then_a_receiver, Sender, Receiver>>
     auto operator()(Sender&& sender, Receiver&& receiver) const;
+
+    template <class Sender, class Why = why::expected_a_sender_and_then_a_receiver>
+    auto operator()(Sender&& sender) const;
 };
 inline constexpr connect_t connect{};
 

@@ -7,7 +7,13 @@
 #include <ex/stop/stop_token.hpp>
 
 namespace ex {
+namespace why {
+struct a_query_takes_an_environment_that_answers_it_did_you_mean_read_env;
+}  // namespace why
+
 namespace detail {
+
+using unanswered = why::a_query_takes_an_environment_that_answers_it_did_you_mean_read_env;
 
 /// A forwarding query that has no default answer.
 template <class Query>
@@ -41,6 +47,9 @@ struct handle_query {
         return detail::ask_for_handle(env, Query{});
     }
 
+    template <class... Env, class Why = unanswered>
+    auto operator()(const Env&... env) const;
+
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
 };
 
@@ -58,6 +67,9 @@ struct get_stop_token_t {
             return never_stop_token{};
         }
     }
+
+    template <class Why = detail::unanswered>
+    auto operator()() const;
 
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
 };

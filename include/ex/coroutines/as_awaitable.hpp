@@ -16,8 +16,6 @@
 
 namespace ex {
 
-struct as_awaitable_t;
-
 namespace why {
 struct co_await_needs_one_kind_of_result_so_make_them_agree_or_use_into_variant;
 struct co_await_needs_a_sender_such_as_schedule_or_sleep_for_or_an_awaitable;
@@ -25,14 +23,17 @@ struct co_await_needs_a_sender_such_as_schedule_or_sleep_for_or_an_awaitable;
 
 namespace detail {
 
+/// Where a mistake names the algorithm, this names what the user wrote.
+struct co_await_expression;
+
 /// Its return type says what is wrong with awaiting a sender whose signatures are `Set`, if anything.
 template <class Set>
 constexpr auto check_await() {
-    using stored = stored_signatures_t<as_awaitable_t, only_t<set_value_t, Set>>;
+    using stored = stored_signatures_t<co_await_expression, only_t<set_value_t, Set>>;
     if constexpr (is_mistake<stored>) {
         return stored{};
     } else if constexpr (count_of<set_value_t, Set> > 1) {
-        return mistake<as_awaitable_t,
+        return mistake<co_await_expression,
                        why::co_await_needs_one_kind_of_result_so_make_them_agree_or_use_into_variant,
                        only_t<set_value_t, Set>>{};
     } else {

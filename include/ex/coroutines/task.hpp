@@ -79,6 +79,8 @@ struct accepting_rule {
     static completion_signatures<> rewrite(set_error_t (*)(Declared));
 };
 
+struct co_return_statement;
+
 // A promise may have return_value or return_void, but not both.
 template <class T, class Environment>
 class task_return {
@@ -89,7 +91,7 @@ public:
         state_->result.emplace(std::in_place, std::forward<Value>(value));
     }
 
-    template <class Other, class Mistake = refusal_t<std::is_constructible_v<T, Other>, task<T, Environment>,
+    template <class Other, class Mistake = refusal_t<std::is_constructible_v<T, Other>, co_return_statement,
                                                      why::co_return_needs_a_value_of_the_tasks_type, Other>>
     auto return_value(Other&& other);
 
@@ -202,7 +204,7 @@ public:
 
     template <class Other,
               class Mistake = refusal_t<
-                  sender<Other>, as_awaitable_t,
+                  sender<Other>, co_await_expression,
                   why::co_await_needs_a_sender_such_as_schedule_or_sleep_for_or_an_awaitable, Other>>
     auto await_transform(Other&& other);
 

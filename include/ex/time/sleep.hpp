@@ -18,6 +18,7 @@ namespace ex {
 namespace why {
 struct expected_a_duration_such_as_100ms;
 struct expected_a_time_point;
+struct the_time_point_must_be_of_the_schedulers_clock_such_as_steady_clock;
 struct there_is_no_clock_here_so_start_it_on_a_scheduler_that_has_one;
 }  // namespace why
 
@@ -40,6 +41,9 @@ struct [[nodiscard]] sleep_sender {
             return dependent{};
         } else if constexpr ((requires { typename timer_in<Env>; } && ...)) {
             return merge_t<signatures_t<timer_in<Env>, Env>...>{};
+        } else if constexpr ((has_clock<Env> && ...)) {
+            return mistake<Tag, why::the_time_point_must_be_of_the_schedulers_clock_such_as_steady_clock,
+                           When>{};
         } else {
             return mistake<Tag, why::there_is_no_clock_here_so_start_it_on_a_scheduler_that_has_one>{};
         }
