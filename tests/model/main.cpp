@@ -14,6 +14,8 @@ model::own_thread_locals::~own_thread_locals() {
     ex::detail::busy_thread::current = static_cast<ex::detail::busy_thread*>(busy_thread_);
 }
 
+ex::detail::ticks ex::detail::ticks_now() noexcept { return ++model::clock_readings * 3 * microsecond; }
+
 // Relacy replaces operator new and operator delete, but not their sized forms.
 // NOLINTBEGIN(misc-new-delete-overloads)
 void operator delete(void* memory, std::size_t /*size*/) noexcept { ::operator delete(memory); }
@@ -30,6 +32,8 @@ struct suite : rl::test_suite<suite, 1> {
     static void thread(unsigned /*index*/) {
         model::atomic_word::begin_simulation();
         model::waits_time_out = false;
+        model::clock_readings = 0;
+        model::pauses = 0;
         ex::detail::busy_thread::current = nullptr;
         const ex::detail::trampoline::blocking_section from_depth_zero;
         current->body();

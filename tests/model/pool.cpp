@@ -69,6 +69,14 @@ MODEL("pool: a job never waits behind a busy worker while another sleeps", 0) {
     }
 }
 
+MODEL("pool: a worker that queues a job and then blocks has it stolen", 0) {
+    ex::thread_pool pool(2);
+    ex::detail::parker meeting;
+    const auto waker = ex::schedule(pool.get_scheduler()) | ex::then([&]() noexcept { meeting.unpark(); });
+    const auto waiter = ex::just() | ex::then([&]() noexcept { meeting.park(); });
+    ex::sync_wait(ex::starts_on(pool.get_scheduler(), ex::when_all(waker, waiter)));
+}
+
 MODEL("pool: destroyed while the submitter of its last job is still returning", 1) {
     model::doomed<ex::thread_pool> pool;
     pool.emplace(1);

@@ -20,6 +20,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <memory>
 #include <optional>
@@ -56,6 +57,10 @@ inline void stall_now_and_then() noexcept {
 
 /// Whether a wait can time out before its deadline. If it always could, no lost wake-up would show.
 inline bool waits_time_out = false;
+
+/// Counts since the simulation began.
+inline unsigned clock_readings = 0;
+inline unsigned pauses = 0;
 
 /// Makes it a data race if an object's construction, uses and destruction are not ordered, in that order.
 class lifetime {
@@ -276,7 +281,7 @@ public:
     }
     template <class Time>
     void wait_until(mutex_lock& lock, const Time& deadline) noexcept {
-        if (!model::waits_time_out && deadline > Time::clock::now()) return wait(lock);
+        if (!model::waits_time_out && deadline.time_since_epoch().count() > ticks_now()) return wait(lock);
         const model::own_thread_locals kept;
         inner_.wait_until(lock.mutex()->inner, deadline, model::here());
     }
@@ -334,8 +339,8 @@ class backoff {
 public:
     void pause() noexcept {
         const model::own_thread_locals kept;
-        rl::yield(1, model::here());
-        paused_ = true;
+        // After a yield Relacy gives no value that was stale before it, which would hide a faulty last look.
+        if (std::exchange(paused_, true) || ++model::pauses % 4 == 0) rl::yield(1, model::here());
     }
     [[nodiscard]] bool should_sleep() const noexcept { return paused_; }
 

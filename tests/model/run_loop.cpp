@@ -15,7 +15,7 @@ MODEL("sync_wait: the result is handed over, and its stack is free at once", 3) 
     expect(payload->get() == 1);
 }
 
-MODEL("run_loop: jobs from two threads all run, each thread's in order", 2) {
+MODEL("run_loop: jobs from two threads all run, each thread's in order", 1) {
     model::doomed<ex::detail::loop_context> loop;
     loop.emplace();
     model::counted_job first;

@@ -15,7 +15,11 @@ inline constexpr ticks never = (std::numeric_limits<ticks>::max)();
 inline constexpr ticks long_ago = (std::numeric_limits<ticks>::min)();
 inline constexpr ticks microsecond = clock::period::den / clock::period::num / 1'000'000;
 
+#ifdef EX_SYNC_HEADER
+ticks ticks_now() noexcept;  // a model checker has to repeat a run exactly, so it supplies the time too
+#else
 inline ticks ticks_now() noexcept { return clock::now().time_since_epoch().count(); }
+#endif
 
 inline ticks saturating_add(ticks time, ticks delay) noexcept {
     if (delay <= 0) return time;
