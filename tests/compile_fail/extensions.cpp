@@ -40,12 +40,12 @@ void stop_when_a_duration() {
 #endif
 }
 
-// case: finally_a_function
-void finally_a_function() {
-#ifdef MISTAKE  // error: a_cleanup_that_is_a_sender_too
-    ex::sync_wait(ex::just() | ex::finally([] {}));
+// case: finally_a_function_that_wants_the_result
+void finally_a_function_that_wants_the_result() {
+#ifdef MISTAKE  // error: a_cleanup_sender_or_a_function_without_parameters
+    ex::sync_wait(ex::just(1) | ex::finally([](int) {}));
 #else
-    ex::sync_wait(ex::just() | ex::finally(ex::just() | ex::then([] {})));
+    ex::sync_wait(ex::just(1) | ex::finally([] {}));
 #endif
 }
 

@@ -122,6 +122,16 @@ TEST_CASE("finally cleans up after every outcome, and the first error wins") {
                                                           : "stopped"));
 }
 
+TEST_CASE("finally takes a function, which may return a sender") {
+    std::string steps;
+    const auto note = [&] { steps += "function "; };
+    const auto make = [&] { return ex::just() | ex::then([&] { steps += "sender"; }); };
+    const auto work = ex::just_error(1) | ex::finally(note) | ex::finally(make);
+    CHECK(steps.empty());
+    CHECK(test::run(work) == "error(1)");
+    CHECK(steps == "function sender");
+}
+
 TEST_CASE("finally starts its cleanup on the start scheduler") {
     test::manual_context home{"home"};
     test::script work{.value = 1, .when = timing::later}, cleanup;

@@ -17,10 +17,10 @@ using test::run;
 template <class Stream>
 std::string drain(ex::test_context& context, Stream&& items) {
     std::string text;
-    context.run(ex::for_each(std::forward<Stream>(items), 1, [&](const auto& item) {
-        text += test::describe(item) + " ";
-        return ex::just();
-    }));
+    test::run_untraced(context, ex::for_each(std::forward<Stream>(items), 1, [&](const auto& item) {
+                           text += test::describe(item) + " ";
+                           return ex::just();
+                       }));
     return text;
 }
 

@@ -132,8 +132,9 @@ TEST_CASE("a channel loses nothing, in any order and with a stop at any step") {
         int sent = 0, received = 0;
         const auto send = [&](int item) { return items.send(item) | ex::then([&, item] { sent += item; }); };
         const auto close = ex::just() | ex::then([&] { items.close(); });
-        context.run(ex::when_all(consume(items, received), consume(items, received),
-                                 ex::when_all(send(1), send(10), send(100)) | ex::finally(close)));
+        test::run_untraced(context,
+                           ex::when_all(consume(items, received), consume(items, received),
+                                        ex::when_all(send(1), send(10), send(100)) | ex::finally(close)));
         ex::sync_wait(consume(items, received));
         return sent == received;
     });

@@ -26,11 +26,18 @@ inline auto after(std::chrono::milliseconds delay, int value) {
            });
 }
 
+/// test_context::run without its trace of every step, which takes several times longer to compile.
+template <class Sender>
+auto run_untraced(ex::test_context& context, Sender&& sender) {
+    const ex::prop<ex::detail::get_observer_t, ex::detail::observer*> nobody{{}, nullptr};
+    return context.run(ex::write_env(std::forward<Sender>(sender), nobody));
+}
+
 /// Runs the sender, and tells the result as `value(1)`, `thrown what` or `stopped`.
 template <class Sender>
 std::string outcome(ex::test_context& context, Sender&& sender) {
     try {
-        const auto values = context.run(std::forward<Sender>(sender));
+        const auto values = test::run_untraced(context, std::forward<Sender>(sender));
         return values ? "value" + test::describe(*values) : "stopped";
     } catch (...) {
         return describe_exception(std::current_exception());

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/control/call_sender.hpp>
 #include <ex/control/step_receiver.hpp>
 #include <ex/control/way_home.hpp>
 #include <ex/core/algorithm.hpp>
@@ -20,7 +21,7 @@ namespace ex {
 struct finally_t;
 
 namespace why {
-struct expected_a_sender_and_then_a_cleanup_that_is_a_sender_too;
+struct expected_a_sender_and_then_a_cleanup_sender_or_a_function_without_parameters;
 }  // namespace why
 
 namespace detail {
@@ -122,13 +123,23 @@ struct [[nodiscard]] finally_sender : with_value_tuple<signatures_t<Child>> {
 }  // namespace detail
 
 /// `finally(sender, cleanup)` runs the sender `cleanup`, on the start scheduler and deaf to stop requests,
-/// after `sender` has ended in any way. It does not allocate. Beyond the standard.
+/// after `sender` has ended in any way. The cleanup may also be a function, which may return a sender. It
+/// does not allocate. Beyond the standard.
 struct finally_t
-    : detail::adaptor<finally_t, why::expected_a_sender_and_then_a_cleanup_that_is_a_sender_too> {
+    : detail::adaptor<finally_t,
+                      why::expected_a_sender_and_then_a_cleanup_sender_or_a_function_without_parameters> {
     template <sender Sender, sender Cleanup>
     static constexpr detail::finally_sender<std::decay_t<Sender>, std::decay_t<Cleanup>> make_sender(
         Sender&& sender, Cleanup&& cleanup) noexcept(detail::nothrow_storable<Sender, Cleanup>) {
         return {{}, {}, {}, std::forward<Sender>(sender), std::forward<Cleanup>(cleanup)};
+    }
+
+    template <sender Sender, detail::storable Function,
+              class Call = detail::call_sender_t<finally_t, std::decay_t<Function>>>
+        requires(!ex::sender<Function>)
+    static constexpr detail::finally_sender<std::decay_t<Sender>, Call> make_sender(
+        Sender&& sender, Function&& cleanup) noexcept(detail::nothrow_storable<Sender, Function>) {
+        return {{}, {}, {}, std::forward<Sender>(sender), Call{{}, {}, std::forward<Function>(cleanup), {}}};
     }
 };
 inline constexpr finally_t finally{};

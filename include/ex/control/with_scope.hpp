@@ -14,9 +14,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/algorithms/just.hpp>
-#include <ex/algorithms/let.hpp>
-#include <ex/algorithms/then.hpp>
+#include <ex/control/call_sender.hpp>
 #include <ex/control/nursery.hpp>
 
 namespace ex {
@@ -39,12 +37,8 @@ struct body_call {
     }
 };
 
-/// Calls the function, and then runs or sends what it returned.
 template <class Function>
-using body_sender_t =
-    std::conditional_t<sender<invoke_result_t<Function&, nursery&>>,
-                       let_sender<with_scope_t, set_value_t, body_call<Function>, made_t<just_t>>,
-                       then_sender<with_scope_t, set_value_t, body_call<Function>, made_t<just_t>>>;
+using body_sender_t = call_sender_t<with_scope_t, body_call<Function>>;
 
 template <class Function, class... Env>
 using body_values_t =
