@@ -1,6 +1,7 @@
 #include <ex/inspect.hpp>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "support/support.hpp"
 
@@ -84,6 +85,13 @@ TEST_CASE("describe looks inside the user's own senders") {
           "closed_adaptor -> value(int) | error(std::exception_ptr) | stopped\n`- just -> value(int)\n");
     CHECK(ex::describe(with_an_array{}) == "with_an_array -> never completes\n");
     CHECK(ex::describe(ex::just(ex::just())).find("`-") == std::string::npos);
+}
+
+TEST_CASE("describe finds children that are in a range, or are not the first") {
+    CHECK_THAT(without_sizes(ex::describe(ex::when_all_range(std::vector{ex::named(ex::just(), "each")}))),
+               Catch::Matchers::EndsWith("\n`- each -> value()\n   `- just -> value()\n"));
+    CHECK(without_sizes(ex::describe(ex::just() | ex::finally(ex::just_stopped()))) ==
+          "finally -> value()\n|- just -> value()\n`- just_stopped -> stopped\n");
 }
 
 TEST_CASE("describe keeps a label text, in a terminal and in Mermaid") {

@@ -28,8 +28,6 @@
 #include <type_traits>
 #include <utility>
 
-#undef $
-
 namespace model {
 
 /// As a default argument, it has Relacy's report name the library's line.

@@ -26,11 +26,15 @@ auto* member_of(const Owner* owner, Get get) noexcept {
 }
 
 /// Calls `visit(pointer)` for the senders that `*part` is or holds.
-template <class T, class Visit>
-void visit_senders([[maybe_unused]] const T* part, [[maybe_unused]] Visit& visit) {
-    if constexpr (describable<T>) visit(part);
+template <describable T, class Visit>
+void visit_senders(const T* part, Visit& visit) {
+    visit(part);
 }
 
+template <class Visit>
+void visit_senders(const volatile void* /*other*/, Visit& /*visit*/) {}
+
+/// The first element stands for them all.
 template <class T, class Allocator, class Visit>
 void visit_senders([[maybe_unused]] const std::vector<T, Allocator>* parts, [[maybe_unused]] Visit& visit) {
     if constexpr (describable<T>) visit(parts != nullptr && !parts->empty() ? parts->data() : nullptr);

@@ -53,7 +53,7 @@ inline std::string sender_name(std::string_view signature) {
     for (const std::string_view suffix : {"_t", "_sender", "::sender"}) {
         if (name.ends_with(suffix) && name != "any_sender") name.resize(name.size() - suffix.size());
     }
-    return name;
+    return name == "proxy" ? "schedule" : name;  // the sender of an erased scheduler
 }
 
 /// "value(int, char)", "error(std::exception_ptr)" or "stopped".
