@@ -3,8 +3,9 @@
 
 #include <asio/ip/tcp.hpp>
 #include <asio/read.hpp>
-#include <asio/steady_timer.hpp>
+#include <asio/read_until.hpp>
 #include <asio/strand.hpp>
+#include <asio/streambuf.hpp>
 #include <asio/thread_pool.hpp>
 #include <asio/write.hpp>
 
@@ -52,12 +53,15 @@ TEST_CASE("work that is pending when an Asio context is destroyed completes as s
     ex::inplace_stop_source source;
     const auto waiting = start(ex::schedule_after(scheduler, 1h));
     const auto cancelling = start(ex::schedule_after(scheduler, 1h), test::stop_env(source));
+    const auto nap = []() -> ex::task<> { co_await ex::sleep_for(1h); };
+    const auto task = start(ex::starts_on(scheduler, nap()));
     poll(*context);
     source.request_stop();
     const auto not_begun = start(ex::schedule_after(scheduler, 1h));
     const auto queued = start(ex::schedule(scheduler), test::stop_env(source));
     context.reset();
-    for (const auto* op : {&waiting, &cancelling, &not_begun, &queued}) CHECK(op->result() == "stopped");
+    for (const auto* op : {&waiting, &cancelling, &task, &not_begun, &queued})
+        CHECK(op->result() == "stopped");
 }
 
 struct connection {
@@ -94,6 +98,10 @@ TEST_CASE("use_sender sends values, error codes and stops") {
     static_assert(test::sends<decltype(read), ex::set_value_t(std::size_t), ex::set_error_t(std::error_code),
                               test::exception_signature, test::stopped_signature>);
     CHECK_THROWS_AS(ex::sync_wait(read | ex::timeout(1ms)), ex::timeout_error);
+
+    asio::streambuf lines;
+    asio::write(link.near, asio::buffer("a\n", 2));
+    CHECK(test::run(asio::async_read_until(link.far, lines, '\n', ex::use_sender)) == "value(2)");
 
     // An abort that no stop request caused is an error like any other.
     const auto aborted = start(read);

@@ -48,7 +48,8 @@ private:
     /// If the context is being destroyed, work that cannot be stopped goes on in the destructor.
     void arrive([[maybe_unused]] bool on_executor) noexcept {
         if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
-            if (!on_executor || detail::receiver_token(receiver_).stop_requested()) {
+            const auto token = detail::receiver_token(receiver_);
+            if (on_executor ? token.stop_requested() : token.stop_possible()) {
                 return ex::set_stopped(std::move(receiver_));
             }
         }

@@ -91,13 +91,15 @@ struct [[nodiscard]] asio_sender : with_value_tuple<asio_signatures_t<Signatures
 /// The body of Asio's async_result for both forms of the token.
 template <class Tag, class... Signatures>
 struct asio_result {
+    // The type is spelled out because Asio also asks for it with the arguments of overloads that lose.
     template <class Initiation, class Executor, class... Args>
-    static auto initiate(Initiation&& initiation, const asio_token<Executor>& token, Args&&... args) {
-        using call = asio_call<Executor, std::decay_t<Initiation>, std::decay_t<Args>...>;
-        return asio_sender<Tag, call, Signatures...>{{},
-                                                     {},
-                                                     {token.executor, std::forward<Initiation>(initiation),
-                                                      detail::make_pack(std::forward<Args>(args)...)}};
+    static asio_sender<Tag, asio_call<Executor, std::decay_t<Initiation>, std::decay_t<Args>...>,
+                       Signatures...>
+    initiate(Initiation&& initiation, const asio_token<Executor>& token, Args&&... args) {
+        return {{},
+                {},
+                {token.executor, std::forward<Initiation>(initiation),
+                 detail::make_pack(std::forward<Args>(args)...)}};
     }
 };
 

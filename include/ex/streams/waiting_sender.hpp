@@ -16,10 +16,10 @@ template <class Request, class SlowSender, class Promise>
 class waiting_awaiter {
 public:
     template <class Source>
-    EX_ALWAYS_INLINE waiting_awaiter(Source&& request, Promise& promise) noexcept
+    EX_INLINE waiting_awaiter(Source&& request, Promise& promise) noexcept
         : request_(static_cast<Source&&>(request)), promise_(promise) {}
 
-    EX_ALWAYS_INLINE bool await_ready() noexcept {
+    EX_INLINE bool await_ready() noexcept {
         if (ex::get_stop_token(ex::get_env(promise_)).stop_requested()) return false;
         woken_waiters woken;
         request_.owner->lock.lock();
@@ -34,7 +34,7 @@ public:
         return slow_.emplace(SlowSender{{}, {}, request_}, promise_).await_suspend(coroutine);
     }
 
-    EX_ALWAYS_INLINE auto await_resume() {
+    EX_INLINE auto await_resume() {
         if (slow_) return slow_->await_resume();
         if constexpr (requires { promise_.await_ended(ending::value); }) promise_.await_ended(ending::value);
         return request_.result();
@@ -73,7 +73,7 @@ struct [[nodiscard]] waiting_sender
     /// Only if an attempt that fails has no effect, so that it can be made again.
     template <handles_stopped Promise>
         requires(!has_signature<completion_signatures, set_error_t(std::exception_ptr)>)
-    EX_ALWAYS_INLINE waiting_awaiter<Request, waiting_sender<Tag, Request&, Request&>, Promise> as_awaitable(
+    EX_INLINE waiting_awaiter<Request, waiting_sender<Tag, Request&, Request&>, Promise> as_awaitable(
         Promise& promise) && noexcept {
         return {static_cast<Data&&>(data), promise};
     }
