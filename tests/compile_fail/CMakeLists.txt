@@ -16,10 +16,13 @@ target_precompile_headers(mistakes_corrected REUSE_FROM ex_library_headers)
 
 # Both compilers take umbrella.hpp.gch in place of `-include umbrella.hpp`, so a case costs only itself.
 set(umbrella ${CMAKE_CURRENT_BINARY_DIR}/umbrella.hpp)
-file(CONFIGURE OUTPUT ${umbrella} CONTENT "#include <ex/execution.hpp>\n")
+file(CONFIGURE OUTPUT ${umbrella} CONTENT "#include <chrono>\n#include <ex/execution.hpp>\n")
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    set(instantiate_once -fpch-instantiate-templates)
+endif()
 ex_glob(headers GLOB_RECURSE ${PROJECT_SOURCE_DIR}/include/ex/*.hpp)
 add_custom_command(OUTPUT ${umbrella}.gch DEPENDS ${headers} VERBATIM
-    COMMAND ${EX_COMPILE} -c -x c++-header ${umbrella} -o ${umbrella}.gch)
+    COMMAND ${EX_COMPILE} ${instantiate_once} -c -x c++-header ${umbrella} -o ${umbrella}.gch)
 add_custom_target(mistakes_umbrella ALL DEPENDS ${umbrella}.gch)
 
 set(compile ${EX_COMPILE} -I${CMAKE_CURRENT_SOURCE_DIR} -include ${umbrella} -fsyntax-only -DMISTAKE)
