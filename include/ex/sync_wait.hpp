@@ -29,7 +29,7 @@ namespace detail {
 template <class Token>
 struct sync_wait_env {
     loop_context* loop;
-    [[no_unique_address]] Token token;
+    EX_NO_UNIQUE_ADDRESS Token token;
 
     template <among<get_scheduler_t, get_start_scheduler_t, get_delegation_scheduler_t> Query>
     run_loop::scheduler_type query(Query /*ask*/) const noexcept {

@@ -97,8 +97,8 @@ struct [[nodiscard]] affine_sender {
     using sender_concept = sender_tag;
     static constexpr bool completes_where_started = true;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] env<> data;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS env<> data;
     Child child;
 
     // With a way back, the sender is replaced and this is never asked.

@@ -81,7 +81,7 @@ template <class Data, class Receiver, class Tag, class Rule>
 struct bulk_receiver {
     using receiver_concept = receiver_tag;
     Data data;
-    [[no_unique_address]] Receiver receiver;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver;
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
@@ -110,7 +110,7 @@ struct [[nodiscard]] bulk_sender : with_value_tuple<signatures_t<Child>> {
     template <class Receiver>
     using child_receiver = bulk_receiver<data_type, Receiver, Tag, rule>;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     data_type data;
     Child child;
 

@@ -90,7 +90,7 @@ template <class Scheduler, class Child, class Tag = continues_on_t>
 struct [[nodiscard]] continues_on_sender : with_value_tuple<carried_signatures_t<Child>> {
     using sender_concept = sender_tag;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     Scheduler scheduler;
     Child child;
 

@@ -54,8 +54,8 @@ struct [[nodiscard]] into_variant_sender
         set_value_t>;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] no_data data;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS no_data data;
     Child child;
 
     template <class Self, class... Env>

@@ -38,8 +38,8 @@ public:
     }
 
 private:
-    [[no_unique_address]] pack<Values...> values_;
-    [[no_unique_address]] Receiver receiver_;
+    EX_NO_UNIQUE_ADDRESS pack<Values...> values_;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver_;
 };
 
 template <class Tag, class Channel, class... Values>
@@ -49,7 +49,7 @@ struct [[nodiscard]] just_sender : with_value_tuple<completion_signatures<Channe
     using operation = just_operation<Channel, Receiver, Values...>;
     static constexpr bool completes_where_started = true;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     pack<Values...> values;
 
     template <class Self, class... Env>

@@ -114,8 +114,8 @@ struct [[nodiscard]] let_sender : with_value_tuple<let_signatures_t<Tag, Channel
     template <class Connected, class Receiver>
     using operation = let_operation<Tag, Channel, Function, Connected, Receiver>;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] Function function;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS Function function;
     Child child;
 
     template <class Self, class... Env>

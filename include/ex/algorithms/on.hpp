@@ -47,7 +47,7 @@ template <class Data, class Child, class Tag = on_t>
 struct [[nodiscard]] on_sender {
     using sender_concept = sender_tag;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     Data data;  // the scheduler, or the scheduler and the closure
     Child child;
 

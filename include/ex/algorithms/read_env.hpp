@@ -33,8 +33,8 @@ public:
     void start() & noexcept { detail::send_result_of(receiver_, query_, ex::get_env(receiver_)); }
 
 private:
-    [[no_unique_address]] Query query_;
-    [[no_unique_address]] Receiver receiver_;
+    EX_NO_UNIQUE_ADDRESS Query query_;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver_;
 };
 
 template <class Query, class Tag = read_env_t>
@@ -42,8 +42,8 @@ struct [[nodiscard]] read_env_sender {
     using sender_concept = sender_tag;
     static constexpr bool completes_where_started = true;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] Query query;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS Query query;
 
     // There is no form without an environment, and that makes the sender dependent.
     template <class Self, class Env>

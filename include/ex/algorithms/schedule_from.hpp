@@ -56,8 +56,8 @@ struct [[nodiscard]] schedule_from_sender : with_value_tuple<signatures_t<Child>
     using sender_concept = sender_tag;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] no_data data;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS no_data data;
     Child child;
 
     template <class Self, class... Env>

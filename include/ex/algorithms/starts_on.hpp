@@ -96,7 +96,7 @@ template <class Scheduler, class Child, class Tag = starts_on_t>
 struct [[nodiscard]] starts_on_sender : with_value_tuple<signatures_t<Child>> {
     using sender_concept = sender_tag;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     Scheduler scheduler;
     Child child;
 

@@ -23,8 +23,8 @@ namespace detail {
 template <class Replacement, class Receiver>
 struct stopped_as_error_receiver {
     using receiver_concept = receiver_tag;
-    [[no_unique_address]] Replacement replacement;
-    [[no_unique_address]] Receiver receiver;
+    EX_NO_UNIQUE_ADDRESS Replacement replacement;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver;
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
@@ -52,7 +52,7 @@ struct [[nodiscard]] stopped_as_error_sender : with_value_tuple<signatures_t<Chi
     using child_receiver = stopped_as_error_receiver<Error, Receiver>;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     Error error;
     Child child;
 

@@ -26,7 +26,7 @@ namespace detail {
 template <class Value, class Receiver>
 struct stopped_as_optional_receiver {
     using receiver_concept = receiver_tag;
-    [[no_unique_address]] Receiver receiver;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver;
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
@@ -75,8 +75,8 @@ struct [[nodiscard]] stopped_as_optional_sender : with_value_tuple<stopped_as_op
                                      Receiver>;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] no_data data;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS no_data data;
     Child child;
 
     template <class Self, class... Env>

@@ -22,8 +22,8 @@ namespace detail {
 template <class Function, class Receiver, class Channel>
 struct then_receiver {
     using receiver_concept = receiver_tag;
-    [[no_unique_address]] Function function;
-    [[no_unique_address]] Receiver receiver;
+    EX_NO_UNIQUE_ADDRESS Function function;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver;
 
     template <class... Values>
         requires(!std::is_same_v<Channel, set_value_t>) || invocable<Function, Values...>
@@ -74,8 +74,8 @@ struct [[nodiscard]] then_sender
     using child_receiver = then_receiver<Function, Receiver, Channel>;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] Function function;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS Function function;
     Child child;
 
     template <class Self, class... Env>

@@ -72,7 +72,7 @@ struct [[nodiscard]] write_env_sender : with_value_tuple<signatures_t<Child>> {
     static constexpr bool completes_where_started =
         detail::completes_where_started<Child> && !answers<Extra, get_start_scheduler_t>;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     Extra extra;
     Child child;
 

@@ -36,7 +36,7 @@ struct asio_call {
     static constexpr bool knows_where_it_runs =
         !has_own_executor || requires(const Initiation& own) { own.get_executor(); };
 
-    [[no_unique_address]] Executor executor;
+    EX_NO_UNIQUE_ADDRESS Executor executor;
     Initiation initiation;
     pack<Args...> args;
 
@@ -64,7 +64,7 @@ template <class Tag, class Call, class... Signatures>
 struct [[nodiscard]] asio_sender : with_value_tuple<asio_signatures_t<Signatures...>> {
     using sender_concept = sender_tag;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     Call call;
 
     template <class Self, class... Env>

@@ -64,15 +64,21 @@ struct any_sender_rule {
 template <class Sender, class AnySender>
 concept other_sender = !decays_to<Sender, AnySender> && enable_sender<std::remove_cvref_t<Sender>>;
 
-// Asking whether the any_sender itself can be copied would lead back to its constructors.
-template <class Sender, class AnySender>
-concept storable_other_sender = other_sender<Sender, AnySender> && storable<Sender>;
+// Any question about the any_sender itself would lead back to its constructors, so none is asked.
+template <class AnySender, class Sender, class Env, class... Declared>
+struct any_sender_verdict {
+    using type = no_mistake;
+};
+template <class AnySender, other_sender<AnySender> Sender, class Env, class... Declared>
+struct any_sender_verdict<AnySender, Sender, Env, Declared...> {
+    using type = std::conditional_t<
+        storable<Sender>,
+        rewrite_t<signatures_t<std::decay_t<Sender>, Env>, any_sender_rule<AnySender, Declared...>>,
+        mistake<AnySender, why::the_argument_cannot_be_copied_use_std_move>>;
+};
 
 template <class AnySender, class Sender, class Env, class... Declared>
-using any_sender_verdict_t = std::conditional_t<
-    storable_other_sender<Sender, AnySender>,
-    rewrite_t<signatures_t<std::decay_t<Sender>, Env>, any_sender_rule<AnySender, Declared...>>,
-    mistake<AnySender, why::the_argument_cannot_be_copied_use_std_move>>;
+using any_sender_verdict_t = typename any_sender_verdict<AnySender, Sender, Env, Declared...>::type;
 
 /// A completion, kept with the very types that were declared, references included.
 template <class Signature>

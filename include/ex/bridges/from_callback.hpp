@@ -139,7 +139,7 @@ struct [[nodiscard]] from_callback_sender {
     using completion_signatures = callback_signatures<Values...>;
     static constexpr bool completes_where_started = true;
 
-    [[no_unique_address]] from_callback_t tag;
+    EX_NO_UNIQUE_ADDRESS from_callback_t tag;
     Function function;
 
     template <receiver Receiver>

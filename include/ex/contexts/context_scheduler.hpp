@@ -42,7 +42,7 @@ private:
     }
 
     Context* context_;
-    [[no_unique_address]] Receiver receiver_;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver_;
 };
 
 /// A deadline, or a delay that counts from start().

@@ -96,8 +96,8 @@ struct [[nodiscard]] finally_sender : with_value_tuple<signatures_t<Child>> {
         nothrow_connectable_in<member_t<Self, Cleanup>, cleanup_env_t<env_of_t<Receiver>>>;
     static constexpr bool completes_where_started = detail::completes_where_started<Cleanup>;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] no_data data;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS no_data data;
     Child child;
     Cleanup cleanup;
 

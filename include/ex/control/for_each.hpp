@@ -218,7 +218,7 @@ struct [[nodiscard]] for_each_sender {
     using data_type = for_each_data<Stream, Function>;
     static constexpr bool completes_where_started = true;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     data_type data;
 
     template <class Self, class... Env>

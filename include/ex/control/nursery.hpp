@@ -94,7 +94,7 @@ template <class Child, class State = nursery_state>
 struct [[nodiscard]] nursery_child_sender {
     using sender_concept = sender_tag;
 
-    [[no_unique_address]] nursery_child_t tag;
+    EX_NO_UNIQUE_ADDRESS nursery_child_t tag;
     State* state;
     Child child;
 

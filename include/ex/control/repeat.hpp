@@ -74,7 +74,7 @@ struct [[nodiscard]] repeat_sender {
     using plan = repeat_plan<Tag, Child>;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     round_count rounds;
     Child child;
 

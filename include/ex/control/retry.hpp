@@ -197,7 +197,7 @@ template <class Predicate, class Child, class Tag = retry_t>
 struct [[nodiscard]] retry_sender : with_value_tuple<signatures_t<Child>> {
     using sender_concept = sender_tag;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     retry_data<Predicate> data;
     Child child;
 

@@ -111,8 +111,8 @@ struct [[nodiscard]] stop_when_sender : with_value_tuple<signatures_t<Child>> {
     static constexpr bool completes_where_started =
         detail::completes_where_started<Child> && detail::completes_where_started<Trigger>;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] no_data data;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS no_data data;
     Child child;
     Trigger trigger;
 

@@ -144,7 +144,7 @@ struct [[nodiscard]] when_all_range_sender : with_value_tuple<when_all_range_sig
 
     struct senders : std::vector<Child>, copyable_as<Child> {};
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     senders children;
 
     template <class Self, class... Env>

@@ -120,7 +120,7 @@ struct [[nodiscard]] with_scope_sender : with_value_tuple<body_values_t<Function
     using sender_concept = sender_tag;
     static constexpr bool completes_where_started = true;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     Function function;
 
     template <class Self, class... Env>

@@ -15,8 +15,8 @@ template <class Tag, class... Children>
 struct with_children {
     using unpacked = pack<Tag, no_data, Children...>;
 
-    [[no_unique_address]] Tag tag;
-    [[no_unique_address]] no_data data;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    EX_NO_UNIQUE_ADDRESS no_data data;
     pack<Children...> children;
 
     template <std::size_t Index>

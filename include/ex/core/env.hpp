@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/detail/config.hpp>
 #include <ex/detail/meta.hpp>
 
 namespace ex {
@@ -51,7 +52,7 @@ constexpr decltype(auto) ask(const Env& env, const Query& query) noexcept {
 /// An environment that answers one query: `prop{get_stop_token, token}`. Use std::ref to keep a reference.
 template <class Query, class Value>
 struct prop {
-    [[no_unique_address]] const Query asked;  // const, because environments are not assignable
+    EX_NO_UNIQUE_ADDRESS const Query asked;  // const, because environments are not assignable
     Value answer;
 
     template <class... Ignored>
@@ -99,7 +100,7 @@ public:
 
 private:
     First first_;
-    [[no_unique_address]] env<Rest...> rest_;
+    EX_NO_UNIQUE_ADDRESS env<Rest...> rest_;
 };
 
 template <class... Envs>

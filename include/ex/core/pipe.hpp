@@ -34,18 +34,20 @@ template <class T>
 concept closure = std::is_base_of_v<sender_adaptor_closure<std::remove_cvref_t<T>>, std::remove_cvref_t<T>> &&
                   !enable_sender<std::remove_cvref_t<T>>;
 
+template <class Closure>
+concept library_closure = requires { typename std::remove_cvref_t<Closure>::makes_senders; };
+
 /// The library's closures can build a sender without checking it, so that whichever function the user
 /// called is the one that reports a mistake.
-template <class Closure, class Sender>
-    requires requires { typename std::remove_cvref_t<Closure>::makes_senders; }
+template <library_closure Closure, class Sender>
 constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexcept(
     noexcept(std::declval<Closure>().make_sender(std::declval<Sender>())))
     -> decltype(std::declval<Closure>().make_sender(std::declval<Sender>())) {
     return static_cast<Closure&&>(closure).make_sender(static_cast<Sender&&>(sender));
 }
 
-template <class Closure, class Sender>
-    requires(!requires { typename std::remove_cvref_t<Closure>::makes_senders; })
+// Not a constraint: clang 16 would try the return type first, and the call operator leads back here.
+template <class Closure, class Sender, class = std::enable_if_t<!library_closure<Closure>>>
 constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexcept(
     noexcept(std::declval<Closure>()(std::declval<Sender>())))
     -> decltype(std::declval<Closure>()(std::declval<Sender>())) {

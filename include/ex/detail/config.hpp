@@ -17,13 +17,14 @@
 #define EX_PROCESS_WIDE
 #endif
 
-// For the few hot paths that compilers misjudge, as g++ does most of those inside a coroutine. Keeping the
-// rare half of a function out of line is what lets the common half be inlined.
+// EX_INLINE has two uses. A function that only forwards costs a debug build as much to compile as a real
+// one, and a call at run time. And g++ misjudges hot paths inside a coroutine. EX_COLD keeps the rare half of
+// a function out of line, which is what lets the common half be inlined.
 #ifdef __GNUC__
-#define EX_ALWAYS_INLINE __attribute__((always_inline))
+#define EX_INLINE __attribute__((always_inline)) inline
 #define EX_COLD __attribute__((noinline, cold))
 #else
-#define EX_ALWAYS_INLINE
+#define EX_INLINE inline
 #define EX_COLD
 #endif
 
@@ -31,6 +32,13 @@
 #define EX_FUNCTION_SIGNATURE __PRETTY_FUNCTION__
 #else
 #define EX_FUNCTION_SIGNATURE __FUNCSIG__
+#endif
+
+// Before version 19, clang miscompiles nested braces around an empty member with this attribute.
+#if defined(__clang__) && __clang_major__ < 19
+#define EX_NO_UNIQUE_ADDRESS
+#else
+#define EX_NO_UNIQUE_ADDRESS [[no_unique_address]]
 #endif
 
 #if defined(__SANITIZE_ADDRESS__)

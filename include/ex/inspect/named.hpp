@@ -33,7 +33,7 @@ struct [[nodiscard]] named_sender : with_value_tuple<signatures_t<Child>> {
     using makes_its_own_step = void;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     step_label label;
     Child child;
 

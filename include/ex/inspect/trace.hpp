@@ -113,7 +113,7 @@ struct [[nodiscard]] traced_sender : with_value_tuple<signatures_t<Child>> {
     using makes_its_own_step = void;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     trace_target target;
     Child child;
 

@@ -22,7 +22,7 @@ struct [[nodiscard]] also_stopped_by_sender : with_value_tuple<signatures_t<Chil
     using operation = write_env_operation<Connected, extra_for<env_of_t<Receiver>>, Receiver>;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] also_stopped_by_t tag;
+    EX_NO_UNIQUE_ADDRESS also_stopped_by_t tag;
     inplace_stop_token token;
     Child child;
 

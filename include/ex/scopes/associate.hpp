@@ -90,7 +90,7 @@ struct [[nodiscard]] associate_sender : with_value_tuple<signatures_t<Child>> {
     using data_type = associated<Association, Child>;
     static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     data_type data;
 
     template <class Self, class... Env>

@@ -51,7 +51,7 @@ struct [[nodiscard]] join_sender {
     using sender_concept = sender_tag;
     using value_tuple = std::tuple<>;
 
-    [[no_unique_address]] scope_join_t tag;
+    EX_NO_UNIQUE_ADDRESS scope_join_t tag;
     scope_counter* counter;
 
     template <class Self, class... Env>

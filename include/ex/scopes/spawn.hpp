@@ -38,7 +38,7 @@ struct spawn_state {
         detail::destroy_spawned(this);
     }
 
-    [[no_unique_address]] Env environment;
+    EX_NO_UNIQUE_ADDRESS Env environment;
     Association association;
     connect_result_t<Sender, child_receiver> child;
 };

@@ -139,7 +139,7 @@ template <class Signatures, class Tag = spawn_future_t>
 struct [[nodiscard]] future_sender : with_value_tuple<Signatures> {
     using sender_concept = sender_tag;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     future_handle<Signatures> handle;
 
     template <class Self, class... Env>

@@ -105,7 +105,7 @@ struct item_mover {
         return false;
     }
 
-    [[no_unique_address]] std::conditional_t<nothrow, no_data, std::exception_ptr> error;
+    EX_NO_UNIQUE_ADDRESS std::conditional_t<nothrow, no_data, std::exception_ptr> error;
 };
 
 template <class Item>

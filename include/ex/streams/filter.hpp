@@ -33,7 +33,7 @@ struct [[nodiscard]] select_sender : with_value_tuple<signatures_t<next_sender_t
     using of_source = next_signatures_t<Tag, Stream, forwarding_env_t<Env>...>;
     static constexpr bool completes_where_started = detail::completes_where_started<next_sender_t<Stream>>;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     struct parts {
         Stream* source;
         Rule* rule;

@@ -39,7 +39,7 @@ class interval_stream {
         using sender_concept = sender_tag;
         using value_tuple = std::tuple<std::optional<std::size_t>>;
 
-        [[no_unique_address]] Tag tag;
+        EX_NO_UNIQUE_ADDRESS Tag tag;
         interval_stream* stream;
 
         template <class Self, class... Env>

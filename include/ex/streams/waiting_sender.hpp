@@ -54,7 +54,7 @@ struct [[nodiscard]] waiting_sender
     using completion_signatures = typename std::remove_reference_t<Request>::signatures;
     static constexpr bool completes_where_started = true;
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     Data data;
 
     template <receiver Receiver>

@@ -32,7 +32,7 @@ struct [[nodiscard]] sleep_sender {
     template <class Env>
     using timer_in = decltype(Timer{}(std::declval<clock_of_t<Env>>(), std::declval<When>()));
 
-    [[no_unique_address]] Tag tag;
+    EX_NO_UNIQUE_ADDRESS Tag tag;
     When when;
 
     template <class Self, class... Env>
