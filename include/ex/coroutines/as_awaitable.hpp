@@ -88,7 +88,7 @@ concept handles_stopped = requires(Promise& promise) {
 /// `as_awaitable(value, promise)` is what a coroutine with that promise should await for `value`.
 struct as_awaitable_t {
     template <class Value, class Promise>
-    EX_ALWAYS_INLINE decltype(auto) operator()(Value&& value, [[maybe_unused]] Promise& promise) const {
+    EX_INLINE decltype(auto) operator()(Value&& value, [[maybe_unused]] Promise& promise) const {
         if constexpr (detail::has_as_awaitable<Value, Promise>) {
             return std::forward<Value>(value).as_awaitable(promise);
         } else if constexpr (!detail::awaitable_sender<Value, Promise>) {

@@ -32,7 +32,7 @@ public:
         }
     }
 
-    EX_ALWAYS_INLINE static void deallocate(void* frame, std::size_t size) noexcept {
+    EX_INLINE static void deallocate(void* frame, std::size_t size) noexcept {
         const releaser custom = *std::launder(static_cast<releaser*>(place_for<releaser>(frame, size)));
         if (custom == nullptr) {
             block_cache::deallocate(frame, end_of<releaser>(size));

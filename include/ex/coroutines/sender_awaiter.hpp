@@ -43,17 +43,17 @@ class sender_awaiter : job {
     using value_type = single_value_t<child_signatures_t<Sender, env_of_t<Promise&>>>;
 
 public:
-    EX_ALWAYS_INLINE sender_awaiter(Sender&& sender, Promise& promise)
+    EX_INLINE sender_awaiter(Sender&& sender, Promise& promise)
         : job(left_unset{}),
           promise_(promise),
           child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
     sender_awaiter(sender_awaiter&&) = delete;
-    EX_ALWAYS_INLINE ~sender_awaiter() = default;
+    EX_INLINE ~sender_awaiter() = default;
 
     static constexpr bool await_ready() noexcept { return false; }
 
-    EX_ALWAYS_INLINE bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
+    EX_INLINE bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
         suspension_marker marker{this};
         marker_address_ = address_of(&marker);
         suspension_marker* outer = std::exchange(suspension_marker::innermost, &marker);
@@ -62,7 +62,7 @@ public:
         return !marker.completed;
     }
 
-    EX_ALWAYS_INLINE value_type await_resume() {
+    EX_INLINE value_type await_resume() {
         if (error_) rethrow();
         report(ending::value);
         if constexpr (!std::is_void_v<value_type>) return std::move(*value_);
@@ -100,7 +100,7 @@ private:
         if constexpr (requires { promise_.await_ended(how); }) promise_.await_ended(how);
     }
 
-    EX_ALWAYS_INLINE void wake() noexcept {
+    EX_INLINE void wake() noexcept {
         // Each must point at the other: a later awaiter, or a later marker, can have the same address.
         suspension_marker* marker = suspension_marker::innermost;
         if (address_of(marker) == marker_address_ && marker->awaiter == this) {
@@ -139,7 +139,7 @@ private:
     Promise& promise_;
     std::uintptr_t marker_address_ = 0;
     std::exception_ptr error_;
-    [[no_unique_address]] WayBack way_back_;
+    EX_NO_UNIQUE_ADDRESS WayBack way_back_;
     slot<std::conditional_t<std::is_void_v<value_type>, no_data, value_type>> value_;
     connect_result_t<Sender, child_receiver> child_;
 };

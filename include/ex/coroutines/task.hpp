@@ -124,24 +124,24 @@ class task_promise : public task_return<T, Environment> {
 
 public:
     // Unless these are inlined, g++ warns that they do not match operator delete.
-    EX_ALWAYS_INLINE static void* operator new(std::size_t size) {
+    EX_INLINE static void* operator new(std::size_t size) {
         return frame_memory::allocate(size, typename options::allocator());
     }
 
     template <class Allocator, class... Args>
-    EX_ALWAYS_INLINE static void* operator new(std::size_t size, std::allocator_arg_t /*tag*/,
+    EX_INLINE static void* operator new(std::size_t size, std::allocator_arg_t /*tag*/,
                                                const Allocator& allocator, const Args&... /*args*/) {
         return frame_memory::allocate(size, allocator);
     }
 
     template <class Object, class Allocator, class... Args>
-    EX_ALWAYS_INLINE static void* operator new(std::size_t size, const Object& /*self*/,
+    EX_INLINE static void* operator new(std::size_t size, const Object& /*self*/,
                                                std::allocator_arg_t /*tag*/, const Allocator& allocator,
                                                const Args&... /*args*/) {
         return frame_memory::allocate(size, allocator);
     }
 
-    EX_ALWAYS_INLINE static void operator delete(void* frame, std::size_t size) noexcept {
+    EX_INLINE static void operator delete(void* frame, std::size_t size) noexcept {
         frame_memory::deallocate(frame, size);
     }
 
@@ -185,7 +185,7 @@ public:
 
     // The place in the source comes as scalars: g++ would write a struct into the frame at every await.
     template <sender Sender>
-    EX_ALWAYS_INLINE decltype(auto) await_transform(Sender&& sender, const char* file = __builtin_FILE(),
+    EX_INLINE decltype(auto) await_transform(Sender&& sender, const char* file = __builtin_FILE(),
                                                     const char* in_function = __builtin_FUNCTION(),
                                                     unsigned line = __builtin_LINE()) {
         if (this->state_->watcher != nullptr) {
@@ -223,7 +223,7 @@ private:
     friend class task_operation;
 
     template <class Sender>
-    EX_ALWAYS_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
+    EX_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
         if constexpr (!needs_way_back<Sender>) {
             return awaiter_for(std::forward<Sender>(sender));
         } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
@@ -235,7 +235,7 @@ private:
     }
 
     template <class Sender>
-    EX_ALWAYS_INLINE decltype(auto) awaiter_for(Sender&& sender) {
+    EX_INLINE decltype(auto) awaiter_for(Sender&& sender) {
         using awaiter = decltype(ex::as_awaitable(std::forward<Sender>(sender), *this));
         // Anyone else's awaiter will resume the coroutine by its handle.
         if constexpr (!std::is_same_v<awaiter, sender_awaiter<Sender, task_promise>>)

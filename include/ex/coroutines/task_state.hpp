@@ -75,7 +75,7 @@ struct task_state : job {
     using finisher = void(task_state&, bool stopped) noexcept;
 
     template <class Surroundings, class Env>
-    EX_ALWAYS_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish,
+    EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish,
                                 const Surroundings& around, const Env& env)
         : job(left_unset{}),
           finish(on_finish),
@@ -86,7 +86,7 @@ struct task_state : job {
           stop_token(around.stop.token(get_stop_token(env))),
           frame(std::exchange(owned, {})) {}
 
-    EX_ALWAYS_INLINE ~task_state() {
+    EX_INLINE ~task_state() {
         if (frame) abandon();
     }
 
@@ -110,7 +110,7 @@ struct task_state : job {
 
     /// Runs the body until it suspends or ends. If it suspended, this object may be gone. If it ended, the
     /// frame has destroyed itself, which is cheaper than suspending once more to be destroyed.
-    [[nodiscard]] EX_ALWAYS_INLINE bool run_to_end() noexcept {
+    [[nodiscard]] EX_INLINE bool run_to_end() noexcept {
         bool ended = false;
         tell_resumer = &ended;
         frame.resume();
@@ -120,10 +120,10 @@ struct task_state : job {
 
     finisher* finish;
     bool* tell_resumer;  // NOLINT: set at each resumption; null if that is not through run_to_end()
-    [[no_unique_address]] custom_environment<Environment> environment;
+    EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
     held_scheduler_t<typename options::scheduler> scheduler;
     borrowed<any_scheduler> clock;
-    [[no_unique_address]] typename options::allocator allocator;
+    EX_NO_UNIQUE_ADDRESS typename options::allocator allocator;
     token_of_source_t<typename options::stop_source> stop_token;
     std::coroutine_handle<> frame;
     observer* watcher = nullptr;
@@ -211,11 +211,11 @@ class task_operation : task_surroundings<Environment, Receiver>, task_state<T, E
 public:
     using operation_state_concept = operation_state_tag;
 
-    EX_ALWAYS_INLINE task_operation(std::coroutine_handle<>& owned, Receiver& target)
+    EX_INLINE task_operation(std::coroutine_handle<>& owned, Receiver& target)
         : surroundings(target),
           state(owned, &complete, static_cast<const surroundings&>(*this), ex::get_env(this->receiver)) {}
 
-    EX_ALWAYS_INLINE void start() & noexcept {
+    EX_INLINE void start() & noexcept {
         this->stop.attach(detail::receiver_token(this->receiver));
         this->watcher = detail::observer_in(ex::get_env(this->receiver));
         std::coroutine_handle<Promise>::from_address(this->frame.address()).promise().state_ = this;
@@ -234,7 +234,7 @@ private:
         send_result(self, stopped);
     }
 
-    EX_ALWAYS_INLINE static void send_result(task_operation& self, bool stopped) noexcept {
+    EX_INLINE static void send_result(task_operation& self, bool stopped) noexcept {
         self.end_await(ending::error);
         self.stop.detach();
         if (stopped) {

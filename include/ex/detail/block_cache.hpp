@@ -25,7 +25,7 @@ public:
         return std::exchange(own.top, own.top->next);
     }
 
-    EX_ALWAYS_INLINE static void deallocate(void* memory, std::size_t size) noexcept {
+    EX_INLINE static void deallocate(void* memory, std::size_t size) noexcept {
         if (!is_cached(size)) return ::operator delete(memory);
         shelf& own = shelves[size_class(size)];
         if (own.room == 0) return deallocate_slowly(memory, size_class(size));

@@ -79,7 +79,7 @@ template <class Exception>
 template <class Undo>
 class [[nodiscard]] rollback {
 public:
-    explicit rollback(Undo undo) noexcept : undo_(std::move(undo)) {}
+    explicit rollback(Undo undo) noexcept : undo_(static_cast<Undo&&>(undo)) {}
     rollback(rollback&&) = delete;
     ~rollback() {
         if (armed_) undo_();

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <new>
-#include <utility>
 
 #include <ex/detail/meta.hpp>
 
@@ -41,7 +40,11 @@ public:
         (void)((index == index_of<Ts> && (visitor(get<Ts>()), true)) || ...);
     }
 
-    void reset() noexcept { destroy(std::exchange(index_, none)); }
+    void reset() noexcept {
+        const unsigned index = index_;
+        index_ = none;
+        destroy(index);
+    }
 
     template <class T>
     T& get() noexcept {

@@ -19,7 +19,7 @@ public:
     template <class... Args>
     T& emplace(Args&&... args) {
         reset();
-        ::new (address()) T(static_cast<Args&&>(args)...);
+        ::new (static_cast<void*>(&bytes_)) T(static_cast<Args&&>(args)...);
         full_ = true;
         return value_;
     }
@@ -28,7 +28,7 @@ public:
     template <class Make>
     T& emplace_from(Make&& make) {
         reset();
-        ::new (address()) T(make());
+        ::new (static_cast<void*>(&bytes_)) T(make());
         full_ = true;
         return value_;
     }
@@ -48,9 +48,8 @@ public:
     const T* operator->() const noexcept { return std::addressof(value_); }
 
 private:
-    void* address() noexcept { return std::addressof(value_); }
-
     union {
+        char bytes_;  // gives the address without asking T for it
         T value_;
     };
     bool full_ = false;

@@ -8,14 +8,14 @@ namespace ex::detail {
 /// Guards a few pointer writes. Unlocking is one store, so the next owner may destroy the lock at once.
 class spin_lock {
 public:
-    EX_ALWAYS_INLINE void lock() noexcept {
+    EX_INLINE void lock() noexcept {
         if (!try_lock()) wait_and_lock();
     }
 
     // Acquire pairs with the release in unlock().
-    EX_ALWAYS_INLINE bool try_lock() noexcept { return !locked_.exchange(true, std::memory_order_acquire); }
+    EX_INLINE bool try_lock() noexcept { return !locked_.exchange(true, std::memory_order_acquire); }
 
-    EX_ALWAYS_INLINE void unlock() noexcept { locked_.store(false, std::memory_order_release); }
+    EX_INLINE void unlock() noexcept { locked_.store(false, std::memory_order_release); }
 
 private:
     EX_COLD void wait_and_lock() noexcept {

@@ -16,7 +16,7 @@ public:
     static void run(job& work) noexcept { run(work, work.execute); }
 
     /// The same with the job's function given, which saves an indirect call.
-    EX_ALWAYS_INLINE static void run(job& work, job::function* execute) noexcept {
+    EX_INLINE static void run(job& work, job::function* execute) noexcept {
         const int outer_depth = depth;
         if (outer_depth >= depth_limit) return run_deep(work, execute);
         depth = outer_depth + 1;
