@@ -85,6 +85,22 @@ TEST_CASE("small senders behind any_sender, and from_callback, allocate nothing"
     CHECK(made == 0);
 }
 
+TEST_CASE("races, loops, a channel in use, a semaphore and one lane of for_each allocate nothing") {
+    ex::channel<int> items{1};
+    ex::semaphore one{1};
+    const int numbers[] = {1, 2, 3};
+    const auto send = [&](int item) {
+        return one.acquire() | ex::let_value([&, item](auto&) { return items.send(item); });
+    };
+    const auto receive =
+        ex::when_any(items.next()) | ex::timeout(1h) | ex::retry({}) | ex::repeat(3) | ex::finally([] {});
+    const test::allocation_count allocations;
+    const bool finished = ex::sync_wait(ex::when_all(receive, ex::for_each(numbers, 1, send))).has_value();
+    const long made = allocations.made();
+    CHECK(finished);
+    CHECK(made == 0);
+}
+
 /// A callback API that answers when the test says so.
 struct service {
     std::function<void(std::error_code, int)> pending;

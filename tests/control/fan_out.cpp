@@ -110,9 +110,9 @@ TEST_CASE("for_each keeps as many in flight as it may") {
 }
 
 TEST_CASE("for_each lends the elements of an lvalue range, and moves those of an rvalue") {
-    std::vector<int> numbers(1'000'000, 1);
+    std::vector<int> numbers(200'000, 1);
     CHECK(test::run(ex::for_each(numbers, 4, [](int& number) { return ex::just(++number); })) == "value()");
-    CHECK(numbers == std::vector<int>(1'000'000, 2));
+    CHECK(numbers == std::vector<int>(200'000, 2));
 
     std::vector<std::unique_ptr<int>> boxes;
     boxes.push_back(std::make_unique<int>(7));

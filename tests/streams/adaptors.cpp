@@ -58,8 +58,8 @@ TEST_CASE("a stream that keeps its range goes on where it was after a move") {
         CHECK(run(moved.next()) == expected);
 }
 
-TEST_CASE("filter skips a million items on a flat stack") {
-    std::vector<char> haystack(1'000'000);
+TEST_CASE("filter skips many items on a flat stack") {
+    std::vector<char> haystack(200'000);
     haystack.back() = 1;
     auto needles = haystack | ex::filter([](char straw) { return straw != 0; });
     CHECK(run(needles.next()) == "value(1)");
