@@ -42,9 +42,11 @@ private:
 template <class Function>
 class thread {
 public:
-    explicit thread(Function function) : function_(std::move(function)), running_(&call, this) {}
+    explicit thread(Function function) : function_(std::move(function)) {
+        running_.template start<&call>(this);
+    }
     thread(thread&&) = delete;
-    ~thread() { running_.join(); }
+    ~thread() { running_.join_if_started(); }
 
 private:
     static void call(thread* self) noexcept { self->function_(); }

@@ -292,39 +292,24 @@ private:
 /// Starts a function that takes one pointer.
 class thread {
 public:
-    thread() = default;
-
-    template <class Argument>
-    thread(void (*function)(Argument*) noexcept, Argument* argument) {
-        // Not in this object, which may move before the new thread looks.
-        start& call = starts[started++ % std::size(starts)];
-        call = {reinterpret_cast<void (*)()>(function), argument};  // NOLINT: cast back below
-        handle_ = rl::ctx().create_thread(&run<Argument>, &call);
+    template <auto Function, class Argument>
+    void start(Argument* argument) {
+        handle_ = rl::ctx().create_thread(&run<Function, Argument>, argument);
     }
 
-    [[nodiscard]] bool joinable() const noexcept { return handle_ != nullptr; }
-    void join() noexcept {
+    void join_if_started() noexcept {
         const model::own_thread_locals kept;
-        std::exchange(handle_, nullptr)->wait(false, false, model::here());
+        if (handle_ != nullptr) std::exchange(handle_, nullptr)->wait(false, false, model::here());
     }
 
 private:
-    struct start {
-        void (*function)();
-        void* argument;
-    };
-
-    template <class Argument>
-    static void* run(void* opaque) {
-        const start call = *static_cast<start*>(opaque);
+    template <auto Function, class Argument>
+    static void* run(void* argument) {
         const model::own_thread_locals fresh;
-        reinterpret_cast<void (*)(Argument*) noexcept>(call.function)(
-            static_cast<Argument*>(call.argument));  // NOLINT
+        Function(static_cast<Argument*>(argument));
         return nullptr;
     }
 
-    static inline start starts[8];
-    static inline std::size_t started = 0;
     rl::win_waitable_object* handle_ = nullptr;
 };
 

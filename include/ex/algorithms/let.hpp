@@ -35,11 +35,8 @@ class let_operation {
     template <class... Args>
     using arguments_for = pack<std::decay_t<Args>...>;
     template <class... Args>
-    using receiver_for =
-        std::conditional_t<(step_bound<std::decay_t<Args>> || ...),
-                           step_ending_receiver<second_receiver, arguments_for<Args...>>, second_receiver>;
-    template <class... Args>
-    using operation_for = connect_result_t<second_sender_t<Function, Args...>, receiver_for<Args...>>;
+    using operation_for = connect_result_t<second_sender_t<Function, Args...>,
+                                           ending_step_t<second_receiver, arguments_for<Args...>>>;
     template <class... Seconds>
     using first_or = one_of_unique<first_operation, Seconds...>;
     using first_signatures = child_signatures_t<Child, outer_env>;
@@ -82,23 +79,14 @@ private:
     void connect_second(Args&&... args) {
         // Copy first: the arguments may live in the first operation, which makes way for the second.
         auto& kept = arguments_.emplace_from([&] { return detail::make_pack(std::forward<Args>(args)...); });
-        const second_receiver next{{std::addressof(receiver_)}, &start_place_};
-        if constexpr ((step_bound<std::decay_t<Args>> || ...)) {
-            rollback on_failure([&] { kept.apply(end_step{}); });
-            connect_second_to(receiver_for<Args...>{next, &kept}, kept);
-            on_failure.dismiss();
-        } else {
-            connect_second_to(next, kept);
-        }
-    }
-
-    template <class Next, class Arguments>
-    void connect_second_to(Next next, Arguments& kept) {
-        running_.emplace_from([&] {
-            return kept.apply([&](auto&... values) {
-                return ex::connect(detail::invoke_function(std::move(function_), values...), std::move(next));
-            });
-        });
+        rollback on_failure([this] { arguments_.reset(); });
+        const auto connect_next = [&](auto&... values) {
+            const second_receiver next{{std::addressof(receiver_)}, &start_place_};
+            return ex::connect(detail::invoke_function(std::move(function_), values...),
+                               detail::ending_step(next, kept));
+        };
+        running_.emplace_from([&] { return kept.apply(connect_next); });
+        on_failure.dismiss();
     }
 
     Function function_;

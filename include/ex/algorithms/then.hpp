@@ -12,7 +12,6 @@
 #include <ex/core/algorithm.hpp>
 #include <ex/core/attributes.hpp>
 #include <ex/core/operation_data.hpp>
-#include <ex/core/step_bound.hpp>
 #include <ex/core/user_code.hpp>
 
 namespace ex {
@@ -39,12 +38,10 @@ struct then_receiver {
 
     template <class Arrived, class... Args>
     void complete([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
-        if constexpr (!std::is_same_v<Arrived, Channel>) {
-            pass_on(std::move(receiver), std::forward<Args>(args)...);
-        } else if constexpr ((step_bound<Args> || ...)) {
-            detail::send_result_of(receiver, step_function<Function>{function}, std::forward<Args>(args)...);
-        } else {
+        if constexpr (std::is_same_v<Arrived, Channel>) {
             detail::send_result_of(receiver, std::move(function), std::forward<Args>(args)...);
+        } else {
+            pass_on(std::move(receiver), std::forward<Args>(args)...);
         }
     }
 };

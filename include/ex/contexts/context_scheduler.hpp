@@ -14,6 +14,7 @@
 #include <ex/core/receiver.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/detail/clock.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/stop/stop_relay.hpp>
 
@@ -24,10 +25,10 @@ class schedule_operation : job {
 public:
     using operation_state_concept = operation_state_tag;
 
-    schedule_operation(Context* context, Receiver& receiver) noexcept
+    EX_INLINE schedule_operation(Context* context, Receiver& receiver) noexcept
         : job(&complete), context_(context), receiver_(std::move(receiver)) {}
 
-    void start() & noexcept { context_->submit(*this); }
+    EX_INLINE void start() & noexcept { context_->submit(*this); }
 
 private:
     static void complete(job* self) noexcept {
@@ -127,7 +128,7 @@ struct [[nodiscard]] schedule_sender {
     }
 
     template <receiver Receiver>
-    schedule_operation<Context, Receiver> connect(Receiver receiver) const noexcept {
+    EX_INLINE schedule_operation<Context, Receiver> connect(Receiver receiver) const noexcept {
         return {context, receiver};
     }
 
@@ -161,9 +162,9 @@ public:
     using scheduler_concept = scheduler_tag;
     using context_attributes<Context>::query;
 
-    explicit context_scheduler(Context* target) noexcept : context_attributes<Context>{target} {}
+    EX_INLINE explicit context_scheduler(Context* target) noexcept : context_attributes<Context>{target} {}
 
-    schedule_sender<Context> schedule() const noexcept { return {this->context}; }
+    EX_INLINE schedule_sender<Context> schedule() const noexcept { return {this->context}; }
 
     [[nodiscard]] clock::time_point now() const noexcept {
         return clock::time_point(clock::duration(this->context->current_time()));

@@ -10,6 +10,7 @@
 #include <ex/contexts/context_scheduler.hpp>
 #include <ex/contexts/mailbox.hpp>
 #include <ex/contexts/timer_queue.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/sync.hpp>
 
@@ -21,11 +22,11 @@ class EX_PROCESS_WIDE loop_context {
 public:
     using domain = default_domain;
 
-    explicit loop_context(thread_id runner = {}) noexcept : runner_(runner) {}
+    EX_INLINE explicit loop_context(thread_id runner = {}) noexcept : runner_(runner) {}
     loop_context(loop_context&&) = delete;
 
     void submit(job& work) noexcept { mailbox_.post(work); }
-    void finish() noexcept { mailbox_.finish(); }
+    EX_INLINE void finish() noexcept { mailbox_.finish(); }
 
     void add_timer(timer& added, ticks deadline) noexcept { timers_.add(added, deadline, poke{&mailbox_}); }
     void cancel_timer(timer& unwanted) noexcept { timers_.cancel(unwanted, poke{&mailbox_}); }
@@ -40,9 +41,11 @@ public:
     }
 
     [[nodiscard]] bool has_jobs() const noexcept { return mailbox_.has_jobs(); }
-    [[nodiscard]] bool is_done() const noexcept { return mailbox_.is_finished() && timers_.empty(); }
+    [[nodiscard]] EX_INLINE bool is_done() const noexcept {
+        return mailbox_.is_finished() && timers_.empty();
+    }
 
-    void run(const blocking_wait& wait) noexcept {
+    EX_INLINE void run(const blocking_wait& wait) noexcept {
         if (!is_done()) run_until_done(wait);
     }
 
@@ -74,7 +77,7 @@ private:
         return any;
     }
 
-    bool sleep(const blocking_wait& wait) noexcept {
+    EX_INLINE bool sleep(const blocking_wait& wait) noexcept {
         return wait.while_covered([this] { mailbox_.sleep([this] { return timers_.earliest(); }); });
     }
 

@@ -17,6 +17,7 @@
 #include <ex/control/for_each_types.hpp>
 #include <ex/control/step_receiver.hpp>
 #include <ex/control/way_home.hpp>
+#include <ex/detail/exchange.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/scopes/spawning.hpp>
 
@@ -90,7 +91,7 @@ private:
     void drive() noexcept {
         lock_.lock();
         for (;;) {
-            if (lane* ready = std::exchange(filled_, nullptr)) {
+            if (lane* ready = detail::exchange(filled_, nullptr)) {
                 lock_.unlock();
                 run(*ready);
                 if (home_.must_post(receiver_, true)) return home_.post(receiver_, *this);
@@ -117,7 +118,7 @@ private:
         const auto prepare = [this] {
             if (filling_ == nullptr) {
                 filling_ = detail::new_with<lane>(allocator(), this);
-                filling_->next_made = std::exchange(first_lane_.next_made, filling_);
+                filling_->next_made = detail::exchange(first_lane_.next_made, filling_);
             }
             next_.emplace_from([this] { return ex::connect(data_.source.next(), next_receiver{this}); });
         };
@@ -176,11 +177,11 @@ private:
 
     void give_back(lane* spare) noexcept {
         --busy_;
-        if (spare != nullptr) spare->next_free = std::exchange(free_, spare);
+        if (spare != nullptr) spare->next_free = detail::exchange(free_, spare);
     }
 
     void unlock_and_drive(bool at_home) noexcept {
-        const bool paused = !std::exchange(driving_, true);
+        const bool paused = !detail::exchange(driving_, true);
         lock_.unlock();
         if (paused) home_.resume(receiver_, *this, at_home);
     }

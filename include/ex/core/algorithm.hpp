@@ -13,6 +13,7 @@
 #include <ex/core/pipe.hpp>
 #include <ex/core/sender.hpp>
 #include <ex/core/signatures.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/meta.hpp>
 #include <ex/detail/pack.hpp>
 
@@ -37,7 +38,7 @@ struct [[nodiscard]] bound_closure<Algorithm, std::index_sequence<Is...>, Args..
     pack<Args...> args;
 
     template <class Sender>
-    constexpr made_t<Algorithm, Sender, Args...> make_sender(Sender&& sender) && noexcept(
+    EX_INLINE constexpr made_t<Algorithm, Sender, Args...> make_sender(Sender&& sender) && noexcept(
         nothrow_makes<Algorithm, Sender, Args...>) {
         return Algorithm::make_sender(static_cast<Sender&&>(sender),
                                       static_cast<Args&&>(args.pack_element<Is, Args>::value)...);
@@ -61,7 +62,7 @@ template <class Algorithm, class Usage, bool Pipeable = false>
 struct algorithm {
     template <class... Args>
         requires makes<Algorithm, Args...>
-    [[nodiscard]] constexpr auto operator()(Args&&... args) const
+    [[nodiscard]] EX_INLINE constexpr auto operator()(Args&&... args) const
         noexcept(nothrow_makes<Algorithm, Args...>) {
         using verdict = signatures_t<made_t<Algorithm, Args...>>;
         if constexpr (is_mistake<verdict>) {
@@ -73,8 +74,8 @@ struct algorithm {
 
     template <class... Args>
         requires binds<Algorithm, Pipeable, Args...>
-    constexpr bound_closure<Algorithm, std::index_sequence_for<Args...>, std::decay_t<Args>...> operator()(
-        Args&&... args) const noexcept(nothrow_storable<Args...>) {
+    EX_INLINE constexpr bound_closure<Algorithm, std::index_sequence_for<Args...>, std::decay_t<Args>...>
+    operator()(Args&&... args) const noexcept(nothrow_storable<Args...>) {
         return {{}, {{std::decay_t<Args>(static_cast<Args&&>(args))}...}};
     }
 

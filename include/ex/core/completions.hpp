@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <ex/core/simple_form.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/meta.hpp>
 
@@ -36,7 +37,7 @@ using why_not_completed =
 struct set_value_t {
     template <class Receiver, class... Values>
         requires detail::takes_values<Receiver, Values...>
-    constexpr void operator()(Receiver&& receiver, Values&&... values) const noexcept {
+    EX_INLINE constexpr void operator()(Receiver&& receiver, Values&&... values) const noexcept {
         static_assert(detail::simple_receiver<Receiver> ||
                           noexcept(std::declval<Receiver>().set_value(std::declval<Values>()...)),
                       "a receiver's set_value must be noexcept");
@@ -54,7 +55,7 @@ struct set_error_t {
     template <detail::consumable Receiver, class Error>
         requires(!detail::simple_receiver<Receiver>) &&
                 requires { std::declval<Receiver>().set_error(std::declval<Error>()); }
-    constexpr void operator()(Receiver&& receiver, Error&& error) const noexcept {
+    EX_INLINE constexpr void operator()(Receiver&& receiver, Error&& error) const noexcept {
         static_assert(noexcept(std::declval<Receiver>().set_error(std::declval<Error>())),
                       "a receiver's set_error must be noexcept");
         static_cast<Receiver&&>(receiver).set_error(static_cast<Error&&>(error));
@@ -76,7 +77,7 @@ inline constexpr set_error_t set_error{};
 struct set_stopped_t {
     template <detail::consumable Receiver>
         requires requires { std::declval<Receiver>().set_stopped(); }
-    constexpr void operator()(Receiver&& receiver) const noexcept {
+    EX_INLINE constexpr void operator()(Receiver&& receiver) const noexcept {
         static_assert(detail::simple_receiver<Receiver> || noexcept(std::declval<Receiver>().set_stopped()),
                       "a receiver's set_stopped must be noexcept");
         static_cast<Receiver&&>(receiver).set_stopped();

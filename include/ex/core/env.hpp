@@ -42,7 +42,7 @@ concept forwarded = forwarding_query(Query{}) ||
 
 /// Asks one of the library's queries, all of which must be answered without throwing.
 template <class Env, class Query>
-constexpr decltype(auto) ask(const Env& env, const Query& query) noexcept {
+EX_INLINE constexpr decltype(auto) ask(const Env& env, const Query& query) noexcept {
     static_assert(noexcept(env.query(query)), "an environment's query member must be noexcept");
     return env.query(query);
 }
@@ -56,7 +56,7 @@ struct prop {
     Value answer;
 
     template <class... Ignored>
-    constexpr const Value& query(Query /*query*/, Ignored&&... /*args*/) const noexcept {
+    EX_INLINE constexpr const Value& query(Query /*query*/, Ignored&&... /*args*/) const noexcept {
         return answer;
     }
 };
@@ -77,7 +77,7 @@ template <class First, class... Rest>
 class env<First, Rest...> {
 public:
     env() = default;
-    constexpr env(First first, Rest... rest) noexcept(  // NOLINT: implicit, like an aggregate
+    EX_INLINE constexpr env(First first, Rest... rest) noexcept(  // NOLINT: implicit, like an aggregate
         std::is_nothrow_move_constructible_v<First> && (std::is_nothrow_move_constructible_v<Rest> && ...))
         : first_(static_cast<First&&>(first)), rest_(static_cast<Rest&&>(rest)...) {}
     env(const env&) = default;
@@ -86,7 +86,7 @@ public:
 
     template <class Query, class... Args>
         requires detail::answers<First, Query, Args...>
-    constexpr decltype(auto) query(Query query, Args&&... args) const
+    EX_INLINE constexpr decltype(auto) query(Query query, Args&&... args) const
         noexcept(detail::answers_without_throwing<First, Query, Args...>) {
         return std::as_const(first_).query(query, static_cast<Args&&>(args)...);
     }
@@ -115,7 +115,7 @@ struct forwarding_env {
 
     template <forwarded Query, class... Args>
         requires answers<Env, Query, Args...>
-    constexpr decltype(auto) query(Query query, Args&&... args) const
+    EX_INLINE constexpr decltype(auto) query(Query query, Args&&... args) const
         noexcept(answers_without_throwing<Env, Query, Args...>) {
         return static_cast<const std::remove_reference_t<Env>&>(inner).query(query,
                                                                              static_cast<Args&&>(args)...);

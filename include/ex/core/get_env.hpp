@@ -4,13 +4,14 @@
 
 #include <ex/core/env.hpp>
 #include <ex/core/simple_form.hpp>
+#include <ex/detail/config.hpp>
 
 namespace ex {
 
 /// A receiver's environment, or a sender's attributes. The default is `env<>`.
 struct get_env_t {
     template <class T>
-    constexpr decltype(auto) operator()([[maybe_unused]] const T& object) const noexcept {
+    EX_INLINE constexpr decltype(auto) operator()([[maybe_unused]] const T& object) const noexcept {
         if constexpr (requires { object.get_env(); }) {
             static_assert(noexcept(object.get_env()), "a get_env member must be noexcept");
             return object.get_env();
@@ -34,7 +35,7 @@ template <class Receiver>
 using child_env_t = forwarding_env_t<env_of_t<Receiver>>;
 
 template <class Receiver>
-constexpr child_env_t<Receiver> child_env(const Receiver& receiver) noexcept {
+EX_INLINE constexpr child_env_t<Receiver> child_env(const Receiver& receiver) noexcept {
     return child_env_t<Receiver>{ex::get_env(receiver)};
 }
 
@@ -42,7 +43,7 @@ template <class Receiver>
 using receiver_token_t = stop_token_of_t<env_of_t<Receiver>>;
 
 template <class Receiver>
-constexpr receiver_token_t<Receiver> receiver_token(const Receiver& receiver) noexcept {
+EX_INLINE constexpr receiver_token_t<Receiver> receiver_token(const Receiver& receiver) noexcept {
     return ex::get_stop_token(ex::get_env(receiver));
 }
 

@@ -10,6 +10,7 @@
 #include <ex/core/operation_state.hpp>
 #include <ex/core/queries.hpp>
 #include <ex/core/receiver_ref.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/meta.hpp>
 #include <ex/detail/pack.hpp>
 
@@ -40,7 +41,7 @@ concept takes_receivers_allocator =
 /// The data to put into an operation: rebuilt with the receiver's allocator, if it has one that the data
 /// can use, and otherwise as it is.
 template <class Data, class Receiver>
-constexpr decltype(auto) data_for([[maybe_unused]] const Receiver& receiver, Data&& data) {
+EX_INLINE constexpr decltype(auto) data_for([[maybe_unused]] const Receiver& receiver, Data&& data) {
     using plain = std::remove_cvref_t<Data>;
     if constexpr (!takes_receivers_allocator<Data, Receiver>) {
         return static_cast<Data&&>(data);
@@ -93,7 +94,7 @@ private:
 /// Connects `child` to `ChildReceiver{data, receiver}`, so the adaptor needs no operation of its own.
 /// A receiver must move without throwing, though; data that does not is kept in one after all.
 template <class ChildReceiver, class Child, class Data, class Receiver>
-constexpr auto connect_with_data(Child&& child, Data&& data, Receiver& receiver) {
+EX_INLINE constexpr auto connect_with_data(Child&& child, Data&& data, Receiver& receiver) {
     if constexpr (nothrow_storable<ChildReceiver>) {
         return ex::connect(static_cast<Child&&>(child),
                            ChildReceiver{detail::data_for(receiver, static_cast<Data&&>(data)),

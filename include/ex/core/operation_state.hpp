@@ -4,6 +4,8 @@
 #include <concepts>
 #include <type_traits>
 
+#include <ex/detail/config.hpp>
+
 namespace ex {
 
 namespace why {
@@ -18,7 +20,7 @@ struct operation_state_tag {};
 struct start_t {
     template <class Operation>
         requires requires(Operation& operation) { operation.start(); }
-    constexpr void operator()(Operation& operation) const noexcept {
+    EX_INLINE constexpr void operator()(Operation& operation) const noexcept {
         static_assert(noexcept(operation.start()), "an operation's start must be noexcept");
         static_assert(std::is_void_v<decltype(operation.start())>, "an operation's start must return void");
         operation.start();

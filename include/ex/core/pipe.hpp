@@ -9,6 +9,7 @@
 #include <ex/core/scheduler.hpp>
 #include <ex/core/sender.hpp>
 #include <ex/core/signatures.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/meta.hpp>
 
 namespace ex {
@@ -40,7 +41,7 @@ concept library_closure = requires { typename std::remove_cvref_t<Closure>::make
 /// The library's closures can build a sender without checking it, so that whichever function the user
 /// called is the one that reports a mistake.
 template <library_closure Closure, class Sender>
-constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexcept(
+EX_INLINE constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexcept(
     noexcept(std::declval<Closure>().make_sender(std::declval<Sender>())))
     -> decltype(std::declval<Closure>().make_sender(std::declval<Sender>())) {
     return static_cast<Closure&&>(closure).make_sender(static_cast<Sender&&>(sender));
@@ -143,8 +144,8 @@ namespace pipes {
 
 template <class Sender, closure Closure>
     requires applies_to<Closure, Sender>
-[[nodiscard]] constexpr auto operator|(Sender&& sender,
-                                       Closure&& adaptor) noexcept(nothrow_applies_to<Closure, Sender>) {
+[[nodiscard]] EX_INLINE constexpr auto operator|(Sender&& sender, Closure&& adaptor) noexcept(
+    nothrow_applies_to<Closure, Sender>) {
     using verdict = signatures_t<applied_t<Closure, Sender>>;
     if constexpr (is_mistake<verdict>) {
         return verdict::please_fix;

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include <ex/core/env.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/stop/stop_token.hpp>
 
 namespace ex {
@@ -58,7 +59,7 @@ struct handle_query {
 /// Asks an environment for its stop token. The default is never_stop_token.
 struct get_stop_token_t {
     template <class Env>
-    constexpr auto operator()([[maybe_unused]] const Env& env) const noexcept {
+    EX_INLINE constexpr auto operator()([[maybe_unused]] const Env& env) const noexcept {
         if constexpr (detail::answers<Env, get_stop_token_t>) {
             static_assert(stoppable_token<std::remove_cvref_t<decltype(env.query(*this))>>,
                           "the answer to get_stop_token must be a stop token");

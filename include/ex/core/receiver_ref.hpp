@@ -10,6 +10,7 @@
 #include <ex/core/get_env.hpp>
 #include <ex/core/queries.hpp>
 #include <ex/core/receiver.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 
 namespace ex::detail {
@@ -22,15 +23,15 @@ struct reporting_receiver {
     Operation* operation;
 
     template <class... Values>
-    void set_value(Values&&... values) && noexcept {
+    EX_INLINE void set_value(Values&&... values) && noexcept {
         operation->child_completed(ex::set_value, std::forward<Values>(values)...);
     }
     template <class Error>
-    void set_error(Error&& error) && noexcept {
+    EX_INLINE void set_error(Error&& error) && noexcept {
         operation->child_completed(ex::set_error, std::forward<Error>(error));
     }
-    void set_stopped() && noexcept { operation->child_completed(ex::set_stopped); }
-    Env get_env() const noexcept { return operation->env_for_child(); }
+    EX_INLINE void set_stopped() && noexcept { operation->child_completed(ex::set_stopped); }
+    EX_INLINE Env get_env() const noexcept { return operation->env_for_child(); }
 };
 
 template <class Child, class Operation, class Receiver>
@@ -44,7 +45,7 @@ struct receiver_ref {
     Receiver* receiver;
 
     template <class... Values>
-    void set_value(Values&&... values) && noexcept {
+    EX_INLINE void set_value(Values&&... values) && noexcept {
         ex::set_value(std::move(*receiver), std::forward<Values>(values)...);
     }
     template <class Error>
@@ -94,8 +95,8 @@ template <class Env>
 using stoppable_env_t = env<prop<get_stop_token_t, inplace_stop_token>, forwarding_env_t<Env>>;
 
 template <class Receiver>
-stoppable_env_t<env_of_t<Receiver>> stoppable_env(inplace_stop_token token,
-                                                  const Receiver& receiver) noexcept {
+EX_INLINE stoppable_env_t<env_of_t<Receiver>> stoppable_env(inplace_stop_token token,
+                                                            const Receiver& receiver) noexcept {
     return {{{}, token}, detail::child_env(receiver)};
 }
 

@@ -9,6 +9,7 @@
 #include <ex/core/mistake.hpp>
 #include <ex/core/sender.hpp>
 #include <ex/core/simple_form.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/meta.hpp>
 
 namespace ex {
@@ -28,7 +29,7 @@ struct scheduler_tag {};
 /// `schedule(scheduler)` is a sender that completes, with no values, on the scheduler's context.
 struct schedule_t {
     template <detail::has_schedule Scheduler>
-    [[nodiscard]] constexpr auto operator()(Scheduler&& scheduler) const
+    [[nodiscard]] EX_INLINE constexpr auto operator()(Scheduler&& scheduler) const
         noexcept(noexcept(std::declval<Scheduler>().schedule())) {
         return std::forward<Scheduler>(scheduler).schedule();
     }

@@ -7,8 +7,10 @@
 #include <utility>
 
 #include <ex/core/completions.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/invoke.hpp>
+#include <ex/detail/pack.hpp>
 
 namespace ex::detail {
 
@@ -35,9 +37,14 @@ struct step_function {
     invoke_result_t<Function, Args...> operator()(Args&&... args) const
         noexcept(nothrow_invocable<Function, Args...>) {
         const rollback at_the_end([&] { end_step{}(args...); });
-        return detail::invoke_function(std::move(function), std::forward<Args>(args)...);
+        return detail::invoke_function(std::forward<Function>(function), std::forward<Args>(args)...);
     }
 };
+
+template <class Function>
+inline constexpr bool is_step_function = false;
+template <class Function>
+inline constexpr bool is_step_function<step_function<Function>> = true;
 
 /// For `let_value`: the step ends when the second sender completes.
 template <class Receiver, class Pack>
@@ -59,5 +66,19 @@ struct step_ending_receiver : Receiver {
         return std::move(*this);
     }
 };
+
+/// `receiver`, made to release any of the kept values that are step_bound before it completes.
+template <class Receiver, class Indices, class... Values>
+EX_INLINE auto ending_step(Receiver receiver,
+                           [[maybe_unused]] indexed_pack<Indices, Values...>& kept) noexcept {
+    if constexpr ((step_bound<Values> || ...)) {
+        return step_ending_receiver<Receiver, indexed_pack<Indices, Values...>>{receiver, &kept};
+    } else {
+        return receiver;
+    }
+}
+
+template <class Receiver, class Pack>
+using ending_step_t = decltype(detail::ending_step(std::declval<Receiver>(), std::declval<Pack&>()));
 
 }  // namespace ex::detail

@@ -8,6 +8,7 @@
 #include <ex/core/completions.hpp>
 #include <ex/core/mistake.hpp>
 #include <ex/core/signature_sets.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/one_of.hpp>
 #include <ex/detail/pack.hpp>
@@ -44,7 +45,7 @@ struct completion_record<Channel(Args...)> {
     pack<Args...> args;
 
     template <class Receiver>
-    void send_to(Receiver& receiver) noexcept {
+    EX_INLINE void send_to(Receiver& receiver) noexcept {
         args.apply([&receiver](Args&... kept) { Channel{}(std::move(receiver), std::move(kept)...); });
     }
 };
@@ -58,7 +59,7 @@ class stored_completion<completion_signatures<Signatures...>> {
 public:
     /// Keeps copies of the arguments, or else the exception that copying them threw.
     template <class Channel, class... Args>
-    void store(Channel /*channel*/, Args&&... args) noexcept {
+    EX_INLINE void store(Channel /*channel*/, Args&&... args) noexcept {
         const auto copy = [&] {
             return completion_record<Channel(std::decay_t<Args>...)>{
                 {{std::decay_t<Args>(std::forward<Args>(args))}...}};
@@ -72,7 +73,7 @@ public:
 
     /// Completes `receiver`, which may destroy this object.
     template <class Receiver>
-    void send_to(Receiver& receiver) noexcept {
+    EX_INLINE void send_to(Receiver& receiver) noexcept {
         record_.visit([&receiver](auto& record) { record.send_to(receiver); });
     }
 

@@ -8,6 +8,8 @@
 #include <ex/core/completions.hpp>
 #include <ex/core/mistake.hpp>
 #include <ex/core/sender.hpp>
+#include <ex/core/step_bound.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/invoke.hpp>
 #include <ex/detail/slot.hpp>
@@ -48,7 +50,7 @@ constexpr auto why_not_callable() {
 /// Runs `work`. If that throws, completes `receiver` with the exception and returns false; the operation
 /// may then be gone. Pass as `Nothrow` the same test that left the error out of the signatures.
 template <bool Nothrow, class Receiver, class Work>
-[[nodiscard]] bool try_or_set_error([[maybe_unused]] Receiver& receiver, Work&& work) noexcept {
+[[nodiscard]] EX_INLINE bool try_or_set_error([[maybe_unused]] Receiver& receiver, Work&& work) noexcept {
     if constexpr (Nothrow) {
         work();
     } else if (std::exception_ptr error = detail::catch_exception(work)) {
@@ -62,11 +64,11 @@ template <bool Nothrow, class Receiver, class Work>
 template <class Result>
 struct returned {
     template <class Function, class... Args>
-    explicit returned(Function&& function, Args&&... args)
+    EX_INLINE explicit returned(Function&& function, Args&&... args)
         : result(detail::invoke_function(static_cast<Function&&>(function), static_cast<Args&&>(args)...)) {}
 
     template <class Receiver>
-    void send_to(Receiver& receiver) noexcept {
+    EX_INLINE void send_to(Receiver& receiver) noexcept {
         ex::set_value(std::move(receiver), static_cast<Result&&>(result));
     }
 
@@ -89,9 +91,11 @@ struct returned<void> {
 /// Completes `receiver` with what `function(args...)` returns, or with what it throws. Only the function
 /// runs under `try`; the receiver does not.
 template <class Receiver, class Function, class... Args>
-void send_result_of(Receiver& receiver, Function&& function, Args&&... args) noexcept {
+EX_INLINE void send_result_of(Receiver& receiver, Function&& function, Args&&... args) noexcept {
     using holder = returned<std::remove_cv_t<invoke_result_t<Function, Args...>>>;
-    if constexpr (nothrow_invocable<Function, Args...>) {
+    if constexpr ((step_bound<Args> || ...) && !is_step_function<Function>) {
+        detail::send_result_of(receiver, step_function<Function>{function}, std::forward<Args>(args)...);
+    } else if constexpr (nothrow_invocable<Function, Args...>) {
         holder(static_cast<Function&&>(function), static_cast<Args&&>(args)...).send_to(receiver);
     } else {
         slot<holder> result;

@@ -11,6 +11,7 @@
 #include <ex/core/receiver_ref.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/detail/exchange.hpp>
 #include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
 
@@ -56,7 +57,7 @@ public:
     EX_INLINE bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
         suspension_marker marker{this};
         marker_address_ = address_of(&marker);
-        suspension_marker* outer = std::exchange(suspension_marker::innermost, &marker);
+        suspension_marker* outer = detail::exchange(suspension_marker::innermost, &marker);
         ex::start(child_);  // from here on, this object may be gone
         suspension_marker::innermost = outer;
         return !marker.completed;

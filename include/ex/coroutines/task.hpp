@@ -21,6 +21,7 @@
 #include <ex/coroutines/frame_memory.hpp>
 #include <ex/coroutines/resume_at_home.hpp>
 #include <ex/coroutines/task_state.hpp>
+#include <ex/detail/exchange.hpp>
 
 namespace ex {
 
@@ -130,14 +131,14 @@ public:
 
     template <class Allocator, class... Args>
     EX_INLINE static void* operator new(std::size_t size, std::allocator_arg_t /*tag*/,
-                                               const Allocator& allocator, const Args&... /*args*/) {
+                                        const Allocator& allocator, const Args&... /*args*/) {
         return frame_memory::allocate(size, allocator);
     }
 
     template <class Object, class Allocator, class... Args>
     EX_INLINE static void* operator new(std::size_t size, const Object& /*self*/,
-                                               std::allocator_arg_t /*tag*/, const Allocator& allocator,
-                                               const Args&... /*args*/) {
+                                        std::allocator_arg_t /*tag*/, const Allocator& allocator,
+                                        const Args&... /*args*/) {
         return frame_memory::allocate(size, allocator);
     }
 
@@ -186,8 +187,8 @@ public:
     // The place in the source comes as scalars: g++ would write a struct into the frame at every await.
     template <sender Sender>
     EX_INLINE decltype(auto) await_transform(Sender&& sender, const char* file = __builtin_FILE(),
-                                                    const char* in_function = __builtin_FUNCTION(),
-                                                    unsigned line = __builtin_LINE()) {
+                                             const char* in_function = __builtin_FUNCTION(),
+                                             unsigned line = __builtin_LINE()) {
         if (this->state_->watcher != nullptr) {
             this->state_->begin_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), file, in_function,
                                       line);
@@ -279,7 +280,7 @@ public:
 
     task(task&& other) noexcept
         : frame_(std::coroutine_handle<>::from_address(
-              detail::loaded_alone(std::exchange(other.frame_, {}).address()))) {}
+              detail::loaded_alone(detail::exchange(other.frame_, {}).address()))) {}
     ~task() {
         if (frame_) frame_.destroy();
     }

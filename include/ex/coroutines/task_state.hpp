@@ -14,6 +14,7 @@
 #include <ex/core/observer.hpp>
 #include <ex/core/stored_completion.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
+#include <ex/detail/exchange.hpp>
 #include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/stop/stop_relay.hpp>
@@ -75,8 +76,8 @@ struct task_state : job {
     using finisher = void(task_state&, bool stopped) noexcept;
 
     template <class Surroundings, class Env>
-    EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish,
-                                const Surroundings& around, const Env& env)
+    EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish, const Surroundings& around,
+                         const Env& env)
         : job(left_unset{}),
           finish(on_finish),
           environment(around.custom),
@@ -84,7 +85,7 @@ struct task_state : job {
           clock(around.schedulers.clock(env)),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
           stop_token(around.stop.token(get_stop_token(env))),
-          frame(std::exchange(owned, {})) {}
+          frame(detail::exchange(owned, {})) {}
 
     EX_INLINE ~task_state() {
         if (frame) abandon();
@@ -230,7 +231,7 @@ private:
 
     static void complete(state& finished, bool stopped) noexcept {
         auto& self = static_cast<task_operation&>(finished);
-        if (self.frame) std::exchange(self.frame, {}).destroy();
+        if (self.frame) detail::exchange(self.frame, {}).destroy();
         send_result(self, stopped);
     }
 

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <new>
-#include <utility>
 
 #include <ex/detail/config.hpp>
+#include <ex/detail/exchange.hpp>
 #include <ex/detail/spin_lock.hpp>
 
 namespace ex::detail {
@@ -22,7 +22,7 @@ public:
         shelf& own = shelves[size_class(size)];
         if (own.top == nullptr) return allocate_slowly(size_class(size));
         ++own.room;
-        return std::exchange(own.top, own.top->next);
+        return detail::exchange(own.top, own.top->next);
     }
 
     EX_INLINE static void deallocate(void* memory, std::size_t size) noexcept {
@@ -52,7 +52,7 @@ private:
     struct thread_cleanup {
         ~thread_cleanup() {
             thread_has_ended = true;
-            for (shelf& own : shelves) release(std::exchange(own, {}).top);
+            for (shelf& own : shelves) release(detail::exchange(own, {}).top);
         }
     };
 
@@ -87,13 +87,13 @@ private:
 
     EX_COLD static void deallocate_slowly(void* memory, std::size_t index) noexcept {
         if (!may_keep_blocks()) return ::operator delete(memory);
-        block* full = std::exchange(shelves[index], {make_block(memory, nullptr), shelf_size - 1}).top;
+        block* full = detail::exchange(shelves[index], {make_block(memory, nullptr), shelf_size - 1}).top;
         if (full == nullptr) return;
         depot_lock.lock();
         if (depot_bytes + (shelf_size * block_size(index)) <= depot_limit) {
             depot_bytes += shelf_size * block_size(index);
             full->next_shelf = depot[index].load(std::memory_order_relaxed);
-            depot[index].store(std::exchange(full, nullptr), std::memory_order_relaxed);
+            depot[index].store(detail::exchange(full, nullptr), std::memory_order_relaxed);
         }
         depot_lock.unlock();
         release(full);
@@ -106,7 +106,7 @@ private:
     }
 
     static void release(block* top) noexcept {
-        while (top != nullptr) ::operator delete(std::exchange(top, top->next));
+        while (top != nullptr) ::operator delete(detail::exchange(top, top->next));
     }
 
     static inline thread_local constinit shelf shelves[size_classes]{};

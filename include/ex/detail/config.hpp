@@ -61,7 +61,7 @@ inline constexpr bool under_address_sanitizer = false;
 inline constexpr std::size_t cache_line = 128;
 
 /// Tells the processor that this thread is spinning.
-inline void relax_processor() noexcept {
+EX_INLINE void relax_processor() noexcept {
 #if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
     __builtin_ia32_pause();
 #elif defined(__GNUC__) && defined(__aarch64__)

@@ -25,7 +25,7 @@ struct EX_PROCESS_WIDE last_words {
 /// Runs `work` and returns what it threw, or null. The handler has ended by then, so the caller can
 /// complete a receiver without running the rest of the pipeline inside a catch block.
 template <class Work>
-[[nodiscard]] std::exception_ptr catch_exception(Work&& work) noexcept {
+[[nodiscard]] EX_INLINE std::exception_ptr catch_exception(Work&& work) noexcept {
 #if EX_HAS_EXCEPTIONS
     std::exception_ptr error;
     try {
@@ -79,13 +79,13 @@ template <class Exception>
 template <class Undo>
 class [[nodiscard]] rollback {
 public:
-    explicit rollback(Undo undo) noexcept : undo_(static_cast<Undo&&>(undo)) {}
+    EX_INLINE explicit rollback(Undo undo) noexcept : undo_(static_cast<Undo&&>(undo)) {}
     rollback(rollback&&) = delete;
-    ~rollback() {
+    EX_INLINE ~rollback() {
         if (armed_) undo_();
     }
 
-    void dismiss() noexcept { armed_ = false; }
+    EX_INLINE void dismiss() noexcept { armed_ = false; }
 
 private:
     Undo undo_;

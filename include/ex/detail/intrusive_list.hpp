@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ex/detail/config.hpp>
+
 namespace ex::detail {
 
 /// A doubly linked list through the `next` and `previous` members of its nodes. It owns nothing and
@@ -7,11 +9,11 @@ namespace ex::detail {
 template <class Node>
 class intrusive_list {
 public:
-    [[nodiscard]] bool empty() const noexcept { return front_ == nullptr; }
+    [[nodiscard]] EX_INLINE bool empty() const noexcept { return front_ == nullptr; }
     [[nodiscard]] Node* front() const noexcept { return front_; }
 
     /// Whether `node`, which is in no other list, is in this one.
-    [[nodiscard]] bool contains(const Node* node) const noexcept {
+    [[nodiscard]] EX_INLINE bool contains(const Node* node) const noexcept {
         return node->previous != nullptr || node == front_;
     }
 
@@ -22,7 +24,7 @@ public:
         back_ = node;
     }
 
-    void push_front(Node* node) noexcept {
+    EX_INLINE void push_front(Node* node) noexcept {
         node->previous = nullptr;
         node->next = front_;
         (front_ != nullptr ? front_->previous : back_) = node;

@@ -4,13 +4,15 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/detail/config.hpp>
+
 namespace ex::detail {
 
 template <class Function, class... Args>
     requires requires(Function&& function, Args&&... args) {
         static_cast<Function&&>(function)(static_cast<Args&&>(args)...);
     }
-constexpr decltype(auto) invoke_function(Function&& function, Args&&... args) noexcept(
+EX_INLINE constexpr decltype(auto) invoke_function(Function&& function, Args&&... args) noexcept(
     noexcept(static_cast<Function&&>(function)(static_cast<Args&&>(args)...))) {
     return static_cast<Function&&>(function)(static_cast<Args&&>(args)...);
 }

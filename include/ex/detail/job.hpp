@@ -1,16 +1,18 @@
 #pragma once
 
+#include <ex/detail/config.hpp>
+
 namespace ex::detail {
 
 /// Something to run later. Operation states derive from it, so queueing one allocates nothing.
 struct job {
     using function = void(job*) noexcept;
 
-    explicit job(function* to_run) noexcept : execute(to_run), next(nullptr), previous(nullptr) {}
+    EX_INLINE explicit job(function* to_run) noexcept : execute(to_run), next(nullptr), previous(nullptr) {}
     job(job&&) = delete;
 
     /// The job may be gone when this returns.
-    void run() noexcept { execute(this); }
+    EX_INLINE void run() noexcept { execute(this); }
 
     function* execute;
     job* next;

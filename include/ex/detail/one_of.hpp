@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <new>
 
+#include <ex/detail/config.hpp>
 #include <ex/detail/meta.hpp>
 
 namespace ex::detail {
@@ -18,13 +19,13 @@ consteval std::size_t largest_size() {
 template <class... Ts>
 class one_of {
 public:
-    one_of() noexcept {}  // NOLINT: the storage is raw on purpose
+    EX_INLINE one_of() noexcept {}  // NOLINT: the storage is raw on purpose
     one_of(one_of&&) = delete;
-    ~one_of() { destroy(index_); }
+    EX_INLINE ~one_of() { destroy(index_); }
 
     /// Destroys the current object, then builds a new one in place from what `make()` returns.
     template <class Make>
-    auto& emplace_from(Make&& make) {
+    EX_INLINE auto& emplace_from(Make&& make) {
         using type = decltype(make());
         static_assert(among<type, Ts...>, "a sender made a completion that is not among its signatures");
         reset();
@@ -35,26 +36,26 @@ public:
 
     /// Calls `visitor` with the current object, if there is one. The visitor may destroy `*this`.
     template <class Visitor>
-    void visit(Visitor&& visitor) noexcept {
+    EX_INLINE void visit(Visitor&& visitor) noexcept {
         [[maybe_unused]] const unsigned index = index_;
         (void)((index == index_of<Ts> && (visitor(get<Ts>()), true)) || ...);
     }
 
-    void reset() noexcept {
+    EX_INLINE void reset() noexcept {
         const unsigned index = index_;
         index_ = none;
         destroy(index);
     }
 
     template <class T>
-    T& get() noexcept {
+    EX_INLINE T& get() noexcept {
         return *std::launder(static_cast<T*>(static_cast<void*>(storage_)));
     }
 
     [[nodiscard]] bool empty() const noexcept { return index_ == none; }
 
 private:
-    void destroy([[maybe_unused]] unsigned index) noexcept {
+    EX_INLINE void destroy([[maybe_unused]] unsigned index) noexcept {
         (void)((index == index_of<Ts> && (get<Ts>().~Ts(), true)) || ...);
     }
 

@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/detail/config.hpp>
+
 namespace ex::detail {
 
 template <std::size_t Index, class T>
@@ -22,7 +24,7 @@ template <std::size_t... Is, class... Ts>
 struct indexed_pack<std::index_sequence<Is...>, Ts...> : pack_element<Is, Ts>... {
     /// Calls `function` with all the elements.
     template <class Function>
-    constexpr decltype(auto) apply(Function&& function) & {
+    EX_INLINE constexpr decltype(auto) apply(Function&& function) & {
         return function(this->pack_element<Is, Ts>::value...);
     }
     template <class Function>
@@ -35,7 +37,7 @@ struct indexed_pack<std::index_sequence<Is...>, Ts...> : pack_element<Is, Ts>...
     }
 
     template <std::size_t Index>
-    constexpr auto& get() & noexcept {
+    EX_INLINE constexpr auto& get() & noexcept {
         return at<Index>(*this);
     }
     template <std::size_t Index>
@@ -49,7 +51,7 @@ struct indexed_pack<std::index_sequence<Is...>, Ts...> : pack_element<Is, Ts>...
 
 private:
     template <std::size_t Index, class T>
-    static constexpr T& at(pack_element<Index, T>& element) noexcept {
+    EX_INLINE static constexpr T& at(pack_element<Index, T>& element) noexcept {
         return element.value;
     }
 };
@@ -65,7 +67,7 @@ inline constexpr bool is_pack<indexed_pack<Indices, Ts...>> = true;
 
 /// Decayed copies of the arguments.
 template <class... Ts>
-constexpr auto make_pack(Ts&&... values) {
+EX_INLINE constexpr auto make_pack(Ts&&... values) {
     return pack<std::decay_t<Ts>...>{{std::decay_t<Ts>(static_cast<Ts&&>(values))}...};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <utility>
+#include <ex/detail/config.hpp>
+#include <ex/detail/exchange.hpp>
 
 namespace ex::detail {
 
@@ -11,7 +12,7 @@ namespace ex::detail {
 template <class Node>
 class pairing_heap {
 public:
-    [[nodiscard]] Node* top() const noexcept { return root_; }
+    [[nodiscard]] EX_INLINE Node* top() const noexcept { return root_; }
 
     void push(Node* node) noexcept {
         node->first_child = nullptr;
@@ -37,7 +38,7 @@ private:
     static Node* meld(Node* parent, Node* child) noexcept {
         if (parent == nullptr) return child;
         if (child == nullptr) return parent;
-        if (child->precedes(*parent)) std::swap(parent, child);
+        if (child->precedes(*parent)) parent = detail::exchange(child, parent);
         child->sibling = parent->first_child;
         if (child->sibling != nullptr) child->sibling->before = child;
         child->before = parent;

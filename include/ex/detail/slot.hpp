@@ -4,20 +4,22 @@
 #include <new>
 #include <utility>
 
+#include <ex/detail/config.hpp>
+
 namespace ex::detail {
 
 /// Room for one object that is built later and never moves, such as an operation or a stop callback.
 template <class T>
 class slot {
 public:
-    slot() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it
+    EX_INLINE slot() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it
     slot(slot&&) = delete;
-    ~slot() {
+    EX_INLINE ~slot() {
         if (full_) value_.~T();
     }
 
     template <class... Args>
-    T& emplace(Args&&... args) {
+    EX_INLINE T& emplace(Args&&... args) {
         reset();
         ::new (static_cast<void*>(&bytes_)) T(static_cast<Args&&>(args)...);
         full_ = true;
@@ -33,7 +35,7 @@ public:
         return value_;
     }
 
-    void reset() noexcept {
+    EX_INLINE void reset() noexcept {
         if (full_) {
             full_ = false;
             value_.~T();
@@ -41,10 +43,10 @@ public:
     }
 
     explicit operator bool() const noexcept { return full_; }
-    T& get() noexcept { return value_; }  // unlike `*`, this causes no argument-dependent lookup
+    EX_INLINE T& get() noexcept { return value_; }  // unlike `*`, this causes no argument-dependent lookup
     T& operator*() noexcept { return value_; }
     const T& operator*() const noexcept { return value_; }
-    T* operator->() noexcept { return std::addressof(value_); }
+    EX_INLINE T* operator->() noexcept { return std::addressof(value_); }
     const T* operator->() const noexcept { return std::addressof(value_); }
 
 private:

@@ -13,17 +13,17 @@
 
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/detail/thread.hpp>
 
 namespace ex::detail {
 
 using std::atomic;
 using std::condition_variable;
 using std::mutex;
-using std::thread;
 using mutex_lock = std::unique_lock<std::mutex>;
 using thread_id = std::thread::id;
 
-inline thread_id current_thread() noexcept { return std::this_thread::get_id(); }
+EX_INLINE thread_id current_thread() noexcept { return std::this_thread::get_id(); }
 
 /// Paces a thread that polls for something another thread is about to do.
 class EX_PROCESS_WIDE backoff {
@@ -41,7 +41,7 @@ public:
     }
 
     /// True once polling has cost about as much as going to sleep would.
-    [[nodiscard]] bool should_sleep() const noexcept { return rounds_ >= spins + yields; }
+    [[nodiscard]] EX_INLINE bool should_sleep() const noexcept { return rounds_ >= spins + yields; }
 
 private:
     static constexpr int spins = 64;

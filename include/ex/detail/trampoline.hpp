@@ -2,9 +2,8 @@
 // Symmetric transfer would do that only in optimised builds, and only for coroutines.
 #pragma once
 
-#include <utility>
-
 #include <ex/detail/config.hpp>
+#include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
 
@@ -13,7 +12,7 @@ namespace ex::detail {
 class EX_PROCESS_WIDE trampoline {
 public:
     /// Runs `work` on this thread: at once, or if the stack is deep, as soon as the current job returns.
-    static void run(job& work) noexcept { run(work, work.execute); }
+    EX_INLINE static void run(job& work) noexcept { run(work, work.execute); }
 
     /// The same with the job's function given, which saves an indirect call.
     EX_INLINE static void run(job& work, job::function* execute) noexcept {
@@ -28,11 +27,11 @@ public:
     /// may be left waiting for that.
     class blocking_section {
     public:
-        blocking_section() noexcept : outer_depth_(std::exchange(depth, 0)) {
+        EX_INLINE blocking_section() noexcept : outer_depth_(detail::exchange(depth, 0)) {
             if (!deferred.empty()) run_deferred();
         }
         blocking_section(blocking_section&&) = delete;
-        ~blocking_section() { depth = outer_depth_; }
+        EX_INLINE ~blocking_section() { depth = outer_depth_; }
 
     private:
         int outer_depth_;

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <limits>
-#include <utility>
 
 #include <ex/detail/exceptions.hpp>
+#include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/sync.hpp>
@@ -93,9 +93,9 @@ class counted_association {
 public:
     counted_association() = default;
     counted_association(counted_association&& other) noexcept
-        : counter_(std::exchange(other.counter_, nullptr)) {}
+        : counter_(detail::exchange(other.counter_, nullptr)) {}
     counted_association& operator=(counted_association other) noexcept {
-        std::swap(counter_, other.counter_);
+        counter_ = detail::exchange(other.counter_, counter_);
         return *this;
     }
     ~counted_association() {

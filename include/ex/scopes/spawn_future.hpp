@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <ex/core/stored_completion.hpp>
+#include <ex/detail/exchange.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/scopes/spawning.hpp>
@@ -89,7 +90,7 @@ public:
     explicit future_handle(future_state<Signatures>* state) noexcept : state_(state) {}
     future_handle(future_handle&& other) noexcept : state_(other.release()) {}
     future_handle& operator=(future_handle other) noexcept {
-        std::swap(state_, other.state_);
+        state_ = detail::exchange(other.state_, state_);
         return *this;
     }
     ~future_handle() {
@@ -99,7 +100,7 @@ public:
     }
 
     future_state<Signatures>* get() const noexcept { return state_; }
-    future_state<Signatures>* release() noexcept { return std::exchange(state_, nullptr); }
+    future_state<Signatures>* release() noexcept { return detail::exchange(state_, nullptr); }
 
 private:
     future_state<Signatures>* state_;

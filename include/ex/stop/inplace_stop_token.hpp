@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/detail/config.hpp>
+#include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/spin_lock.hpp>
@@ -33,7 +35,7 @@ public:
 
     [[nodiscard]] bool stop_requested() const noexcept;
     [[nodiscard]] bool stop_possible() const noexcept { return source_ != nullptr; }
-    void swap(inplace_stop_token& other) noexcept { std::swap(source_, other.source_); }
+    void swap(inplace_stop_token& other) noexcept { source_ = detail::exchange(other.source_, source_); }
     bool operator==(const inplace_stop_token&) const = default;
 
 private:
@@ -41,7 +43,8 @@ private:
     template <class Callback>
     friend class inplace_stop_callback;
 
-    constexpr explicit inplace_stop_token(const inplace_stop_source* source) noexcept : source_(source) {}
+    EX_INLINE constexpr explicit inplace_stop_token(const inplace_stop_source* source) noexcept
+        : source_(source) {}
 
     const inplace_stop_source* source_ = nullptr;
 };
@@ -49,15 +52,19 @@ private:
 /// Makes stop requests. One of its own callbacks may destroy it, once no other callback is left.
 class inplace_stop_source {
 public:
-    inplace_stop_source() noexcept = default;
+    EX_INLINE inplace_stop_source() noexcept = default;
     inplace_stop_source(inplace_stop_source&&) = delete;
-    ~inplace_stop_source() { settle(); }
+    EX_INLINE ~inplace_stop_source() { settle(); }
 
-    [[nodiscard]] constexpr inplace_stop_token get_token() const noexcept { return inplace_stop_token(this); }
+    [[nodiscard]] EX_INLINE constexpr inplace_stop_token get_token() const noexcept {
+        return inplace_stop_token(this);
+    }
     static constexpr bool stop_possible() noexcept { return true; }
 
     // Acquire pairs with the release in request_stop().
-    [[nodiscard]] bool stop_requested() const noexcept { return requested_.load(std::memory_order_acquire); }
+    [[nodiscard]] EX_INLINE bool stop_requested() const noexcept {
+        return requested_.load(std::memory_order_acquire);
+    }
 
     /// Runs the callbacks on this thread. Only the first call does so, and only it returns true.
     bool request_stop() noexcept {
@@ -127,7 +134,7 @@ private:
 
     /// After this, no request_stop() that has begun touches the source again. One on another thread is
     /// waited for; one further up this thread's stack is told to leave.
-    void settle() noexcept {
+    EX_INLINE void settle() noexcept {
         if (stop_requested()) dismiss_request();
     }
 
@@ -135,11 +142,11 @@ private:
         lock_.lock();
         detail::backoff waiting;
         while (requested_elsewhere()) pause_unlocked(waiting);
-        if (request_ != nullptr) std::exchange(request_, nullptr)->source_is_gone = true;
+        if (request_ != nullptr) detail::exchange(request_, nullptr)->source_is_gone = true;
         lock_.unlock();
     }
 
-    bool requested_elsewhere() const noexcept {
+    EX_INLINE bool requested_elsewhere() const noexcept {
         return request_ != nullptr && request_->thread != detail::current_thread();
     }
 

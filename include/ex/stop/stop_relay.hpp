@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/detail/config.hpp>
 #include <ex/detail/slot.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 #include <ex/stop/stop_token.hpp>
@@ -21,18 +22,18 @@ using stop_listener = slot<stop_callback_for_t<Token, Callback>>;
 template <class OuterToken>
 class stop_relay {
 public:
-    void attach(const OuterToken& outer) noexcept {
+    EX_INLINE void attach(const OuterToken& outer) noexcept {
         if (outer.stop_possible()) listener_.emplace(outer, forward_request{&source_});
     }
 
-    void detach() noexcept {
+    EX_INLINE void detach() noexcept {
         listener_.reset();
         source_.settle();
     }
 
-    void request_stop() noexcept { source_.request_stop(); }
+    EX_INLINE void request_stop() noexcept { source_.request_stop(); }
     [[nodiscard]] bool stop_requested() const noexcept { return source_.stop_requested(); }
-    [[nodiscard]] inplace_stop_token token() const noexcept { return source_.get_token(); }
+    [[nodiscard]] EX_INLINE inplace_stop_token token() const noexcept { return source_.get_token(); }
     [[nodiscard]] bool has_callbacks() const noexcept { return source_.has_callbacks(); }
 
 private:

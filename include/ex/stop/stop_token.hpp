@@ -9,6 +9,8 @@
 #include <stop_token>
 #endif
 
+#include <ex/detail/config.hpp>
+
 namespace ex {
 namespace detail {
 
@@ -60,7 +62,7 @@ concept unstoppable_token =
 class never_stop_token {
     struct no_callback {
         template <class Callback>
-        explicit no_callback(never_stop_token /*token*/, Callback&& /*callback*/) noexcept {}
+        EX_INLINE explicit no_callback(never_stop_token /*token*/, Callback&& /*callback*/) noexcept {}
     };
 
 public:
@@ -68,7 +70,7 @@ public:
     using callback_type = no_callback;
 
     static constexpr bool stop_requested() noexcept { return false; }
-    static constexpr bool stop_possible() noexcept { return false; }
+    EX_INLINE static constexpr bool stop_possible() noexcept { return false; }
     bool operator==(const never_stop_token&) const = default;
 };
 

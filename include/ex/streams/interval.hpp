@@ -20,13 +20,14 @@ struct interval_t;
 
 namespace detail {
 
-template <class Tag>
+// The types are parameters so that a program with no interval does not instantiate them.
+template <class Tag, class Count = std::size_t, class Ticks = ticks>
 class interval_stream {
     /// Only a tick that is delivered moves the stream on, so a cancelled next() loses none.
     struct tick {
         interval_stream* stream;
 
-        std::optional<std::size_t> operator()() const noexcept {
+        std::optional<Count> operator()() const noexcept {
             stream->due_ = detail::saturating_add(*stream->due_, stream->period_);
             return stream->count_++;
         }
@@ -37,7 +38,7 @@ class interval_stream {
 
     struct [[nodiscard]] next_sender {
         using sender_concept = sender_tag;
-        using value_tuple = std::tuple<std::optional<std::size_t>>;
+        using value_tuple = std::tuple<std::optional<Count>>;
 
         EX_NO_UNIQUE_ADDRESS Tag tag;
         interval_stream* stream;
@@ -69,7 +70,7 @@ private:
     }
 
     ticks period_;
-    std::optional<ticks> due_;
+    std::optional<Ticks> due_;
     std::size_t count_ = 0;
 };
 

@@ -13,6 +13,7 @@
 #include <optional>
 #include <utility>
 
+#include <ex/detail/exchange.hpp>
 #include <ex/streams/channel.hpp>
 #include <ex/streams/waiting_sender.hpp>
 
@@ -76,9 +77,9 @@ public:
         using released_with_its_step = void;
 
         permit() = default;
-        permit(permit&& other) noexcept : owner_(std::exchange(other.owner_, nullptr)) {}
+        permit(permit&& other) noexcept : owner_(detail::exchange(other.owner_, nullptr)) {}
         permit& operator=(permit other) noexcept {
-            std::swap(owner_, other.owner_);
+            owner_ = detail::exchange(other.owner_, owner_);
             return *this;
         }
         ~permit() { release(); }
@@ -87,7 +88,7 @@ public:
 
         /// Gives it back now.
         void release() noexcept {
-            detail::semaphore_state* owner = std::exchange(owner_, nullptr);
+            detail::semaphore_state* owner = detail::exchange(owner_, nullptr);
             if (owner == nullptr) return;
             detail::woken_waiters woken;
             owner->lock.lock();

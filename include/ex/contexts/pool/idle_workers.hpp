@@ -30,15 +30,17 @@ public:
         if (needs_waking(counts_.load(std::memory_order_seq_cst))) wake_one();
     }
 
-    void begin_search() noexcept { counts_.fetch_add(one_searching, std::memory_order_seq_cst); }
+    EX_INLINE void begin_search() noexcept { counts_.fetch_add(one_searching, std::memory_order_seq_cst); }
 
     /// Returns true if others sleep and none searches. The caller must then notify() if it sees more work.
-    [[nodiscard]] bool end_search() noexcept {
+    [[nodiscard]] EX_INLINE bool end_search() noexcept {
         return needs_waking(counts_.fetch_sub(one_searching, std::memory_order_seq_cst) - one_searching);
     }
 
     /// The time by which some sleeper will wake of itself. A timer before that counts as work.
-    [[nodiscard]] ticks watched_deadline() const noexcept { return watched_.load(std::memory_order_seq_cst); }
+    [[nodiscard]] EX_INLINE ticks watched_deadline() const noexcept {
+        return watched_.load(std::memory_order_seq_cst);
+    }
 
     /// A searcher sleeps, and is a searcher again on return. `wake_by()` is its last look for work: it gives
     /// `long_ago` if there is some, or else the earliest timer.
@@ -68,7 +70,7 @@ public:
     }
 
     /// Wakes `target` if it is asleep.
-    void wake(sleeper& target) noexcept {
+    EX_INLINE void wake(sleeper& target) noexcept {
         if (withdraw(target)) target.bed.unpark();
     }
 
@@ -96,7 +98,7 @@ private:
     static constexpr std::uint64_t one_searching = 1;
     static constexpr std::uint64_t one_sleeping = std::uint64_t{1} << 32U;
 
-    static bool needs_waking(std::uint64_t counts) noexcept {
+    EX_INLINE static bool needs_waking(std::uint64_t counts) noexcept {
         return counts != 0 && counts % one_sleeping == 0;
     }
 

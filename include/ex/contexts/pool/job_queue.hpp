@@ -20,7 +20,7 @@ namespace ex::detail {
 class alignas(cache_line) job_queue {
 public:
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
-    [[nodiscard]] bool has_jobs() const noexcept {
+    [[nodiscard]] EX_INLINE bool has_jobs() const noexcept {
         return fullness_.load(std::memory_order_seq_cst) != fullness::empty;
     }
 
@@ -77,13 +77,13 @@ public:
 
     /// Moves some of the oldest jobs to `loot`. A lone job is most likely what its worker runs next, with
     /// the data in its cache, so that is taken only once it has been neglected.
-    void steal(intrusive_list<job>& loot) noexcept {
+    EX_INLINE void steal(intrusive_list<job>& loot) noexcept {
         const fullness level = fullness_.load(std::memory_order_relaxed);
         if (level == fullness::several || (level == fullness::lone_job && is_neglected())) take_loot(loot);
     }
 
     /// Steals only from a worker that has taken no job for a while: it may be blocked.
-    void steal_if_neglected(intrusive_list<job>& loot) noexcept {
+    EX_INLINE void steal_if_neglected(intrusive_list<job>& loot) noexcept {
         if (has_jobs() && is_neglected()) take_loot(loot);
     }
 
@@ -114,12 +114,12 @@ private:
         unlock();
     }
 
-    job* take_own(job* work) noexcept {
+    EX_INLINE job* take_own(job* work) noexcept {
         if (work != nullptr) --own_count_;
         return work;
     }
 
-    [[nodiscard]] fullness measure() const noexcept {
+    [[nodiscard]] EX_INLINE fullness measure() const noexcept {
         if (own_count_ > 1 || !arrivals_.empty()) return fullness::several;
         return own_count_ == 1 ? fullness::lone_job : fullness::empty;
     }
@@ -133,7 +133,7 @@ private:
         lock_.unlock();
     }
 
-    job* unlock_with(job* taken) noexcept {
+    EX_INLINE job* unlock_with(job* taken) noexcept {
         unlock();
         return taken;
     }
@@ -152,12 +152,12 @@ private:
 /// Where threads outside the pool leave jobs, without a lock.
 class alignas(cache_line) job_inbox {
 public:
-    [[nodiscard]] bool has_jobs() const noexcept {
+    [[nodiscard]] EX_INLINE bool has_jobs() const noexcept {
         return newest_.load(std::memory_order_seq_cst) != nullptr;
     }
 
     // Sequentially consistent for idle_workers; as a release it pairs with the acquire in take_all().
-    void push(job& work) noexcept {
+    EX_INLINE void push(job& work) noexcept {
         job* newest = newest_.load(std::memory_order_relaxed);
         do {
             work.next = newest;
@@ -165,7 +165,7 @@ public:
                                                 std::memory_order_relaxed));
     }
 
-    void take_all(intrusive_list<job>& jobs) noexcept {
+    EX_INLINE void take_all(intrusive_list<job>& jobs) noexcept {
         if (has_jobs()) jobs.append_stack(newest_.exchange(nullptr, std::memory_order_acquire));
     }
 

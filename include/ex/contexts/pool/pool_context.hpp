@@ -9,6 +9,7 @@
 #include <ex/contexts/timer_queue.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/detail/exchange.hpp>
 
 namespace ex::detail {
 
@@ -42,12 +43,12 @@ public:
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-    [[nodiscard]] bool owns_this_thread() const noexcept {
+    [[nodiscard]] EX_INLINE bool owns_this_thread() const noexcept {
         const worker* current = worker::of_this_thread();
         return current != nullptr && &current->pool == this;
     }
 
-    void submit(job& work) noexcept {
+    EX_INLINE void submit(job& work) noexcept {
         if (owns_this_thread()) {
             worker::of_this_thread()->queue.push(work);
             idle.notify();
@@ -59,8 +60,9 @@ public:
     /// Leaves the job for whichever worker is free first.
     void submit_to_inbox(job& work) noexcept {
         // Each thread keeps to one inbox, so its jobs stay in order and submitters seldom meet.
-        if (submitter_number == 0)
+        if (submitter_number == 0) {
             submitter_number = submitters_seen.fetch_add(1, std::memory_order_relaxed) + 1;
+        }
         worker& target = *regulars_[submitter_number % size_];
         // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
         // pairs with the acquire in shut_down().
@@ -89,11 +91,9 @@ private:
 
     /// When a worker is next needed: `long_ago` if a job is waiting, or else the earliest timer.
     [[nodiscard]] ticks wake_by() const noexcept {
-        const worker* candidate = first_;
-        do {
-            if (candidate->has_jobs()) return long_ago;
-            candidate = candidate->neighbour();
-        } while (candidate != first_);
+        for (const worker* each = first_; each != nullptr; each = after(*each)) {
+            if (each->has_jobs()) return long_ago;
+        }
         return timers.earliest();
     }
 
@@ -111,7 +111,7 @@ private:
         }
         on_duty_.fetch_add(1, std::memory_order_relaxed);
         rollback on_failure([this] { on_duty_.fetch_sub(1, std::memory_order_relaxed); });
-        added->thread = thread(&serve, added);
+        added->thread.start<&serve>(added);
         on_failure.dismiss();
         return *added;
     }
@@ -145,8 +145,9 @@ private:
         const mutex_lock lock(staff_mutex_);
         worker* hired = spares_;
         if (hired == nullptr) {
-            if (!out_of_threads_)
+            if (!out_of_threads_) {
                 out_of_threads_ = detail::catch_exception([&] { hired = &add_worker(); }) != nullptr;
+            }
             return hired;
         }
         spares_ = hired->next_spare;
@@ -162,7 +163,7 @@ private:
     }
 
     /// Waits until every job has run, and every job that those have queued.
-    void drain() noexcept {
+    EX_INLINE void drain() noexcept {
         timers.close();
         notify_if_work_waits();
         idle.wait_until([this](std::size_t sleepers) {
@@ -176,22 +177,22 @@ private:
             closing_ = true;
             for (; spares_ != nullptr; spares_ = spares_->next_spare) spares_->rest.bed.unpark();
         }
-        for_each_worker([](worker& each) {
-            for (backoff waiting; each.submitters.load(std::memory_order_acquire) != 0;) waiting.pause();
-            each.pool.dismiss(each);
-        });
-        for_each_worker([](worker& each) {
-            if (each.thread.joinable()) each.thread.join();
-        });
-        for_each_worker([](worker& each) { delete &each; });
+        for (worker* each = first_; each != nullptr; each = after(*each)) {
+            for (backoff waiting; each->submitters.load(std::memory_order_acquire) != 0;) waiting.pause();
+            dismiss(*each);
+        }
+        for (worker* each = first_; each != nullptr; each = after(*each)) each->thread.join_if_started();
+        for (worker* each = first_ != nullptr ? after(*first_) : nullptr; each != nullptr;) {
+            delete detail::exchange(each, after(*each));
+        }
+        delete first_;
         delete[] regulars_;
     }
 
-    void for_each_worker(void (*action)(worker&)) noexcept {
-        if (first_ == nullptr) return;
-        for (worker* each = first_->neighbour(); each != first_;)
-            action(*std::exchange(each, each->neighbour()));
-        action(*first_);
+    /// Goes once round the ring of workers: null after the last.
+    [[nodiscard]] worker* after(const worker& each) const noexcept {
+        worker* next = each.neighbour();
+        return next != first_ ? next : nullptr;
     }
 
     static inline atomic<std::size_t> submitters_seen{0};

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <thread>
 
 #include <ex/contexts/blocking_wait.hpp>
 #include <ex/contexts/pool/idle_workers.hpp>
@@ -19,7 +18,7 @@ public:
     explicit worker(Pool& owner) noexcept : pool(owner) {}
 
     /// The worker that this thread is, if any.
-    static worker* of_this_thread() noexcept { return static_cast<worker*>(busy_thread::current); }
+    EX_INLINE static worker* of_this_thread() noexcept { return static_cast<worker*>(busy_thread::current); }
 
     /// Runs jobs until it is told to leave.
     void work() noexcept {
@@ -34,12 +33,16 @@ public:
     }
 
     // Sequentially consistent, because to a worker that is about to sleep this is like new work.
-    [[nodiscard]] bool is_leaving() const noexcept { return leaving.load(std::memory_order_seq_cst); }
+    [[nodiscard]] EX_INLINE bool is_leaving() const noexcept {
+        return leaving.load(std::memory_order_seq_cst);
+    }
 
     // All workers form a ring. Sequentially consistent, so that a last look for work misses no newcomer.
-    [[nodiscard]] worker* neighbour() const noexcept { return next.load(std::memory_order_seq_cst); }
+    [[nodiscard]] EX_INLINE worker* neighbour() const noexcept {
+        return next.load(std::memory_order_seq_cst);
+    }
 
-    [[nodiscard]] bool has_jobs() const noexcept { return queue.has_jobs() || inbox.has_jobs(); }
+    [[nodiscard]] EX_INLINE bool has_jobs() const noexcept { return queue.has_jobs() || inbox.has_jobs(); }
 
     Pool& pool;
     atomic<worker*> next{this};
@@ -88,7 +91,7 @@ private:
         return first;
     }
 
-    void keep(intrusive_list<job>& jobs) noexcept {
+    EX_INLINE void keep(intrusive_list<job>& jobs) noexcept {
         if (jobs.empty()) return;
         queue.accept(jobs);
         pool.idle.notify();  // while they were in no queue, a worker may have found nothing and slept
