@@ -88,7 +88,8 @@ public:
         requires detail::answers<First, Query, Args...>
     EX_INLINE constexpr decltype(auto) query(Query query, Args&&... args) const
         noexcept(detail::answers_without_throwing<First, Query, Args...>) {
-        return std::as_const(first_).query(query, static_cast<Args&&>(args)...);
+        return static_cast<const std::remove_reference_t<First>&>(first_).query(query,
+                                                                                static_cast<Args&&>(args)...);
     }
 
     template <class Query, class... Args>

@@ -103,7 +103,7 @@ EX_INLINE void send_result_of(Receiver& receiver, Function&& function, Args&&...
                 [&] { result.emplace(static_cast<Function&&>(function), static_cast<Args&&>(args)...); })) {
             ex::set_error(std::move(receiver), std::move(error));
         } else {
-            result->send_to(receiver);
+            result.get().send_to(receiver);
         }
     }
 }

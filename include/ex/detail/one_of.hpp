@@ -49,7 +49,7 @@ public:
 
     template <class T>
     EX_INLINE T& get() noexcept {
-        return *std::launder(static_cast<T*>(static_cast<void*>(storage_)));
+        return *__builtin_launder(static_cast<T*>(static_cast<void*>(storage_)));
     }
 
     [[nodiscard]] bool empty() const noexcept { return index_ == none; }

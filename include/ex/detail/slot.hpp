@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <new>
 #include <utility>
 
@@ -46,8 +45,8 @@ public:
     EX_INLINE T& get() noexcept { return value_; }  // unlike `*`, this causes no argument-dependent lookup
     T& operator*() noexcept { return value_; }
     const T& operator*() const noexcept { return value_; }
-    EX_INLINE T* operator->() noexcept { return std::addressof(value_); }
-    const T* operator->() const noexcept { return std::addressof(value_); }
+    EX_INLINE T* operator->() noexcept { return __builtin_addressof(value_); }
+    const T* operator->() const noexcept { return __builtin_addressof(value_); }
 
 private:
     union {

@@ -21,7 +21,7 @@ class alignas(cache_line) job_queue {
 public:
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
     [[nodiscard]] EX_INLINE bool has_jobs() const noexcept {
-        return fullness_.load(std::memory_order_seq_cst) != fullness::empty;
+        return fullness_.load(std::memory_order_seq_cst) != empty;
     }
 
     void push(job& work) noexcept {
@@ -79,7 +79,7 @@ public:
     /// the data in its cache, so that is taken only once it has been neglected.
     EX_INLINE void steal(intrusive_list<job>& loot) noexcept {
         const fullness level = fullness_.load(std::memory_order_relaxed);
-        if (level == fullness::several || (level == fullness::lone_job && is_neglected())) take_loot(loot);
+        if (level == several || (level == lone_job && is_neglected())) take_loot(loot);
     }
 
     /// Steals only from a worker that has taken no job for a while: it may be blocked.
@@ -88,7 +88,10 @@ public:
     }
 
 private:
-    enum class fullness : unsigned char { empty, lone_job, several };
+    using fullness = unsigned char;
+    static constexpr fullness empty = 0;
+    static constexpr fullness lone_job = 1;
+    static constexpr fullness several = 2;
 
     static constexpr std::size_t largest_theft = 16;
     static constexpr std::size_t jobs_per_stolen_job = 32;  // a recursion is rarely deeper than this
@@ -120,8 +123,8 @@ private:
     }
 
     [[nodiscard]] EX_INLINE fullness measure() const noexcept {
-        if (own_count_ > 1 || !arrivals_.empty()) return fullness::several;
-        return own_count_ == 1 ? fullness::lone_job : fullness::empty;
+        if (own_count_ > 1 || !arrivals_.empty()) return several;
+        return own_count_ == 1 ? lone_job : empty;
     }
 
     void unlock() noexcept {
@@ -139,7 +142,7 @@ private:
     }
 
     atomic<ticks> noticed_at_{never};
-    atomic<fullness> fullness_{fullness::empty};
+    atomic<fullness> fullness_{empty};
     spin_lock lock_;  // guards the rest, and writes to fullness_
     bool arrivals_turn_ = false;
     intrusive_list<job> own_;
