@@ -1,0 +1,241 @@
+// The promise of a task: what co_await, co_yield and co_return do in its body.
+#pragma once
+
+#include <coroutine>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <ex/algorithms/affine.hpp>
+#include <ex/coroutines/as_awaitable.hpp>
+#include <ex/coroutines/frame_memory.hpp>
+#include <ex/coroutines/resume_at_home.hpp>
+#include <ex/coroutines/task_state.hpp>
+#include <ex/detail/config.hpp>
+
+namespace ex {
+
+template <class T, class Environment>
+class task;
+
+namespace why {
+struct co_return_needs_a_value_of_the_tasks_type;
+struct a_task_is_not_a_generator_so_co_yield_takes_only_with_error;
+struct the_error_must_convert_to_exactly_one_of_the_tasks_error_types;
+}  // namespace why
+
+/// `co_yield with_error{error}` ends a task with that error, without throwing.
+template <class Error>
+struct with_error {
+    using type = std::remove_cvref_t<Error>;
+
+    // Not an aggregate: g++ 12 destroys the member of an aggregate temporary in co_yield twice.
+    with_error(type reason) noexcept(std::is_nothrow_move_constructible_v<type>)  // NOLINT: like an aggregate
+        : error(std::move(reason)) {}
+
+    type error;
+};
+
+template <class Error>
+with_error(Error) -> with_error<Error>;
+
+namespace detail {
+
+/// Ends the task once it is suspended, since that destroys the frame.
+template <class State>
+struct finish_task {
+    State* state;
+
+    static constexpr bool await_ready() noexcept { return false; }
+    void await_suspend(std::coroutine_handle<> /*frame*/) const noexcept { state->finish(*state, false); }
+    static void await_resume() noexcept {}
+};
+
+/// At the end of the body, a task need not suspend if whoever resumed it will take it from here.
+template <class State>
+struct leave_task : finish_task<State> {
+    [[nodiscard]] bool await_ready() const noexcept {
+        bool* ended = this->state->tell_resumer;
+        if (ended != nullptr) *ended = true;
+        return ended != nullptr;
+    }
+};
+
+template <class Error>
+struct accepting_rule {
+    template <class Declared>
+        requires(!std::is_convertible_v<Error, Declared>)
+    static completion_signatures<> rewrite(set_error_t (*)(Declared));
+};
+
+struct co_return_statement;
+
+// A promise may have return_value or return_void, but not both.
+template <class T, class Environment>
+class task_return {
+public:
+    template <class Value = T>
+        requires std::is_constructible_v<T, Value>
+    void return_value(Value&& value) {
+        state_->result.emplace(std::in_place, std::forward<Value>(value));
+    }
+
+    template <class Other, class Mistake = refusal_t<std::is_constructible_v<T, Other>, co_return_statement,
+                                                     why::co_return_needs_a_value_of_the_tasks_type, Other>>
+    auto return_value(Other&& other);
+
+protected:
+    task_state<T, Environment>* state_ = nullptr;
+};
+
+template <class Environment>
+class task_return<void, Environment> {
+public:
+    void return_void() noexcept {}
+
+protected:
+    task_state<void, Environment>* state_ = nullptr;
+};
+
+template <class T, class Environment>
+class task_promise : public task_return<T, Environment> {
+    using options = task_options<Environment>;
+    using state = task_state<T, Environment>;
+
+    template <class Sender>
+    static constexpr bool needs_way_back =
+        !std::is_same_v<typename options::scheduler, inline_scheduler> && !completes_where_started<Sender>;
+
+    template <class Sender, class Self = task_promise>
+    using connect_verdict_t =
+        nested_mistake_t<decltype(std::declval<Self&>().await_and_come_back(std::declval<Sender>())), Sender,
+                         task_env<T, Environment>>;
+
+public:
+    // Unless these are inlined, g++ warns that they do not match operator delete.
+    EX_INLINE static void* operator new(std::size_t size) {
+        return frame_memory::allocate(size, typename options::allocator());
+    }
+
+    template <class Allocator, class... Args>
+    EX_INLINE static void* operator new(std::size_t size, std::allocator_arg_t /*tag*/,
+                                        const Allocator& allocator, const Args&... /*args*/) {
+        return frame_memory::allocate(size, allocator);
+    }
+
+    template <class Object, class Allocator, class... Args>
+    EX_INLINE static void* operator new(std::size_t size, const Object& /*self*/,
+                                        std::allocator_arg_t /*tag*/, const Allocator& allocator,
+                                        const Args&... /*args*/) {
+        return frame_memory::allocate(size, allocator);
+    }
+
+    EX_INLINE static void operator delete(void* frame, std::size_t size) noexcept {
+        frame_memory::deallocate(frame, size);
+    }
+
+    task<T, Environment> get_return_object() noexcept {
+        return task<T, Environment>(std::coroutine_handle<task_promise>::from_promise(*this));
+    }
+
+    static constexpr std::suspend_always initial_suspend() noexcept { return {}; }
+    leave_task<state> final_suspend() const noexcept { return {{this->state_}}; }
+
+    void unhandled_exception() noexcept {
+        if constexpr (has_signature<typename options::errors, set_error_t(std::exception_ptr)>) {
+            this->state_->error.store(set_error, std::current_exception());
+        } else {
+            detail::terminate_because("an exception left a task whose error_types has no std::exception_ptr");
+        }
+    }
+
+    std::coroutine_handle<> unhandled_stopped() noexcept {
+        this->state_->finish(*this->state_, true);
+        return std::noop_coroutine();
+    }
+
+    template <class Error>
+    auto yield_value(with_error<Error> ending) {
+        using given = typename with_error<Error>::type;
+        using matches = rewrite_t<typename options::errors, accepting_rule<given>>;
+        if constexpr (count_of<set_error_t, matches> != 1) {
+            return mistake<task<T, Environment>,
+                           why::the_error_must_convert_to_exactly_one_of_the_tasks_error_types, given,
+                           typename options::errors>::please_fix;
+        } else {
+            front_t<front_t<argument_lists_t<set_error_t, matches>>> converted = std::move(ending.error);
+            this->state_->error.store(set_error, std::move(converted));
+            return finish_task<state>{this->state_};
+        }
+    }
+
+    template <class Other, class Why = why::a_task_is_not_a_generator_so_co_yield_takes_only_with_error>
+    auto yield_value(const Other& other);
+
+    // The place in the source comes as scalars: g++ would write a struct into the frame at every await.
+    template <sender Sender>
+    EX_INLINE decltype(auto) await_transform(Sender&& sender, const char* file = __builtin_FILE(),
+                                             const char* in_function = __builtin_FUNCTION(),
+                                             unsigned line = __builtin_LINE()) {
+        if (this->state_->watcher != nullptr) {
+            this->state_->begin_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), file, in_function,
+                                      line);
+        }
+        using verdict = await_verdict_t<Sender, task_env<T, Environment>>;
+        if constexpr (is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else if constexpr (is_mistake<connect_verdict_t<Sender>>) {
+            return detail::report<connect_verdict_t<Sender>>();
+        } else {
+            return await_and_come_back(std::forward<Sender>(sender));
+        }
+    }
+
+    template <class Other,
+              class Mistake = refusal_t<
+                  sender<Other>, co_await_expression,
+                  why::co_await_needs_a_sender_such_as_schedule_or_sleep_for_or_an_awaitable, Other>>
+    auto await_transform(Other&& other);
+
+    /// How sender_awaiter resumes this coroutine.
+    void resume_body() noexcept {
+        state& running = *this->state_;
+        if (running.run_to_end()) running.finish(running, false);
+    }
+
+    void await_ended(ending how) noexcept { this->state_->end_await(how); }
+
+    [[nodiscard]] task_env<T, Environment> get_env() const noexcept { return {this->state_}; }
+
+private:
+    template <class Promise, class Value, class Options, class Receiver>
+    friend class task_operation;
+
+    template <class Sender>
+    EX_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
+        if constexpr (!needs_way_back<Sender>) {
+            return awaiter_for(std::forward<Sender>(sender));
+        } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
+                             takes_plain_way_back<Sender, task_env<T, Environment>>) {
+            return sender_awaiter<Sender, task_promise, resume_at_home>(std::forward<Sender>(sender), *this);
+        } else {
+            return awaiter_for(ex::affine(std::forward<Sender>(sender)));
+        }
+    }
+
+    template <class Sender>
+    EX_INLINE decltype(auto) awaiter_for(Sender&& sender) {
+        using awaiter = decltype(ex::as_awaitable(std::forward<Sender>(sender), *this));
+        // Anyone else's awaiter will resume the coroutine by its handle.
+        if constexpr (!std::is_same_v<awaiter, sender_awaiter<Sender, task_promise>>) {
+            this->state_->tell_resumer = nullptr;
+        }
+        return ex::as_awaitable(std::forward<Sender>(sender), *this);
+    }
+};
+
+}  // namespace detail
+
+}  // namespace ex
