@@ -1,5 +1,6 @@
 // The work of examples/tcp_server.cpp in plain Asio callbacks: requests of bounded size are read on one
-// thread and answered on a pool, with a time limit on each read and write. It runs until it is killed.
+// thread and answered on a pool, with one timer for each client to notice idleness. It runs until it is
+// killed.
 #include <chrono>
 #include <cstddef>
 #include <exception>
@@ -31,17 +32,21 @@ public:
         socket_.set_option(tcp::no_delay(true));
     }
 
-    void read() {
-        set_limit();
-        asio::async_read_until(socket_, asio::dynamic_buffer(received_, 256), '\n',
-                               [self = shared_from_this()](std::error_code error, std::size_t length) {
-                                   self->limit_.cancel();
-                                   if (!error)
-                                       asio::post(self->pool_, [self, length] { self->compute(length); });
-                               });
+    void start() {
+        restart_idle_time();
+        watch();
+        read();
     }
 
 private:
+    void read() {
+        asio::async_read_until(socket_, asio::dynamic_buffer(received_, 256), '\n',
+                               [self = shared_from_this()](std::error_code error, std::size_t length) {
+                                   if (error) return self->end();
+                                   asio::post(self->pool_, [self, length] { self->compute(length); });
+                               });
+    }
+
     void compute(std::size_t length) {
         reply_ = reply_to({received_.data(), length});
         received_.erase(0, length);
@@ -49,31 +54,38 @@ private:
     }
 
     void write() {
-        set_limit();
+        restart_idle_time();
         asio::async_write(socket_, asio::buffer(reply_),
                           [self = shared_from_this()](std::error_code error, std::size_t /*length*/) {
-                              self->limit_.cancel();
-                              if (!error) self->read();
+                              if (error) return self->end();
+                              self->read();
                           });
     }
 
-    void set_limit() {
-        limit_.expires_after(std::chrono::seconds(30));
+    void restart_idle_time() { deadline_ = std::chrono::steady_clock::now() + std::chrono::seconds(30); }
+
+    void watch() {
+        limit_.expires_at(deadline_);
         limit_.async_wait([self = shared_from_this()](std::error_code cancelled) {
-            if (!cancelled) self->socket_.cancel();
+            if (cancelled) return;
+            if (std::chrono::steady_clock::now() < self->deadline_) return self->watch();
+            self->socket_.cancel();
         });
     }
+
+    void end() { limit_.cancel(); }
 
     tcp::socket socket_;
     asio::steady_timer limit_;
     asio::thread_pool& pool_;
+    std::chrono::steady_clock::time_point deadline_;
     std::string received_;
     std::string reply_;
 };
 
 void accept(tcp::acceptor& acceptor, asio::thread_pool& pool) {
     acceptor.async_accept([&](std::error_code error, tcp::socket socket) {
-        if (!error) std::make_shared<session>(std::move(socket), pool)->read();
+        if (!error) std::make_shared<session>(std::move(socket), pool)->start();
         accept(acceptor, pool);
     });
 }
