@@ -5,9 +5,6 @@ ex_add_catch()
 ex_add_precompiled_headers(ex_test_headers support/catch.hpp <ex/execution.hpp>)
 target_link_libraries(ex_test_headers PRIVATE ex_catch)
 
-# Builds the programs of the Catch2 areas and nothing else: what the sanitizer builds need.
-add_custom_target(ex_areas)
-
 function(ex_add_area name)
     ex_glob(sources GLOB ${name}/*.cpp)
     if(NOT sources)
@@ -19,7 +16,6 @@ function(ex_add_area name)
     set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
     # g++ takes each file of a unity build for a header, and warns of its coroutines' local types.
     target_compile_options(test_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-    add_dependencies(ex_areas test_${name})
     ex_add_test(${name} area test_${name})
 endfunction()
 
