@@ -18,7 +18,7 @@ constexpr auto pass = [](auto&&...) noexcept {};
 template <class Sender>
 auto unwrap(Sender&& sender) {
     return std::forward<Sender>(sender) |
-           ex::then([](auto&& variant) { return std::get<0>(std::get<0>(std::move(variant))); });
+           ex::then([](auto variant) { return std::get<0>(std::get<0>(std::move(variant))); });
 }
 
 /// Sends `value` through all the algorithms that store one, and asks `is_intact` on the way and at the end.

@@ -42,7 +42,8 @@ TEST_CASE("just copies an lvalue, and is reusable as one", "[exec.just][exec.snd
     auto sender = ex::just(original, test::counted{2});
     CHECK((original.value() == 1 && census.copies() == 1));
     CHECK(run(sender) == "value(1, 2)");
-    CHECK(run(std::move(sender)) == "value(1, 2)");
+    const std::string as_rvalue = run(std::move(sender));
+    CHECK(as_rvalue == "value(1, 2)");
     CHECK(census.copies() == 3);
 }
 

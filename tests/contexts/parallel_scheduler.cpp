@@ -70,9 +70,11 @@ struct logging_backend : replacement::parallel_scheduler_backend {
         std::memset(scratch.data(), 0xEE, scratch.size());
     }
     static void complete(replacement::receiver_proxy& proxy, channel how) {
-        if (how == channel::value) return proxy.set_value();
-        if (how == channel::error) return proxy.set_error(std::make_exception_ptr(3));
-        proxy.set_stopped();
+        switch (how) {
+            case channel::value: proxy.set_value(); break;
+            case channel::error: proxy.set_error(std::make_exception_ptr(3)); break;
+            case channel::stopped: proxy.set_stopped(); break;
+        }
     }
 
     std::string log;

@@ -31,7 +31,6 @@ TEST_CASE("no pipeline allocates, on the pool either", "[allocations]") {
     const auto workers = pool.get_scheduler();
     ex::inplace_stop_source source;
     ex::counting_scope scope;
-    std::string result;
     std::optional<std::tuple<int, int, std::optional<int>, int>> values;
 
     CHECK(

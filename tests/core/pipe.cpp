@@ -45,7 +45,8 @@ TEST_CASE("closures compose left to right and survive use as lvalues", "[exec.ad
     CHECK(run(first(text("y"))) == "value(y12)");
     CHECK(run(both(text("x"))) == "value(x12x12)");
     CHECK(run(text("") | (twice{} | (both | first))) == "value(121212)");
-    CHECK(run(text("z") | std::move(first)) == "value(z12)");
+    const std::string as_rvalue = run(text("z") | std::move(first));
+    CHECK(as_rvalue == "value(z12)");
 }
 
 TEST_CASE("a closure owns decayed copies, and moves them when it is an rvalue", "[exec.adapt.obj]") {
@@ -56,7 +57,8 @@ TEST_CASE("a closure owns decayed copies, and moves them when it is an rvalue", 
         CHECK(census.copies() == 1);
         CHECK(run(ex::just() | closure) == "value((3))");
         CHECK(census.copies() == 2);
-        CHECK(run(ex::just() | std::move(closure)) == "value((3))");
+        const std::string as_rvalue = run(ex::just() | std::move(closure));
+        CHECK(as_rvalue == "value((3))");
         CHECK(census.copies() == 2);
     }
     CHECK(census.alive() == 0);

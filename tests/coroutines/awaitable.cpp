@@ -142,8 +142,8 @@ using awaited = decltype(ex::as_awaitable(std::declval<Sender>(), std::declval<r
 template <class Sender>
 using await_result = decltype(std::declval<awaited<Sender>&>().await_resume());
 
-static_assert(std::is_void_v<await_result<decltype(ex::just())>> &&
-              std::is_void_v<await_result<decltype(ex::just_stopped())>>);
+static_assert(std::is_void_v<await_result<decltype(ex::just())>>);
+static_assert(std::is_void_v<await_result<decltype(ex::just_stopped())>>);
 static_assert(std::is_same_v<await_result<test::declaring<set_value_t(const int&)>>, int>);
 static_assert(std::is_same_v<await_result<test::declaring<set_value_t(int&, char)>>, std::tuple<int, char>>);
 static_assert(std::is_same_v<awaited<awaiter<>&>, awaiter<>&> && std::is_same_v<awaited<int&>, int&>);

@@ -37,8 +37,8 @@ static_assert(sends<ex::task<int, with_codes>, set_value_t(int), set_error_t(std
 static_assert(ex::sender<ex::task<>> && !ex::sender<ex::task<>&> &&
               std::is_nothrow_move_constructible_v<ex::task<>>);
 static_assert(!std::is_default_constructible_v<ex::task<>> && !std::is_copy_constructible_v<ex::task<>>);
-static_assert(std::is_same_v<decltype(ex::with_error{1})::type, int> &&
-              std::is_same_v<ex::with_error<const int&>::type, int>);
+static_assert(std::is_same_v<decltype(ex::with_error{1})::type, int>);
+static_assert(std::is_same_v<ex::with_error<const int&>::type, int>);
 
 ex::task<int> relay(script& plan, test::counted /*parameter*/ = test::counted{}) {
     const test::counted local;
@@ -232,7 +232,8 @@ TEST_CASE("the frame's allocator follows allocator_arg", "[task.promise]") {
         auto both = ex::when_all(in_arena(std::allocator_arg, allocator, 1),
                                  object.member(std::allocator_arg, allocator));
         CHECK((arena.made == 2 && arena.outstanding_bytes > 0));
-        CHECK(run(std::move(both)) == "value(1, 2)");
+        const std::string result = run(std::move(both));
+        CHECK(result == "value(1, 2)");
     }
     CHECK(arena.outstanding_bytes == 0);
     const test::fail_at allocation{1};

@@ -274,7 +274,7 @@ std::unique_ptr<running> connect_node(node& n, context& shared, sink& target) {
         case kind::leaf:
         case kind::timed_leaf: return connect(test::play(n.plan));
         case kind::then: return connect(left | ex::then([](int value) { return value + 1; }));
-        case kind::throwing_then: return connect(left | ex::then([id = n.id](int) -> int { throw id; }));
+        case kind::throwing_then: return connect(left | ex::then([id = n.id](int) -> int { throw int{id}; }));
         case kind::upon_error: return connect(left | ex::upon_error(own_id));
         case kind::upon_stopped: return connect(left | ex::upon_stopped(own_id));
         case kind::starts_on: return connect(ex::starts_on(timed_scheduler{&n.plan}, left));

@@ -98,7 +98,8 @@ TEST_CASE("associate associates when it is called, and again for each copy", "[e
         scope.open = false;
         const auto refused = first;
         CHECK(run(refused) + run(first) == "stoppedstopped");
-        CHECK(run(std::move(moved)) == "value(1)");
+        const std::string of_moved = run(std::move(moved));
+        CHECK(of_moved == "value(1)");
         CHECK((scope.count == 1 && census.alive() == 1));
 
         scope.open = true;
@@ -218,7 +219,8 @@ TEST_CASE("spawned work sees the environment argument", "[exec.spawn][exec.spawn
     auto result = ex::spawn_future(play(second), scope.get_token(), test::stop_env(source));
     source.request_stop();
     CHECK(first.completions == 1);
-    CHECK(run(std::move(result)) == "stopped");
+    const std::string of_future = run(std::move(result));
+    CHECK(of_future == "stopped");
     CHECK(run(ex::spawn_future(ex::read_env(test::get_colour), scope.get_token(), test::user_env{})) ==
           "value(1)");
 

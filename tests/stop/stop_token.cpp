@@ -116,6 +116,7 @@ TEST_CASE("a callback may destroy itself, or another that has yet to run", "[sto
     ex::inplace_stop_source source;
     std::vector<std::unique_ptr<ex::inplace_stop_callback<destroy_all>>> all;
     int calls = 0;
+    all.reserve(3);
     for (int i = 0; i < 3; ++i) {
         all.push_back(std::make_unique<ex::inplace_stop_callback<destroy_all>>(source.get_token(),
                                                                                destroy_all{&all, &calls}));

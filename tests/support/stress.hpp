@@ -31,7 +31,7 @@ inline void dawdle(unsigned turns) noexcept {
 /// A delay that, over successive rounds, meets a waiting thread while it spins, as it falls asleep, and
 /// after.
 inline void idle_for_round(unsigned round) noexcept {
-    if (round % 64 == 63) return std::this_thread::sleep_for(std::chrono::microseconds(round % 300));
+    if (round % 64 == 63) std::this_thread::sleep_for(std::chrono::microseconds(round % 300));
     dawdle((round * 37) % (round % 4 == 0 ? 16'384 : 256));
 }
 

@@ -48,6 +48,7 @@ EX_INLINE constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexc
 }
 
 // Not a constraint: clang 16 would try the return type first, and the call operator leads back here.
+// NOLINTNEXTLINE(modernize-use-constraints)
 template <class Closure, class Sender, class = std::enable_if_t<!library_closure<Closure>>>
 constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexcept(
     noexcept(std::declval<Closure>()(std::declval<Sender>())))
