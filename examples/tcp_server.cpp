@@ -126,7 +126,7 @@ ex::task<> accept_clients(tcp::acceptor& acceptor, ex::semaphore& places, ex::nu
         ex::semaphore::permit place = co_await places.acquire();
         tcp::socket socket = co_await (acceptor.async_accept(ex::use_sender) | ex::retry(patiently));
         std::error_code already_gone;
-        (void)socket.set_option(tcp::no_delay(true), already_gone);
+        socket.set_option(tcp::no_delay(true), already_gone);  // NOLINT: it returns that same code
         clients.spawn(serve(std::move(socket), std::move(place), how));
     }
 }

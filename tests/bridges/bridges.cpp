@@ -40,7 +40,8 @@ TEST_CASE("any_sender holds different senders, and gives them the clock and the 
     for (int which = 0; which < 4; ++which) {
         any_of<int> held = pick(3 - which);
         held = pick(which);
-        CHECK(outcome(context, std::move(held)) == expected[which]);
+        const std::string result = outcome(context, std::move(held));
+        CHECK(result == expected[which]);
     }
     CHECK(test::seconds(context) == 3);
     CHECK(outcome(context, pick(2) | ex::stop_when(ex::sleep_for(1s))) == "stopped");
@@ -72,8 +73,9 @@ TEST_CASE("any_sender converts completions, and keeps references") {
 
     int original = 0;
     any_of<int&> reference = ex::just() | ex::then([&]() -> int& { return original; });
-    CHECK(run(std::move(reference) | ex::then([&](int& sent) { return &sent == &original; })) ==
-          "value(true)");
+    const std::string result =
+        run(std::move(reference) | ex::then([&](int& sent) { return &sent == &original; }));
+    CHECK(result == "value(true)");
 }
 
 TEST_CASE("small senders behind any_sender, and from_callback, allocate nothing") {

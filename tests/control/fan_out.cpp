@@ -45,7 +45,8 @@ TEST_CASE("when_all_range moves out of an rvalue container, and only out of that
     static_assert(!std::is_invocable_v<ex::when_all_range_t, decltype(tasks)&>);
     auto all = ex::when_all_range(std::move(tasks));
     static_assert(!std::is_copy_constructible_v<decltype(all)>);
-    CHECK(outcome(context, std::move(all)) == "value([1, 2, 3])");
+    const std::string result = outcome(context, std::move(all));
+    CHECK(result == "value([1, 2, 3])");
 
     std::array pairs{ex::just(test::counted(1), true)};
     CHECK(test::run(ex::when_all_range(std::span(pairs))) == "value([(1, true)])");
@@ -118,7 +119,8 @@ TEST_CASE("for_each lends the elements of an lvalue range, and moves those of an
     boxes.push_back(std::make_unique<int>(7));
     int sum = 0;
     const auto add = [&](std::unique_ptr<int> box) { return ex::just(sum += *box); };
-    CHECK(test::run(std::move(boxes) | ex::for_each(2U, add)) == "value()");
+    const std::string result = test::run(std::move(boxes) | ex::for_each(2U, add));
+    CHECK(result == "value()");
     CHECK(sum == 7);
 }
 

@@ -47,7 +47,8 @@ TEST_CASE("when_any sends any of its children's kinds of value") {
     auto mixed = ex::when_any(ex::just(std::make_unique<int>(1), 2), ex::just());
     static_assert(
         test::sends<decltype(mixed), ex::set_value_t(std::unique_ptr<int>, int), ex::set_value_t()>);
-    CHECK(test::run(std::move(mixed)) == "value(1, 2)");
+    const std::string result = test::run(std::move(mixed));
+    CHECK(result == "value(1, 2)");
 }
 
 TEST_CASE("stop_when sends its sender's result, and the trigger's error in place of a stop") {

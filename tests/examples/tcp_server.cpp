@@ -6,6 +6,8 @@
 
 #include <deque>
 
+#include <ex/detail/config.hpp>
+
 #include "examples/process.hpp"
 
 namespace {
@@ -178,7 +180,8 @@ int main(int argc, char** argv) {
     requests_and_replies();
     idle_clients_are_timed_out();
     a_thousand_clients_lose_no_reply();
-    it_outlasts_a_shortage_of_descriptors();
+    // UBSan, which runs with ASan, opens a pipe to check a vtable pointer, and calls it invalid if it cannot.
+    if (!ex::detail::under_address_sanitizer) it_outlasts_a_shortage_of_descriptors();
     wrong_command_lines();
     return driver::exit_status();
 }

@@ -53,7 +53,8 @@ struct repeat_plan {
         if constexpr (std::is_same_v<Tag, repeat_until_t>) {
             return (values && ...);
         } else {
-            return rounds != endless && --rounds == 0;
+            if (rounds != endless) --rounds;
+            return is_over();
         }
     }
 };
