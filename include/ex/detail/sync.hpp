@@ -6,18 +6,17 @@
 #include EX_SYNC_HEADER
 #else
 
-#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
+#include <ex/detail/atomic.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/thread.hpp>
 
 namespace ex::detail {
 
-using std::atomic;
 using std::condition_variable;
 using std::mutex;
 using mutex_lock = std::unique_lock<std::mutex>;
