@@ -136,7 +136,9 @@ struct [[nodiscard]] composed_closure : callable_closure<composed_closure<First,
 
     template <class Sender>
         requires applies_to<const Second&, applied_t<const First&, Sender>>
-    constexpr auto make_sender(Sender&& sender) const& {
+    constexpr auto make_sender(Sender&& sender) const& noexcept(
+        nothrow_applies_to<const First&, Sender> &&
+        nothrow_applies_to<const Second&, applied_t<const First&, Sender>>) {
         return detail::apply_closure(second, detail::apply_closure(first, std::forward<Sender>(sender)));
     }
 };
