@@ -29,9 +29,13 @@ class EX_PROCESS_WIDE backoff {
 public:
     /// Lets a moment pass. It spins at first and then yields, since the other thread may need this core.
     void pause() noexcept {
-        if (rounds_ < spins) {
+        if (rounds_ == 0 && brief_spins_left > 0) {
+            --brief_spins_left;
+            rounds_ = spins - brief_spins + 1;
+        } else if (rounds_ < spins) {
             relax_processor();
-            ++rounds_;
+            // The spin was in vain, perhaps because the other thread is waiting for this very core.
+            if (++rounds_ == spins - brief_spins) brief_spins_left = waits_between_long_spins;
         } else if (!should_sleep()) {
             rounds_ = yield() ? rounds_ + 1 : spins + yields;
         } else {
@@ -43,7 +47,9 @@ public:
     [[nodiscard]] EX_INLINE bool should_sleep() const noexcept { return rounds_ >= spins + yields; }
 
 private:
-    static constexpr int spins = 64;
+    static constexpr int spins = 512;  // about as long as switching to another thread and back
+    static constexpr int brief_spins = 32;
+    static constexpr int waits_between_long_spins = 16;
     static constexpr int yields = 64;
     static constexpr ticks time_slice = 500 * microsecond;
     static constexpr ticks abstinence = 100 * time_slice;
@@ -61,6 +67,7 @@ private:
         return false;
     }
 
+    static inline thread_local constinit int brief_spins_left = 0;
     static inline thread_local constinit ticks no_yields_until = 0;
     static inline thread_local constinit ticks last_slow_yield = 0;
     int rounds_ = 0;

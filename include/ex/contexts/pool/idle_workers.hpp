@@ -7,6 +7,7 @@
 // work. All four steps are sequentially consistent, so at least one of the two sees the other.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include <ex/detail/clock.hpp>
@@ -25,14 +26,27 @@ struct sleeper {
 
 class idle_workers {
 public:
-    /// Call after publishing work.
-    void notify() noexcept {
-        if (needs_waking(counts_.load(std::memory_order_seq_cst))) wake_one();
+    /// Ask after publishing work: whether some worker sleeps and none is searching.
+    [[nodiscard]] EX_INLINE bool would_wake() const noexcept {
+        return needs_waking(counts_.load(std::memory_order_seq_cst));
+    }
+
+    EX_COLD void wake_one() noexcept {
+        mutex_lock lock(mutex_);
+        if (!would_wake()) return;
+        sleeper* chosen = sleepers_.pop_back();  // the latest to sleep has the warmest cache
+        count_as_searching(*chosen);
+        lock.unlock();
+        chosen->bed.unpark();
+    }
+
+    [[nodiscard]] std::size_t sleepers() const noexcept {
+        return static_cast<std::size_t>(counts_.load(std::memory_order_seq_cst) / one_sleeping);
     }
 
     EX_INLINE void begin_search() noexcept { counts_.fetch_add(one_searching, std::memory_order_seq_cst); }
 
-    /// Returns true if others sleep and none searches. The caller must then notify() if it sees more work.
+    /// Returns true if others sleep and none searches. The caller must then wake one if it sees more work.
     [[nodiscard]] EX_INLINE bool end_search() noexcept {
         return needs_waking(counts_.fetch_sub(one_searching, std::memory_order_seq_cst) - one_searching);
     }
@@ -42,20 +56,24 @@ public:
         return watched_.load(std::memory_order_seq_cst);
     }
 
+    /// Whether a sleeper will wake in a moment in any case, as wake_record.hpp explains.
+    [[nodiscard]] bool has_dozer() const noexcept { return dozing_.load(std::memory_order_seq_cst); }
+
     /// A searcher sleeps, and is a searcher again on return. `wake_by()` is its last look for work: it gives
-    /// `long_ago` if there is some, or else the earliest timer.
+    /// `long_ago` if there is some, or else when to wake. Returns true if another thread woke it.
     template <class WakeBy>
-    void sleep(sleeper& self, WakeBy wake_by) noexcept {
+    bool sleep(sleeper& self, WakeBy wake_by, bool doze = false) noexcept {
         mutex_lock lock(mutex_);
         counts_.fetch_add(one_sleeping - one_searching, std::memory_order_seq_cst);
         ticks deadline = wake_by();
         if (deadline == long_ago) {
             counts_.fetch_sub(one_sleeping - one_searching, std::memory_order_seq_cst);
-            return;
+            return false;
         }
         if (deadline < watched_.load(std::memory_order_relaxed)) {
             // One sleeper keeps the time for all. It is the last to be woken for a job.
             watched_.store(deadline, std::memory_order_seq_cst);
+            dozing_.store(doze, std::memory_order_seq_cst);
             timekeeper_ = &self;
             sleepers_.push_front(&self);
         } else {
@@ -65,8 +83,10 @@ public:
         if (observer_ != nullptr) observer_->unpark();
         lock.unlock();
 
-        if (self.bed.park(deadline) || withdraw(self)) return;
+        if (self.bed.park(deadline)) return true;
+        if (withdraw(self)) return false;
         self.bed.park();  // someone has picked this sleeper, and is about to unpark it
+        return true;
     }
 
     /// Wakes `target` if it is asleep.
@@ -74,13 +94,13 @@ public:
         if (withdraw(target)) target.bed.unpark();
     }
 
-    /// Blocks until `is_quiet(sleepers)`, which is asked under the lock each time a worker falls asleep.
+    /// Blocks until `is_quiet()`, which is asked under the lock each time a worker falls asleep.
     template <class IsQuiet>
     void wait_until(IsQuiet is_quiet) noexcept {
         parker bed;
         mutex_lock lock(mutex_);
         observer_ = &bed;
-        while (!is_quiet(counts_.load(std::memory_order_seq_cst) / one_sleeping)) {
+        while (!is_quiet()) {
             lock.unlock();
             bed.park();
             lock.lock();
@@ -102,15 +122,6 @@ private:
         return counts != 0 && counts % one_sleeping == 0;
     }
 
-    EX_COLD void wake_one() noexcept {
-        mutex_lock lock(mutex_);
-        if (!needs_waking(counts_.load(std::memory_order_seq_cst))) return;
-        sleeper* chosen = sleepers_.pop_back();  // the latest to sleep has the warmest cache
-        count_as_searching(*chosen);
-        lock.unlock();
-        chosen->bed.unpark();
-    }
-
     /// Takes a sleeper off the list. False if it is not on it.
     bool withdraw(sleeper& target) noexcept {
         const mutex_lock lock(mutex_);
@@ -124,12 +135,14 @@ private:
         if (timekeeper_ == &woken) {
             timekeeper_ = nullptr;
             watched_.store(never, std::memory_order_seq_cst);
+            dozing_.store(false, std::memory_order_seq_cst);
         }
     }
 
     alignas(cache_line) atomic<std::uint64_t> counts_{0};
     alignas(cache_line) atomic<ticks> watched_{never};
-    mutex mutex_;  // guards the rest, and changes to watched_ and to the count of sleepers
+    atomic<bool> dozing_{false};  // the timekeeper is
+    mutex mutex_;  // guards the rest, and changes to the two above and to the count of sleepers
     intrusive_list<sleeper> sleepers_;
     const sleeper* timekeeper_ = nullptr;
     parker* observer_ = nullptr;

@@ -19,6 +19,9 @@ namespace ex::detail {
 /// The lock is the worker's own, so it is contended only during a theft.
 class alignas(cache_line) job_queue {
 public:
+    /// How long a lone job is left to its worker: about what it costs to move work between cores.
+    static constexpr ticks patience = 4 * microsecond;
+
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
     [[nodiscard]] EX_INLINE bool has_jobs() const noexcept {
         return fullness_.load(std::memory_order_seq_cst) != empty;
@@ -95,7 +98,6 @@ private:
 
     static constexpr std::size_t largest_theft = 16;
     static constexpr std::size_t jobs_per_stolen_job = 32;  // a recursion is rarely deeper than this
-    static constexpr ticks patience = 4 * microsecond;      // about what it costs to move work between cores
 
     /// The first thief to ask starts the clock, and pop() stops it. This is a hint, so it is relaxed.
     bool is_neglected() noexcept {

@@ -58,27 +58,30 @@ private:
 
     void run_chunks() noexcept {
         std::size_t begin = claimed_.load(std::memory_order_relaxed);
+        bool alone = begin == 0;
         while (begin != count_) {
-            const std::size_t end = begin + chunk_size(count_ - begin);
-            if (claimed_.compare_exchange_weak(begin, end, std::memory_order_relaxed)) {
+            const std::size_t end = begin + chunk_size(count_ - begin, alone);
+            if (claimed_.compare_exchange_strong(begin, end, std::memory_order_relaxed)) {
                 items_.execute(begin, end);
                 begin = end;
+            } else {
+                alone = false;
             }
         }
     }
 
     /// Large while much is left, to keep the overhead low and let the body vectorise; small near the end,
-    /// so that the workers finish together.
-    [[nodiscard]] std::size_t chunk_size(std::size_t left) const noexcept {
-        std::size_t size = left / (2 * pool_.size());
+    /// so that the workers finish together. That matters less while no other worker has turned up.
+    [[nodiscard]] std::size_t chunk_size(std::size_t left, bool alone) const noexcept {
+        const std::size_t smallest = 1 + (alone ? (largest_chunk_ - 1) / 4 : (largest_chunk_ - 1) / 64);
+        std::size_t size = alone ? left / 2 : left / (2 * pool_.size());
         if (size > largest_chunk_) size = largest_chunk_;
-        if (size <= largest_chunk_ / smallest_fraction) size = 1 + (largest_chunk_ - 1) / smallest_fraction;
+        if (size < smallest) size = smallest;
         if (size > vector_width) size -= size % vector_width;
         return size < left ? size : left;
     }
 
     static constexpr std::size_t chunks_per_worker = 8;
-    static constexpr std::size_t smallest_fraction = 64;
     static constexpr std::size_t vector_width = 16;
 
     pool_context& pool_;

@@ -51,7 +51,7 @@ public:
     EX_INLINE void submit(job& work) noexcept {
         if (owns_this_thread()) {
             worker::of_this_thread()->queue.push(work);
-            idle.notify();
+            notify();
         } else {
             submit_to_inbox(work);
         }
@@ -68,7 +68,11 @@ public:
         // pairs with the acquire in shut_down().
         target.submitters.fetch_add(1, std::memory_order_relaxed);
         target.inbox.push(work);
-        idle.notify();
+        // A worker that has just handed back a result is a moment away from looking for the next job.
+        for (int spins = 0; spins < grace_spins && should_wake() && target.inbox.has_jobs(); ++spins) {
+            detail::relax_processor();
+        }
+        if (target.inbox.has_jobs()) notify();
         target.submitters.fetch_sub(1, std::memory_order_release);
     }
 
@@ -81,11 +85,12 @@ private:
 
     /// With this many threads, a blocked worker would rather run any job than call yet another.
     static constexpr std::size_t crowd = 256;
+    static constexpr int grace_spins = 32;
 
     struct watch_timers {
         pool_context* pool;
         void operator()() const noexcept {
-            if (pool->timers.earliest() < pool->idle.watched_deadline()) pool->idle.notify();
+            if (pool->timers.earliest() < pool->idle.watched_deadline()) pool->notify();
         }
     };
 
@@ -97,8 +102,22 @@ private:
         return timers.earliest();
     }
 
+    [[nodiscard]] std::size_t workers_awake() const noexcept {
+        return on_duty_.load(std::memory_order_relaxed) - idle.sleepers();
+    }
+
+    /// A dozer will come of itself, so with one, only a pool that is wholly asleep is woken.
+    [[nodiscard]] EX_INLINE bool should_wake() const noexcept {
+        return idle.would_wake() && (!idle.has_dozer() || workers_awake() == 0);
+    }
+
+    /// Call after publishing work.
+    EX_INLINE void notify() noexcept {
+        if (should_wake()) idle.wake_one();
+    }
+
     void notify_if_work_waits() noexcept {
-        if (wake_by() < idle.watched_deadline()) idle.notify();
+        if (wake_by() < idle.watched_deadline()) notify();
     }
 
     worker& add_worker() {
@@ -166,9 +185,7 @@ private:
     EX_INLINE void drain() noexcept {
         timers.close();
         notify_if_work_waits();
-        idle.wait_until([this](std::size_t sleepers) {
-            return sleepers == on_duty_.load(std::memory_order_relaxed) && wake_by() == never;
-        });
+        idle.wait_until([this] { return workers_awake() == 0 && wake_by() == never; });
     }
 
     void shut_down() noexcept {

@@ -6,6 +6,7 @@
 #include <ex/contexts/blocking_wait.hpp>
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/job_queue.hpp>
+#include <ex/contexts/pool/wake_record.hpp>
 #include <ex/contexts/timer_queue.hpp>
 #include <ex/detail/config.hpp>
 
@@ -42,7 +43,7 @@ public:
         return next.load(std::memory_order_seq_cst);
     }
 
-    [[nodiscard]] EX_INLINE bool has_jobs() const noexcept { return queue.has_jobs() || inbox.has_jobs(); }
+    [[nodiscard]] bool has_jobs() const noexcept { return queue.has_jobs() || inbox.has_jobs(); }
 
     Pool& pool;
     atomic<worker*> next{this};
@@ -56,6 +57,7 @@ public:
 
 private:
     static constexpr unsigned fairness_interval = 16;
+    static constexpr ticks between_visits = 20 * microsecond;
     static constexpr int deepest_nesting = 64;
 
     /// Gives a turn to what a busy worker would otherwise never reach: timers, its inbox, the bottom of its
@@ -64,13 +66,20 @@ private:
         intrusive_list<job> jobs;
         pool.timers.take_due(jobs);
         inbox.take_all(jobs);
-        last_visited_ = last_visited_->neighbour();
-        if (last_visited_ != this) {
-            last_visited_->queue.steal_if_neglected(jobs);
-            last_visited_->inbox.take_all(jobs);
-        }
+        visit_neighbour(jobs);
         keep(jobs);
         return queue.pop_overdue();
+    }
+
+    /// A visit takes a cache line from a worker that is probably busy, so tiny jobs do not make it frequent.
+    void visit_neighbour(intrusive_list<job>& jobs) noexcept {
+        const ticks now = detail::ticks_now();
+        if (now < next_visit_) return;
+        next_visit_ = now + between_visits;
+        last_visited_ = last_visited_->neighbour();
+        if (last_visited_ == this) last_visited_ = neighbour();
+        last_visited_->inbox.take_all(jobs);
+        if (last_visited_ != this) last_visited_->queue.steal_if_neglected(jobs);
     }
 
     /// Looks everywhere once.
@@ -94,23 +103,42 @@ private:
     EX_INLINE void keep(intrusive_list<job>& jobs) noexcept {
         if (jobs.empty()) return;
         queue.accept(jobs);
-        pool.idle.notify();  // while they were in no queue, a worker may have found nothing and slept
+        pool.notify();  // while they were in no queue, a worker may have found nothing and slept
     }
 
     /// Polls for a while, then sleeps. Null only if the worker is to leave.
     job* search() noexcept {
         pool.idle.begin_search();
+        // On trial here, it was woken and has run out of work. Was there enough of it?
+        bool dozed = record_.on_trial() && end_trial(!record_.trial_is_long());
         job* found = nullptr;
         for (backoff idle; !is_leaving() && (found = steal()) == nullptr;) {
-            if (idle.should_sleep()) {
-                pool.idle.sleep(rest, [this] { return is_leaving() ? long_ago : pool.wake_by(); });
+            if (record_.on_trial()) {
+                if (record_.trial_is_long()) dozed = end_trial(true);
+            } else if (dozed || idle.should_sleep()) {
+                const auto wake_by = [this] { return is_leaving() ? long_ago : pool.wake_by(); };
+                if (pool.idle.sleep(rest, wake_by)) record_.begin_trial();
+                dozed = false;
                 idle = {};
             } else {
                 idle.pause();
             }
         }
+        if (dozed || record_.on_trial()) record_.begin_trial();
         if (pool.idle.end_search()) pool.notify_if_work_waits();
         return found;
+    }
+
+    /// Returns true if it dozed until its time was up. The only worker awake is never there in vain.
+    bool end_trial(bool had_too_little) noexcept {
+        const ticks length = record_.end_trial(had_too_little && pool.workers_awake() > 1);
+        if (length == 0) return false;
+        const ticks doze_end = detail::ticks_now() + length;
+        const auto wake_by = [this, doze_end] {
+            const ticks timer = pool.timers.earliest();
+            return is_leaving() ? long_ago : (timer < doze_end ? timer : doze_end);
+        };
+        return !pool.idle.sleep(rest, wake_by, true);
     }
 
     // A job that blocks in sync_wait may run the jobs that the wait itself has queued. Any other job might
@@ -141,10 +169,12 @@ private:
 
     void dismiss_stand_in() noexcept override { pool.dismiss(*stand_in_); }
 
+    wake_record record_;
     unsigned jobs_taken_ = 0;
     int nested_waits_ = 0;
     bool no_stand_in_ = false;
     worker* stand_in_ = nullptr;
+    ticks next_visit_ = 0;
     worker* last_visited_ = this;
     worker* last_robbed_ = this;
 };
