@@ -5,6 +5,7 @@
 // before its receiver is known, so behind a task the answer is a plain pointer, null if nobody watches.
 #pragma once
 
+#include <atomic>
 #include <type_traits>
 #include <utility>
 
@@ -24,8 +25,12 @@ struct step_origin {
     bool awaited = false;
 };
 
-class observer {
+class EX_PROCESS_WIDE observer {
 public:
+    /// Until the first observer is made, a task need not follow its receivers' chain to find that it has
+    /// none. Relaxed is enough: an observer is made before the work that it watches is started.
+    [[nodiscard]] static bool any_made() noexcept { return made.load(std::memory_order_relaxed); }
+
     /// A task inside this operation is about to await. Returns that await's observer, or null for no memory.
     virtual observer* begin_await(const void* task, const step_origin& origin,
                                   inplace_stop_token token) noexcept = 0;
@@ -40,7 +45,13 @@ public:
     virtual void pin() noexcept = 0;
 
 protected:
+    observer() noexcept {
+        if (!any_made()) made.store(true, std::memory_order_relaxed);
+    }
     ~observer() = default;
+
+private:
+    static inline std::atomic<bool> made{false};
 };
 
 struct get_observer_t : handle_query<get_observer_t> {};

@@ -218,7 +218,7 @@ public:
 
     EX_INLINE void start() & noexcept {
         this->stop.attach(detail::receiver_token(this->receiver));
-        this->watcher = detail::observer_in(ex::get_env(this->receiver));
+        if (observer::any_made()) this->watcher = detail::observer_in(ex::get_env(this->receiver));
         std::coroutine_handle<Promise>::from_address(this->frame.address()).promise().state_ = this;
         trampoline::run(*this, &begin);
     }
