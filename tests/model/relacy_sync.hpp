@@ -89,7 +89,7 @@ class atomic_word {
 public:
     using word = std::uint64_t;
 
-    explicit atomic_word(word initial) noexcept : index_(used++) {
+    explicit atomic_word(word initial) noexcept {
         if (index_ >= std::size(table)) std::abort();
         if (rl::is_ctx()) {
             const own_thread_locals kept;
@@ -149,7 +149,7 @@ private:
     static inline entry table[256];
     static inline unsigned statics = 0;
     static inline unsigned used = 0;
-    unsigned index_;
+    unsigned index_ = used++;
 };
 
 }  // namespace model

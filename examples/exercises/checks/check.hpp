@@ -99,7 +99,7 @@ struct scripted {
                     std::make_exception_ptr(std::runtime_error(std::to_string(how.number)));
                 receiver.set_error(std::move(error));
             } else {
-                receiver.set_value(int{how.number});
+                receiver.set_value(std::move(how.number));
             }
         }
 

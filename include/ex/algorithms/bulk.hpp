@@ -142,6 +142,7 @@ private:
             return ex::connect(std::forward<Self>(self), std::move(receiver));
         } else {
             return detail::connect_with_data<child_receiver<Receiver>>(
+                // NOLINTNEXTLINE(bugprone-use-after-move): each member is taken once
                 std::forward<Self>(self).child, std::forward<Self>(self).data, receiver);
         }
     }
@@ -178,6 +179,7 @@ struct bulk_t : detail::bulk_adaptor<bulk_t> {
                                            const Env& /*env*/) noexcept(detail::nothrow_storable<Sender>) {
         using function = std::remove_cvref_t<decltype(sender.data.template get<2>())>;
         return bulk_chunked_t::make_sender(
+            // NOLINTNEXTLINE(bugprone-use-after-move): each member is taken once
             std::forward<Sender>(sender).child, sender.data.template get<0>(), sender.data.template get<1>(),
             detail::for_each_index<function>{std::forward<Sender>(sender).data.template get<2>()});
     }

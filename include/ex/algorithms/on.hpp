@@ -96,6 +96,7 @@ struct on_t
     static constexpr auto transform_sender(set_value_t /*pass*/, Sender&& sender,
                                            const Env& env) noexcept(detail::nothrow_storable<Sender>) {
         auto home = get_env(sender).query(get_completion_scheduler<set_value_t>, env);
+        // NOLINTBEGIN(bugprone-use-after-move): each member is taken once
         if constexpr (scheduler<decltype(sender.data)>) {
             return continues_on_t::make_sender(
                 starts_on_t::make_sender(sender.data, std::forward<Sender>(sender).child), std::move(home));
@@ -106,6 +107,7 @@ struct on_t
                 detail::apply_closure(std::forward<Sender>(sender).data.template get<1>(), std::move(there)),
                 std::move(home));
         }
+        // NOLINTEND(bugprone-use-after-move)
     }
 };
 inline constexpr on_t on{};

@@ -4,6 +4,7 @@
 #include <exception>
 #include <type_traits>
 
+#include <ex/core/diagnosis.hpp>
 #include <ex/core/signatures.hpp>
 #include <ex/detail/pack.hpp>
 

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <ex/control/way_home.hpp>
+#include <ex/core/attributes.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/core/user_code.hpp>
 

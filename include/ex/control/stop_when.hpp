@@ -11,6 +11,7 @@
 
 #include <ex/control/step_receiver.hpp>
 #include <ex/core/algorithm.hpp>
+#include <ex/core/attributes.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/core/stored_completion.hpp>

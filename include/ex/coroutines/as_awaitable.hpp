@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/attributes.hpp>
 #include <ex/core/awaitable.hpp>
 #include <ex/core/stored_completion.hpp>
 #include <ex/coroutines/sender_awaiter.hpp>

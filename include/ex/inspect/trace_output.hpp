@@ -85,9 +85,11 @@ public:
                     .first->second;
             const std::string time = microseconds(event.when);
             const std::string word = word_for(event);
-            write(padding(time, 12) + time + " us  thread " + thread(event.when) + "  " + word +
-                  padding(word, 16) + std::string(2 * (depth < deepest ? depth : deepest), ' ') +
-                  detail::terminal_text(detail::step_name(event.step.origin, event.step.label)) + '\n');
+            std::string line = padding(time, 12) + time + " us  thread " + thread(event.when) + "  ";
+            line += word + padding(word, 16);
+            line.append(2 * (depth < deepest ? depth : deepest), ' ');
+            line += detail::terminal_text(detail::step_name(event.step.origin, event.step.label));
+            write(line + '\n');
         }
     }
 
