@@ -32,7 +32,8 @@ private:
           pool_(pool),
           items_(request.items),
           count_(request.count),
-          largest_chunk_(request.chunked ? 1 + (count_ - 1) / (pool.size() * chunks_per_worker) : 1),
+          chunked_(request.chunked),
+          usual_chunk_(1 + ((count_ - 1) / (pool.size() * chunks_per_worker))),
           places_left_((count_ < pool.size() ? count_ : pool.size())) {}
 
     static void take_part(job* self) noexcept {
@@ -60,7 +61,7 @@ private:
         std::size_t begin = claimed_.load(std::memory_order_relaxed);
         bool alone = begin == 0;
         while (begin != count_) {
-            const std::size_t end = begin + chunk_size(count_ - begin, alone);
+            const std::size_t end = begin + (chunked_ ? chunk_size(begin, alone) : 1);
             if (claimed_.compare_exchange_strong(begin, end, std::memory_order_relaxed)) {
                 items_.execute(begin, end);
                 begin = end;
@@ -71,14 +72,26 @@ private:
     }
 
     /// Large while much is left, to keep the overhead low and let the body vectorise; small near the end,
-    /// so that the workers finish together. That matters less while no other worker has turned up.
-    [[nodiscard]] std::size_t chunk_size(std::size_t left, bool alone) const noexcept {
-        const std::size_t smallest = 1 + (alone ? (largest_chunk_ - 1) / 4 : (largest_chunk_ - 1) / 64);
-        std::size_t size = alone ? left / 2 : left / (2 * pool_.size());
-        if (size > largest_chunk_) size = largest_chunk_;
-        if (size < smallest) size = smallest;
+    /// so that the workers finish together.
+    [[nodiscard]] std::size_t chunk_size(std::size_t done, bool alone) const noexcept {
+        const std::size_t left = count_ - done;
+        std::size_t size = 0;
+        if (alone) {
+            // All that is done took less time than it takes another worker to turn up, so as much again is
+            // safe.
+            const std::size_t largest = within(done, usual_chunk_, count_ / (2 * chunks_per_worker));
+            size = within(left / 2, 1 + (largest / 4), largest);
+        } else {
+            size = within(left / (2 * pool_.size()), 1 + (usual_chunk_ / 64), usual_chunk_);
+        }
         if (size > vector_width) size -= size % vector_width;
         return size < left ? size : left;
+    }
+
+    /// `value`, but at most `high`, and then at least `low`.
+    static std::size_t within(std::size_t value, std::size_t low, std::size_t high) noexcept {
+        if (value > high) value = high;
+        return value < low ? low : value;
     }
 
     static constexpr std::size_t chunks_per_worker = 8;
@@ -87,7 +100,8 @@ private:
     pool_context& pool_;
     bulk_item_receiver_proxy& items_;
     std::size_t count_;
-    std::size_t largest_chunk_;
+    bool chunked_;
+    std::size_t usual_chunk_;
     std::size_t places_left_;
     atomic<std::size_t> claimed_{0};
     atomic<std::size_t> taking_part_{1};  // counts the job while it is queued, too

@@ -58,6 +58,7 @@ public:
 private:
     static constexpr unsigned fairness_interval = 16;
     static constexpr ticks between_visits = 20 * microsecond;
+    static constexpr ticks between_rescues = 2'000 * microsecond;
     static constexpr int deepest_nesting = 64;
 
     /// Gives a turn to what a busy worker would otherwise never reach: timers, its inbox, the bottom of its
@@ -66,20 +67,24 @@ private:
         intrusive_list<job> jobs;
         pool.timers.take_due(jobs);
         inbox.take_all(jobs);
-        visit_neighbour(jobs);
         keep(jobs);
+        visit_neighbour();
         return queue.pop_overdue();
     }
 
     /// A visit takes a cache line from a worker that is probably busy, so tiny jobs do not make it frequent.
-    void visit_neighbour(intrusive_list<job>& jobs) noexcept {
+    void visit_neighbour() noexcept {
         const ticks now = detail::ticks_now();
         if (now < next_visit_) return;
-        next_visit_ = now + between_visits;
         last_visited_ = last_visited_->neighbour();
         if (last_visited_ == this) last_visited_ = neighbour();
-        last_visited_->inbox.take_all(jobs);
+        intrusive_list<job> jobs;
         if (last_visited_ != this) last_visited_->queue.steal_if_neglected(jobs);
+        // The neighbour may only be off its core, and taking on its recursions too fast would fill the
+        // memory.
+        next_visit_ = now + (jobs.empty() ? between_visits : between_rescues);
+        last_visited_->inbox.take_all(jobs);
+        keep(jobs);
     }
 
     /// Looks everywhere once.
