@@ -23,7 +23,7 @@ auto unwrap(Sender&& sender) {
 
 /// Sends `value` through all the algorithms that store one, and asks `is_intact` on the way and at the end.
 template <class T, class Check>
-bool survives(T value, Check is_intact) {
+bool survives(const T& value, Check is_intact) {
     ex::counting_scope scope;
     bool intact = true;
     const auto check = ex::then([&](T&& passing) -> T&& {
@@ -31,7 +31,7 @@ bool survives(T value, Check is_intact) {
         return std::move(passing);
     });
     const auto result = ex::sync_wait(unwrap(ex::when_all_with_variant(
-        ex::spawn_future(ex::just(std::move(value)) | check |
+        ex::spawn_future(ex::just(value) | check |
                              ex::let_value([](T& kept) { return ex::just(std::move(kept)); }) |
                              ex::continues_on(here) | check,
                          scope.get_token()) |
