@@ -12,6 +12,7 @@
 
 #include <ex/control/repeat.hpp>
 #include <ex/control/step_receiver.hpp>
+#include <ex/detail/one_of.hpp>
 #include <ex/time/sleep.hpp>
 
 namespace ex {
