@@ -277,9 +277,8 @@ public:
         const model::own_thread_locals kept;
         inner_.wait(lock.mutex()->inner, model::here());
     }
-    template <class Time>
-    void wait_until(mutex_lock& lock, const Time& deadline) noexcept {
-        if (!model::waits_time_out && deadline.time_since_epoch().count() > ticks_now()) return wait(lock);
+    void wait_until(mutex_lock& lock, ticks deadline) noexcept {
+        if (!model::waits_time_out && deadline > ticks_now()) return wait(lock);
         const model::own_thread_locals kept;
         inner_.wait_until(lock.mutex()->inner, deadline, model::here());
     }
@@ -288,6 +287,10 @@ private:
     rl::condition_variable inner_;
     model::lifetime life_;
 };
+
+inline void wait_until(condition_variable& wake, mutex_lock& lock, ticks deadline) noexcept {
+    wake.wait_until(lock, deadline);
+}
 
 /// Starts a function that takes one pointer.
 class thread {

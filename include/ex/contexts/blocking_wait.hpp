@@ -30,15 +30,15 @@ protected:
 class blocking_wait {
 public:
     /// A stand-in is needless if all the awaited work is known to be running on other threads.
-    EX_INLINE explicit blocking_wait(bool needs_stand_in = true) noexcept : needs_stand_in_(needs_stand_in) {
+    explicit blocking_wait(bool needs_stand_in = true) noexcept : needs_stand_in_(needs_stand_in) {
         if (duties_ != nullptr) duties_->begin_wait();
     }
     blocking_wait(blocking_wait&&) = delete;
-    EX_INLINE ~blocking_wait() {
+    ~blocking_wait() {
         if (duties_ != nullptr) duties_->end_wait();
     }
 
-    [[nodiscard]] EX_INLINE bool help() const noexcept { return duties_ != nullptr && duties_->help(); }
+    [[nodiscard]] bool help() const noexcept { return duties_ != nullptr && duties_->help(); }
 
     /// Calls `sleep()` with this thread's duties covered. Returns false, without sleeping, if they cannot be.
     template <class Sleep>

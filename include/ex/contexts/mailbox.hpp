@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include <ex/detail/clock.hpp>
-#include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/parker.hpp>
@@ -47,16 +46,16 @@ public:
 
     // The rest is for the owner.
 
-    [[nodiscard]] EX_INLINE bool has_jobs() const noexcept {
+    [[nodiscard]] bool has_jobs() const noexcept {
         return (word_.load(std::memory_order_relaxed) & ~flags) != 0;
     }
 
     /// True if finish() was called and no job is left.
-    [[nodiscard]] EX_INLINE bool is_finished() const noexcept {
+    [[nodiscard]] bool is_finished() const noexcept {
         return word_.load(std::memory_order_acquire) == finished;
     }
 
-    EX_INLINE void collect(intrusive_list<job>& jobs) noexcept {
+    void collect(intrusive_list<job>& jobs) noexcept {
         if (has_jobs())
             jobs.append_stack(pointer_in<job>(word_.fetch_and(finished, std::memory_order_acquire)));
     }
@@ -80,16 +79,14 @@ private:
     static constexpr word asleep = 2;
     static constexpr word flags = finished | asleep;
 
-    EX_INLINE static word word_for(void* pointer) noexcept {
-        return reinterpret_cast<word>(pointer);
-    }  // NOLINT
+    static word word_for(void* pointer) noexcept { return reinterpret_cast<word>(pointer); }  // NOLINT
 
     template <class T>
-    EX_INLINE static T* pointer_in(word value) noexcept {
+    static T* pointer_in(word value) noexcept {
         return reinterpret_cast<T*>(value & ~flags);  // NOLINT: the low bits of an aligned pointer are free
     }
 
-    EX_INLINE static void wake_if_asleep(word old) noexcept {
+    static void wake_if_asleep(word old) noexcept {
         if ((old & asleep) != 0) pointer_in<parker>(old)->unpark();
     }
 

@@ -22,11 +22,11 @@ class EX_PROCESS_WIDE loop_context {
 public:
     using domain = default_domain;
 
-    EX_INLINE explicit loop_context(thread_id runner = {}) noexcept : runner_(runner) {}
+    explicit loop_context(thread_id runner = {}) noexcept : runner_(runner) {}
     loop_context(loop_context&&) = delete;
 
     void submit(job& work) noexcept { mailbox_.post(work); }
-    EX_INLINE void finish() noexcept { mailbox_.finish(); }
+    void finish() noexcept { mailbox_.finish(); }
 
     void add_timer(timer& added, ticks deadline) noexcept { timers_.add(added, deadline, poke{&mailbox_}); }
     void cancel_timer(timer& unwanted) noexcept { timers_.cancel(unwanted, poke{&mailbox_}); }
@@ -41,11 +41,9 @@ public:
     }
 
     [[nodiscard]] bool has_jobs() const noexcept { return mailbox_.has_jobs(); }
-    [[nodiscard]] EX_INLINE bool is_done() const noexcept {
-        return mailbox_.is_finished() && timers_.empty();
-    }
+    [[nodiscard]] bool is_done() const noexcept { return mailbox_.is_finished() && timers_.empty(); }
 
-    EX_INLINE void run(const blocking_wait& wait) noexcept {
+    void run(const blocking_wait& wait) noexcept {
         if (!is_done()) run_until_done(wait);
     }
 
@@ -77,7 +75,7 @@ private:
         return any;
     }
 
-    EX_INLINE bool sleep(const blocking_wait& wait) noexcept {
+    bool sleep(const blocking_wait& wait) noexcept {
         return wait.while_covered([this] { mailbox_.sleep([this] { return timers_.earliest(); }); });
     }
 

@@ -13,7 +13,6 @@
 #include <ex/contexts/context_scheduler.hpp>
 #include <ex/contexts/parallel_bulk.hpp>
 #include <ex/contexts/pool/pool_context.hpp>
-#include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 
 namespace ex {
@@ -36,7 +35,7 @@ public:
     template <std::integral Count>
     explicit thread_pool(Count workers) : context_(checked(static_cast<std::size_t>(workers))) {}
 
-    [[nodiscard]] EX_INLINE scheduler_type get_scheduler() noexcept { return scheduler_type(&context_); }
+    [[nodiscard]] scheduler_type get_scheduler() noexcept { return scheduler_type(&context_); }
 
     /// The number of workers.
     [[nodiscard]] std::size_t size() const noexcept { return context_.size(); }

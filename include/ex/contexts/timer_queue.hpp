@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include <ex/detail/clock.hpp>
-#include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/pairing_heap.hpp>
@@ -16,7 +15,7 @@ namespace ex::detail {
 struct timer : job {
     using job::job;
 
-    [[nodiscard]] EX_INLINE bool precedes(const timer& other) const noexcept {
+    [[nodiscard]] bool precedes(const timer& other) const noexcept {
         return deadline != other.deadline ? deadline < other.deadline : order < other.order;
     }
 
@@ -35,9 +34,7 @@ class timer_queue {
 public:
     /// The earliest deadline, or `never`. Sequentially consistent: a thread that announces its sleep and
     /// then reads this either sees a new timer, or is seen by that timer's `wake`.
-    [[nodiscard]] EX_INLINE ticks earliest() const noexcept {
-        return earliest_.load(std::memory_order_seq_cst);
-    }
+    [[nodiscard]] ticks earliest() const noexcept { return earliest_.load(std::memory_order_seq_cst); }
 
     template <class Wake>
     void add(timer& added, ticks deadline, Wake wake) noexcept {
@@ -86,14 +83,14 @@ public:
     }
 
     /// The same on the real clock, which it reads only if there is a timer.
-    EX_INLINE void take_due(intrusive_list<job>& due) noexcept {
+    void take_due(intrusive_list<job>& due) noexcept {
         const ticks first = earliest();
         if (first == never) return;
         const ticks now = detail::ticks_now();
         if (first <= now) take_due(now, due);
     }
 
-    [[nodiscard]] EX_INLINE bool empty() const noexcept { return earliest() == never; }
+    [[nodiscard]] bool empty() const noexcept { return earliest() == never; }
 
 private:
     static constexpr int batch_size = 64;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <ex/detail/config.hpp>
-
 namespace ex::detail {
 
 /// A doubly linked list through the `next` and `previous` members of its nodes. It owns nothing and
@@ -9,11 +7,11 @@ namespace ex::detail {
 template <class Node>
 class intrusive_list {
 public:
-    [[nodiscard]] EX_INLINE bool empty() const noexcept { return front_ == nullptr; }
+    [[nodiscard]] bool empty() const noexcept { return front_ == nullptr; }
     [[nodiscard]] Node* front() const noexcept { return front_; }
 
     /// Whether `node`, which is in no other list, is in this one.
-    [[nodiscard]] EX_INLINE bool contains(const Node* node) const noexcept {
+    [[nodiscard]] bool contains(const Node* node) const noexcept {
         return node->previous != nullptr || node == front_;
     }
 
@@ -24,7 +22,7 @@ public:
         back_ = node;
     }
 
-    EX_INLINE void push_front(Node* node) noexcept {
+    void push_front(Node* node) noexcept {
         node->previous = nullptr;
         node->next = front_;
         (front_ != nullptr ? front_->previous : back_) = node;

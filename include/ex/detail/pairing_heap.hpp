@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ex/detail/config.hpp>
 #include <ex/detail/exchange.hpp>
 
 namespace ex::detail {
@@ -12,7 +11,7 @@ namespace ex::detail {
 template <class Node>
 class pairing_heap {
 public:
-    [[nodiscard]] EX_INLINE Node* top() const noexcept { return root_; }
+    [[nodiscard]] Node* top() const noexcept { return root_; }
 
     void push(Node* node) noexcept {
         node->first_child = nullptr;

@@ -17,7 +17,7 @@ public:
             // Some systems overflow on a distant deadline.
             constexpr ticks day = 86'400'000'000 * microsecond;
             const ticks latest = detail::ticks_now() + day;
-            wake_.wait_until(lock, clock::time_point(clock::duration(deadline < latest ? deadline : latest)));
+            detail::wait_until(wake_, lock, deadline < latest ? deadline : latest);
         }
         const bool woken = woken_;
         woken_ = false;

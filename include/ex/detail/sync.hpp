@@ -39,7 +39,7 @@ public:
         } else if (!should_sleep()) {
             rounds_ = yield() ? rounds_ + 1 : spins + yields;
         } else {
-            std::this_thread::sleep_for(clock::duration(50 * microsecond));
+            nap(50 * microsecond);
         }
     }
 

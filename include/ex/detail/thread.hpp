@@ -1,13 +1,18 @@
-// The thread that a pool's worker runs on. With libstdc++ it is a POSIX thread: starting a std::thread there
-// instantiates about 150 templates, which is a noticeable part of a small program's build.
+// Starting a thread, and putting one to sleep for a time. With libstdc++ these call POSIX directly, as it
+// does itself: its std::thread and timed waits instantiate some 200 templates, a tenth of a small program's
+// build.
 #pragma once
 
-#include <version>
+#include <condition_variable>
+#include <mutex>
 
-#if defined(__GLIBCXX__) && !defined(_WIN32)
+#include <ex/detail/clock.hpp>
+
+#if defined(_GLIBCXX_USE_PTHREAD_COND_CLOCKWAIT) && !defined(_WIN32)
 
 #include <pthread.h>
 
+#include <ctime>
 #include <system_error>
 
 namespace ex::detail {
@@ -37,6 +42,25 @@ private:
     bool started_ = false;
 };
 
+inline std::timespec as_timespec(ticks time) noexcept {
+    constexpr ticks second = 1'000'000 * microsecond;
+    std::timespec split{};
+    split.tv_sec = time / second;
+    split.tv_nsec = time % second;
+    return split;
+}
+
+/// Both may return early.
+inline void wait_until(std::condition_variable& wake, std::unique_lock<std::mutex>& lock,
+                       ticks deadline) noexcept {
+    const std::timespec until = detail::as_timespec(deadline);
+    ::pthread_cond_clockwait(wake.native_handle(), lock.mutex()->native_handle(), CLOCK_MONOTONIC, &until);
+}
+inline void nap(ticks length) noexcept {
+    const std::timespec split = detail::as_timespec(length);
+    ::nanosleep(&split, nullptr);
+}
+
 }  // namespace ex::detail
 
 #else
@@ -59,6 +83,12 @@ public:
 private:
     std::thread thread_;
 };
+
+inline void wait_until(std::condition_variable& wake, std::unique_lock<std::mutex>& lock,
+                       ticks deadline) noexcept {
+    wake.wait_until(lock, clock::time_point(clock::duration(deadline)));
+}
+inline void nap(ticks length) noexcept { std::this_thread::sleep_for(clock::duration(length)); }
 
 }  // namespace ex::detail
 

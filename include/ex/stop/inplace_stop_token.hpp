@@ -43,8 +43,7 @@ private:
     template <class Callback>
     friend class inplace_stop_callback;
 
-    EX_INLINE constexpr explicit inplace_stop_token(const inplace_stop_source* source) noexcept
-        : source_(source) {}
+    constexpr explicit inplace_stop_token(const inplace_stop_source* source) noexcept : source_(source) {}
 
     const inplace_stop_source* source_ = nullptr;
 };
@@ -52,19 +51,15 @@ private:
 /// Makes stop requests. One of its own callbacks may destroy it, once no other callback is left.
 class inplace_stop_source {
 public:
-    EX_INLINE inplace_stop_source() noexcept = default;
+    inplace_stop_source() noexcept = default;
     inplace_stop_source(inplace_stop_source&&) = delete;
-    EX_INLINE ~inplace_stop_source() { settle(); }
+    ~inplace_stop_source() { settle(); }
 
-    [[nodiscard]] EX_INLINE constexpr inplace_stop_token get_token() const noexcept {
-        return inplace_stop_token(this);
-    }
+    [[nodiscard]] constexpr inplace_stop_token get_token() const noexcept { return inplace_stop_token(this); }
     static constexpr bool stop_possible() noexcept { return true; }
 
     // Acquire pairs with the release in request_stop().
-    [[nodiscard]] EX_INLINE bool stop_requested() const noexcept {
-        return requested_.load(std::memory_order_acquire);
-    }
+    [[nodiscard]] bool stop_requested() const noexcept { return requested_.load(std::memory_order_acquire); }
 
     /// Runs the callbacks on this thread. Only the first call does so, and only it returns true.
     bool request_stop() noexcept {
@@ -102,7 +97,7 @@ private:
     };
 
     /// False if stop has been requested already.
-    bool try_add(detail::job* callback) const noexcept {
+    EX_INLINE bool try_add(detail::job* callback) const noexcept {
         lock_.lock();
         const bool in_time = !requested_.load(std::memory_order_relaxed);
         if (in_time) callbacks_.push_back(callback);
@@ -117,7 +112,7 @@ private:
         return any;
     }
 
-    void remove(detail::job* callback) const noexcept {
+    EX_INLINE void remove(detail::job* callback) const noexcept {
         lock_.lock();
         if (callbacks_.contains(callback)) {
             callbacks_.remove(callback);
@@ -146,7 +141,7 @@ private:
         lock_.unlock();
     }
 
-    EX_INLINE bool requested_elsewhere() const noexcept {
+    bool requested_elsewhere() const noexcept {
         return request_ != nullptr && request_->thread != detail::current_thread();
     }
 

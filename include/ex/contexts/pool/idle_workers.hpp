@@ -27,7 +27,7 @@ struct sleeper {
 class idle_workers {
 public:
     /// Ask after publishing work: whether some worker sleeps and none is searching.
-    [[nodiscard]] EX_INLINE bool would_wake() const noexcept {
+    [[nodiscard]] bool would_wake() const noexcept {
         return needs_waking(counts_.load(std::memory_order_seq_cst));
     }
 
@@ -44,17 +44,15 @@ public:
         return static_cast<std::size_t>(counts_.load(std::memory_order_seq_cst) / one_sleeping);
     }
 
-    EX_INLINE void begin_search() noexcept { counts_.fetch_add(one_searching, std::memory_order_seq_cst); }
+    void begin_search() noexcept { counts_.fetch_add(one_searching, std::memory_order_seq_cst); }
 
     /// Returns true if others sleep and none searches. The caller must then wake one if it sees more work.
-    [[nodiscard]] EX_INLINE bool end_search() noexcept {
+    [[nodiscard]] bool end_search() noexcept {
         return needs_waking(counts_.fetch_sub(one_searching, std::memory_order_seq_cst) - one_searching);
     }
 
     /// The time by which some sleeper will wake of itself. A timer before that counts as work.
-    [[nodiscard]] EX_INLINE ticks watched_deadline() const noexcept {
-        return watched_.load(std::memory_order_seq_cst);
-    }
+    [[nodiscard]] ticks watched_deadline() const noexcept { return watched_.load(std::memory_order_seq_cst); }
 
     /// Whether a sleeper will wake in a moment in any case, as wake_record.hpp explains.
     [[nodiscard]] bool has_dozer() const noexcept { return dozing_.load(std::memory_order_seq_cst); }
@@ -90,7 +88,7 @@ public:
     }
 
     /// Wakes `target` if it is asleep.
-    EX_INLINE void wake(sleeper& target) noexcept {
+    void wake(sleeper& target) noexcept {
         if (withdraw(target)) target.bed.unpark();
     }
 
@@ -118,7 +116,7 @@ private:
     static constexpr std::uint64_t one_searching = 1;
     static constexpr std::uint64_t one_sleeping = std::uint64_t{1} << 32U;
 
-    EX_INLINE static bool needs_waking(std::uint64_t counts) noexcept {
+    static bool needs_waking(std::uint64_t counts) noexcept {
         return counts != 0 && counts % one_sleeping == 0;
     }
 

@@ -23,11 +23,11 @@ public:
     static constexpr ticks patience = 4 * microsecond;
 
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
-    [[nodiscard]] EX_INLINE bool has_jobs() const noexcept {
+    [[nodiscard]] bool has_jobs() const noexcept {
         return fullness_.load(std::memory_order_seq_cst) != empty;
     }
 
-    void push(job& work) noexcept {
+    EX_INLINE void push(job& work) noexcept {
         lock_.lock();
         own_.push_back(&work);
         ++own_count_;
@@ -42,7 +42,7 @@ public:
     }
 
     /// The worker's next job, or null.
-    job* pop() noexcept {
+    EX_INLINE job* pop() noexcept {
         if (!has_jobs()) return nullptr;
         lock_.lock();
         noticed_at_.store(never, std::memory_order_relaxed);
@@ -80,13 +80,13 @@ public:
 
     /// Moves some of the oldest jobs to `loot`. A lone job is most likely what its worker runs next, with
     /// the data in its cache, so that is taken only once it has been neglected.
-    EX_INLINE void steal(intrusive_list<job>& loot) noexcept {
+    void steal(intrusive_list<job>& loot) noexcept {
         const fullness level = fullness_.load(std::memory_order_relaxed);
         if (level == several || (level == lone_job && is_neglected())) take_loot(loot);
     }
 
     /// Steals only from a worker that has taken no job for a while: it may be blocked.
-    EX_INLINE void steal_if_neglected(intrusive_list<job>& loot) noexcept {
+    void steal_if_neglected(intrusive_list<job>& loot) noexcept {
         if (has_jobs() && is_neglected()) take_loot(loot);
     }
 
@@ -119,26 +119,27 @@ private:
         unlock();
     }
 
-    EX_INLINE job* take_own(job* work) noexcept {
+    job* take_own(job* work) noexcept {
         if (work != nullptr) --own_count_;
         return work;
     }
 
-    [[nodiscard]] EX_INLINE fullness measure() const noexcept {
+    [[nodiscard]] fullness measure() const noexcept {
         if (own_count_ > 1 || !arrivals_.empty()) return several;
         return own_count_ == 1 ? lone_job : empty;
     }
 
     void unlock() noexcept {
-        const fullness level = measure();
-        if (fullness_.load(std::memory_order_relaxed) != level) {
-            fullness_.store(level, std::memory_order_seq_cst);
-            noticed_at_.store(never, std::memory_order_relaxed);
-        }
+        if (fullness_.load(std::memory_order_relaxed) != measure()) publish(measure());
         lock_.unlock();
     }
 
-    EX_INLINE job* unlock_with(job* taken) noexcept {
+    EX_COLD void publish(fullness level) noexcept {
+        fullness_.store(level, std::memory_order_seq_cst);
+        noticed_at_.store(never, std::memory_order_relaxed);
+    }
+
+    job* unlock_with(job* taken) noexcept {
         unlock();
         return taken;
     }
@@ -157,12 +158,12 @@ private:
 /// Where threads outside the pool leave jobs, without a lock.
 class alignas(cache_line) job_inbox {
 public:
-    [[nodiscard]] EX_INLINE bool has_jobs() const noexcept {
+    [[nodiscard]] bool has_jobs() const noexcept {
         return newest_.load(std::memory_order_seq_cst) != nullptr;
     }
 
     // Sequentially consistent for idle_workers; as a release it pairs with the acquire in take_all().
-    EX_INLINE void push(job& work) noexcept {
+    void push(job& work) noexcept {
         job* newest = newest_.load(std::memory_order_relaxed);
         do {
             work.next = newest;
@@ -170,7 +171,7 @@ public:
                                                 std::memory_order_relaxed));
     }
 
-    EX_INLINE void take_all(intrusive_list<job>& jobs) noexcept {
+    void take_all(intrusive_list<job>& jobs) noexcept {
         if (has_jobs()) jobs.append_stack(newest_.exchange(nullptr, std::memory_order_acquire));
     }
 

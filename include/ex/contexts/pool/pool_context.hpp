@@ -43,7 +43,7 @@ public:
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-    [[nodiscard]] EX_INLINE bool owns_this_thread() const noexcept {
+    [[nodiscard]] bool owns_this_thread() const noexcept {
         const worker* current = worker::of_this_thread();
         return current != nullptr && &current->pool == this;
     }
@@ -107,12 +107,12 @@ private:
     }
 
     /// A dozer will come of itself, so with one, only a pool that is wholly asleep is woken.
-    [[nodiscard]] EX_INLINE bool should_wake() const noexcept {
+    [[nodiscard]] bool should_wake() const noexcept {
         return idle.would_wake() && (!idle.has_dozer() || workers_awake() == 0);
     }
 
     /// Call after publishing work.
-    EX_INLINE void notify() noexcept {
+    void notify() noexcept {
         if (should_wake()) idle.wake_one();
     }
 
@@ -182,7 +182,7 @@ private:
     }
 
     /// Waits until every job has run, and every job that those have queued.
-    EX_INLINE void drain() noexcept {
+    void drain() noexcept {
         timers.close();
         notify_if_work_waits();
         idle.wait_until([this] { return workers_awake() == 0 && wake_by() == never; });

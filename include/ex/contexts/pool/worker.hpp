@@ -19,7 +19,7 @@ public:
     explicit worker(Pool& owner) noexcept : pool(owner) {}
 
     /// The worker that this thread is, if any.
-    EX_INLINE static worker* of_this_thread() noexcept { return static_cast<worker*>(busy_thread::current); }
+    static worker* of_this_thread() noexcept { return static_cast<worker*>(busy_thread::current); }
 
     /// Runs jobs until it is told to leave.
     void work() noexcept {
@@ -34,14 +34,10 @@ public:
     }
 
     // Sequentially consistent, because to a worker that is about to sleep this is like new work.
-    [[nodiscard]] EX_INLINE bool is_leaving() const noexcept {
-        return leaving.load(std::memory_order_seq_cst);
-    }
+    [[nodiscard]] bool is_leaving() const noexcept { return leaving.load(std::memory_order_seq_cst); }
 
     // All workers form a ring. Sequentially consistent, so that a last look for work misses no newcomer.
-    [[nodiscard]] EX_INLINE worker* neighbour() const noexcept {
-        return next.load(std::memory_order_seq_cst);
-    }
+    [[nodiscard]] worker* neighbour() const noexcept { return next.load(std::memory_order_seq_cst); }
 
     [[nodiscard]] bool has_jobs() const noexcept { return queue.has_jobs() || inbox.has_jobs(); }
 
@@ -105,7 +101,7 @@ private:
         return first;
     }
 
-    EX_INLINE void keep(intrusive_list<job>& jobs) noexcept {
+    void keep(intrusive_list<job>& jobs) noexcept {
         if (jobs.empty()) return;
         queue.accept(jobs);
         pool.notify();  // while they were in no queue, a worker may have found nothing and slept
