@@ -20,7 +20,7 @@ namespace ex::detail {
 class alignas(cache_line) job_queue {
 public:
     /// How long a lone job is left to its worker: about what it costs to move work between cores.
-    static constexpr ticks patience = 4 * microsecond;
+    static constexpr ticks patience = 10 * microsecond;
 
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
     [[nodiscard]] bool has_jobs() const noexcept {

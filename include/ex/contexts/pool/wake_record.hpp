@@ -18,7 +18,7 @@ public:
 
     /// Whether the trial has lasted longer than it takes to steal a job or to wake a thread.
     [[nodiscard]] bool trial_is_long() const noexcept {
-        return detail::ticks_now() - trial_start_ > 8 * microsecond;
+        return detail::ticks_now() - trial_start_ > 16 * microsecond;
     }
 
     /// Returns how long to doze, which may be zero.
