@@ -14,6 +14,7 @@
 #include <ex/contexts/receiver_proxy.hpp>
 #include <ex/contexts/run_loop.hpp>
 #include <ex/core/receiver_ref.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/one_of.hpp>
 
 namespace ex::detail {
@@ -99,7 +100,7 @@ private:
     }
 
     template <class Pack>
-    static void run(parallel_bulk_operation& self, shape_type begin, shape_type end) {
+    EX_ALIGN_LOOPS static void run(parallel_bulk_operation& self, shape_type begin, shape_type end) {
         static_cast<Pack*>(self.values_)->apply([&](auto&... values) {
             detail::run_items<decltype(Bulk::tag)>(self.data_.template get<2>(), begin, end, values...);
         });

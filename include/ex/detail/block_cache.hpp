@@ -80,7 +80,9 @@ private:
             }
             depot_lock.unlock();
         }
-        if (full == nullptr) return ::operator new(block_size(index));
+        // The margin keeps neighbours off one cache line: blocks wander, and may end up with different
+        // threads.
+        if (full == nullptr) return ::operator new(block_size(index) + granule);
         shelves[index] = {full->next, 1};
         return full;
     }

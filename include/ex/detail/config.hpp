@@ -28,6 +28,13 @@
 #define EX_COLD
 #endif
 
+// A small loop that straddles a cache line can take half as long again, and g++ leaves that to chance.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+#define EX_ALIGN_LOOPS __attribute__((optimize("align-loops=32")))
+#else
+#define EX_ALIGN_LOOPS
+#endif
+
 #ifdef __GNUC__
 #define EX_FUNCTION_SIGNATURE __PRETTY_FUNCTION__
 #else
