@@ -21,14 +21,17 @@ concept takes_plain_way_back =
 
 class resume_at_home {
 public:
+    template <class Promise>
+    explicit resume_at_home(Promise& promise) noexcept
+        : home_(promise.get_env().query(get_start_scheduler).target) {}
+
     /// Returns false if this thread belongs to the task's scheduler. Otherwise `then` will be run there.
     template <class Promise>
     bool hop_first(Promise& promise, job& then) noexcept {
-        const erased_scheduler& home = *promise.get_env().query(get_start_scheduler).target;
-        if (home.runs_this_thread()) return false;
+        if (home_->runs_this_thread()) return false;
         if (observer* watcher = detail::observer_in(promise.get_env())) watcher->note_visit();
         auto* arrival = ::new (static_cast<void*>(room_.bytes)) hop(then);
-        home.schedule(*arrival, arrival->space.get());
+        home_->schedule(*arrival, arrival->space.get());
         return true;
     }
 
@@ -45,6 +48,7 @@ private:
         scratch_space<hop_scratch_size> space;
     };
 
+    const erased_scheduler* home_;
     scratch_space<sizeof(hop)> room_;
 };
 

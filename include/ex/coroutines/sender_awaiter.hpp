@@ -32,6 +32,9 @@ struct EX_PROCESS_WIDE suspension_marker {
 /// The coroutine goes on wherever the sender completed.
 struct resume_anywhere {
     template <class Promise>
+    explicit resume_anywhere(Promise& /*promise*/) noexcept {}
+
+    template <class Promise>
     static bool hop_first(Promise& /*promise*/, job& /*then*/) noexcept {
         return false;
     }
@@ -47,6 +50,7 @@ public:
     EX_INLINE sender_awaiter(Sender&& sender, Promise& promise)
         : job(left_unset{}),
           promise_(promise),
+          way_back_(promise),
           child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
     sender_awaiter(sender_awaiter&&) = delete;

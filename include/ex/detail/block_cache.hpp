@@ -10,11 +10,12 @@
 
 namespace ex::detail {
 
-/// Each thread keeps one short shelf of free blocks for each size. A thread that frees more than it
-/// allocates hands full shelves to a shared depot, from which the opposite kind of thread refills.
+/// For each size a thread keeps a shelf of free blocks, and one full shelf to spare so that the ups and downs
+/// of a recursion stay with it. A thread that frees more than it allocates hands full shelves to a shared
+/// depot, from which the opposite kind of thread refills.
 ///
-/// A thread holds at most about 1 MB and the depot 4 MB. Under AddressSanitizer nothing is kept, so that it
-/// sees every use after free.
+/// A thread holds at most 128 kB for each size that it uses, and the depot 4 MB. Under AddressSanitizer
+/// nothing is kept, so that it sees every use after free.
 class EX_PROCESS_WIDE block_cache {
 public:
     static void* allocate(std::size_t size) {
@@ -36,8 +37,8 @@ public:
 private:
     static constexpr std::size_t granule = 64;
     static constexpr std::size_t size_classes = 32;
-    static constexpr std::size_t shelf_size = 32;
-    static constexpr std::size_t depot_limit = std::size_t{4} << 20U;
+    static constexpr std::size_t shelf_bytes = 65'536;
+    static constexpr std::size_t depot_size = 64;  // in shelves
 
     struct block {
         block* next;
@@ -53,6 +54,7 @@ private:
         ~thread_cleanup() {
             thread_has_ended = true;
             for (shelf& own : shelves) release(detail::exchange(own, {}).top);
+            for (block*& spare : spares) release(detail::exchange(spare, nullptr));
         }
     };
 
@@ -61,6 +63,9 @@ private:
     }
     static constexpr std::size_t size_class(std::size_t size) noexcept { return (size - 1) / granule; }
     static constexpr std::size_t block_size(std::size_t index) noexcept { return (index + 1) * granule; }
+    static constexpr std::size_t shelf_size(std::size_t index) noexcept {
+        return shelf_bytes / (block_size(index) + granule);
+    }
 
     /// False if it is too late in the thread's life to keep anything.
     static bool may_keep_blocks() noexcept {
@@ -70,18 +75,9 @@ private:
     }
 
     EX_COLD static void* allocate_slowly(std::size_t index) {
-        block* full = nullptr;
-        if (may_keep_blocks() && depot[index].load(std::memory_order_relaxed) != nullptr) {
-            depot_lock.lock();
-            full = depot[index].load(std::memory_order_relaxed);
-            if (full != nullptr) {
-                depot[index].store(full->next_shelf, std::memory_order_relaxed);
-                depot_bytes -= shelf_size * block_size(index);
-            }
-            depot_lock.unlock();
-        }
-        // The margin keeps neighbours off one cache line: blocks wander, and may end up with different
-        // threads.
+        block* full = detail::exchange(spares[index], nullptr);
+        if (full == nullptr && may_keep_blocks()) full = take_from_depot(index);
+        // The margin keeps neighbours off one cache line, as they may end up with different threads.
         if (full == nullptr) return ::operator new(block_size(index) + granule);
         shelves[index] = {full->next, 1};
         return full;
@@ -89,16 +85,33 @@ private:
 
     EX_COLD static void deallocate_slowly(void* memory, std::size_t index) noexcept {
         if (!may_keep_blocks()) return ::operator delete(memory);
-        block* full = detail::exchange(shelves[index], {make_block(memory, nullptr), shelf_size - 1}).top;
-        if (full == nullptr) return;
+        const shelf fresh{make_block(memory, nullptr), shelf_size(index) - 1};
+        block* full = detail::exchange(shelves[index], fresh).top;
+        if (block* surplus = detail::exchange(spares[index], full)) give_to_depot(surplus, index);
+    }
+
+    static block* take_from_depot(std::size_t index) noexcept {
+        if (depot[index].load(std::memory_order_relaxed) == nullptr) return nullptr;
         depot_lock.lock();
-        if (depot_bytes + (shelf_size * block_size(index)) <= depot_limit) {
-            depot_bytes += shelf_size * block_size(index);
-            full->next_shelf = depot[index].load(std::memory_order_relaxed);
-            depot[index].store(detail::exchange(full, nullptr), std::memory_order_relaxed);
+        block* full = depot[index].load(std::memory_order_relaxed);
+        if (full != nullptr) {
+            depot[index].store(full->next_shelf, std::memory_order_relaxed);
+            --shelves_in_depot;
         }
         depot_lock.unlock();
-        release(full);
+        return full;
+    }
+
+    static void give_to_depot(block* full, std::size_t index) noexcept {
+        depot_lock.lock();
+        const bool has_room = shelves_in_depot < depot_size;
+        if (has_room) {
+            ++shelves_in_depot;
+            full->next_shelf = depot[index].load(std::memory_order_relaxed);
+            depot[index].store(full, std::memory_order_relaxed);
+        }
+        depot_lock.unlock();
+        if (!has_room) release(full);
     }
 
     static block* make_block(void* memory, block* next) noexcept {
@@ -112,12 +125,13 @@ private:
     }
 
     static inline thread_local constinit shelf shelves[size_classes]{};
+    static inline thread_local constinit block* spares[size_classes]{};  // each a full shelf, or null
     static inline thread_local constinit bool thread_has_ended = false;
 
     // The depot's atomics only allow a look without the lock; the lock does the ordering.
     static inline spin_lock depot_lock;
     static inline atomic<block*> depot[size_classes]{};
-    static inline std::size_t depot_bytes = 0;
+    static inline std::size_t shelves_in_depot = 0;
 };
 
 /// An allocator over block_cache.

@@ -70,7 +70,9 @@ private:
 
     /// A visit takes a cache line from a worker that is probably busy, so tiny jobs do not make it frequent.
     void visit_neighbour() noexcept {
+        if (turns_to_skip_-- > 0) return;
         const ticks now = detail::ticks_now();
+        turns_to_skip_ = now < next_visit_ ? 7 : 0;  // among tiny jobs, even reading the clock shows
         if (now < next_visit_) return;
         last_visited_ = last_visited_->neighbour();
         if (last_visited_ == this) last_visited_ = neighbour();
@@ -175,6 +177,7 @@ private:
     int nested_waits_ = 0;
     bool no_stand_in_ = false;
     worker* stand_in_ = nullptr;
+    int turns_to_skip_ = 0;
     ticks next_visit_ = 0;
     worker* last_visited_ = this;
     worker* last_robbed_ = this;
