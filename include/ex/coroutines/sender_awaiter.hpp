@@ -94,7 +94,7 @@ private:
         wake();
     }
 
-    void child_completed(set_stopped_t /*channel*/) noexcept { go_on(&unwind); }
+    void child_completed(set_stopped_t /*channel*/) noexcept { go_on<&unwind>(); }
 
     [[noreturn]] EX_COLD void rethrow() {
         report(ending::error);
@@ -111,13 +111,14 @@ private:
         if (address_of(marker) == marker_address_ && marker->awaiter == this) {
             marker->completed = true;
         } else {
-            go_on(&resume);
+            go_on<&resume>();
         }
     }
 
-    void go_on(function* how) noexcept {
-        execute = how;
-        if (!way_back_.hop_first(promise_, *this)) trampoline::run(*this, how);
+    template <function* How>
+    void go_on() noexcept {
+        execute = How;
+        if (!way_back_.hop_first(promise_, *this)) trampoline::run_as<How>(*this);
     }
 
     static void resume(job* self) noexcept {

@@ -220,11 +220,11 @@ public:
         this->stop.attach(detail::receiver_token(this->receiver));
         if (observer::any_made()) this->watcher = detail::observer_in(ex::get_env(this->receiver));
         std::coroutine_handle<Promise>::from_address(this->frame.address()).promise().state_ = this;
-        trampoline::run(*this, &begin);
+        trampoline::run_as<&begin>(*this);
     }
 
 private:
-    static void begin(job* started) noexcept {
+    EX_INLINE static void begin(job* started) noexcept {
         auto& self = *static_cast<task_operation*>(started);
         if (self.run_to_end()) send_result(self, false);
     }

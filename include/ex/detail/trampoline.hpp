@@ -12,14 +12,15 @@ namespace ex::detail {
 class EX_PROCESS_WIDE trampoline {
 public:
     /// Runs `work` on this thread: at once, or if the stack is deep, as soon as the current job returns.
-    EX_INLINE static void run(job& work) noexcept { run(work, work.execute); }
+    static void run(job& work) noexcept { run_as<&run_directly>(work, work.execute); }
 
-    /// The same with the job's function given, which saves an indirect call.
-    EX_INLINE static void run(job& work, job::function* execute) noexcept {
+    /// The same with the job's function named, so that it can be inlined.
+    template <job::function* Execute>
+    EX_INLINE static void run_as(job& work, job::function* if_deferred = Execute) noexcept {
         const int outer_depth = depth;
-        if (outer_depth >= depth_limit) return run_deep(work, execute);
+        if (outer_depth >= depth_limit) return run_deep(work, if_deferred);
         depth = outer_depth + 1;
-        execute(&work);
+        Execute(&work);
         depth = outer_depth;
     }
 
@@ -38,6 +39,8 @@ public:
     };
 
 private:
+    static void run_directly(job* work) noexcept { work->run(); }
+
     /// The first job beyond the limit becomes a loop that runs all the later ones.
     EX_COLD static void run_deep(job& work, job::function* execute) noexcept {
         work.execute = execute;
