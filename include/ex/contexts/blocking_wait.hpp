@@ -27,8 +27,11 @@ protected:
 };
 
 /// Lives from before the awaited work is started until it is over.
-class blocking_wait {
+class EX_PROCESS_WIDE blocking_wait {
 public:
+    /// Set at the end of each wait on this thread, for whoever cares to clear it.
+    static inline thread_local constinit bool has_just_ended = false;
+
     /// A stand-in is needless if all the awaited work is known to be running on other threads.
     explicit blocking_wait(bool needs_stand_in = true) noexcept : needs_stand_in_(needs_stand_in) {
         if (duties_ != nullptr) duties_->begin_wait();
@@ -36,6 +39,7 @@ public:
     blocking_wait(blocking_wait&&) = delete;
     ~blocking_wait() {
         if (duties_ != nullptr) duties_->end_wait();
+        has_just_ended = true;
     }
 
     [[nodiscard]] bool help() const noexcept { return duties_ != nullptr && duties_->help(); }

@@ -68,11 +68,11 @@ public:
         // pairs with the acquire in shut_down().
         target.submitters.fetch_add(1, std::memory_order_relaxed);
         target.inbox.push(work);
-        // A worker that has just handed back a result is a moment away from looking for the next job.
-        for (int spins = 0; spins < grace_spins && should_wake() && target.inbox.has_jobs(); ++spins) {
-            detail::relax_processor();
-        }
-        if (target.inbox.has_jobs()) notify();
+        // If a worker has just handed this thread a result, it is a moment away from looking for the next
+        // job.
+        int spins = detail::exchange(blocking_wait::has_just_ended, false) ? grace_spins : 0;
+        for (; spins > 0 && should_wake() && target.inbox.has_jobs(); --spins) detail::relax_processor();
+        if (should_wake() && target.inbox.has_jobs()) idle.wake_one();
         target.submitters.fetch_sub(1, std::memory_order_release);
     }
 
