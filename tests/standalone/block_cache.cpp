@@ -49,10 +49,10 @@ int main() {
     const test::allocation_count burst;
     fill(many);
     std::thread([&] { empty(many); }).join();
-    assert(static_cast<long>(size) * burst.outstanding() <= 4L << 20U);
+    assert(static_cast<long>(size) * burst.outstanding() <= 512L * 1024);
 
     const test::allocation_count refill;
     fill(many);
     empty(many);
-    assert((refill.made() < 17'000) == recycles);
+    assert((refill.made() < 19'600) == recycles);
 }

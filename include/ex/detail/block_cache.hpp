@@ -14,7 +14,7 @@ namespace ex::detail {
 /// of a recursion stay with it. A thread that frees more than it allocates hands full shelves to a shared
 /// depot, from which the opposite kind of thread refills.
 ///
-/// A thread holds at most 128 kB for each size that it uses, and the depot 4 MB. Under AddressSanitizer
+/// A thread holds at most 128 kB for each size that it uses, and the depot 512 kB. Under AddressSanitizer
 /// nothing is kept, so that it sees every use after free.
 class EX_PROCESS_WIDE block_cache {
 public:
@@ -38,7 +38,7 @@ private:
     static constexpr std::size_t granule = 64;
     static constexpr std::size_t size_classes = 32;
     static constexpr std::size_t shelf_bytes = 65'536;
-    static constexpr std::size_t depot_size = 64;  // in shelves
+    static constexpr std::size_t depot_size = 8;  // shelves of each size
 
     struct block {
         block* next;
@@ -62,9 +62,14 @@ private:
         return !under_address_sanitizer && size <= granule * size_classes;
     }
     static constexpr std::size_t size_class(std::size_t size) noexcept { return (size - 1) / granule; }
-    static constexpr std::size_t block_size(std::size_t index) noexcept { return (index + 1) * granule; }
+
+    /// A margin keeps neighbours off one cache line, as they may end up with different threads. The smallest
+    /// blocks go without: with one, malloc would no longer free them from another thread without a lock.
+    static constexpr std::size_t block_size(std::size_t index) noexcept {
+        return index == 0 ? granule : (index + 2) * granule;
+    }
     static constexpr std::size_t shelf_size(std::size_t index) noexcept {
-        return shelf_bytes / (block_size(index) + granule);
+        return shelf_bytes / block_size(index);
     }
 
     /// False if it is too late in the thread's life to keep anything.
@@ -77,8 +82,7 @@ private:
     EX_COLD static void* allocate_slowly(std::size_t index) {
         block* full = detail::exchange(spares[index], nullptr);
         if (full == nullptr && may_keep_blocks()) full = take_from_depot(index);
-        // The margin keeps neighbours off one cache line, as they may end up with different threads.
-        if (full == nullptr) return ::operator new(block_size(index) + granule);
+        if (full == nullptr) return ::operator new(block_size(index));
         shelves[index] = {full->next, 1};
         return full;
     }
@@ -96,7 +100,7 @@ private:
         block* full = depot[index].load(std::memory_order_relaxed);
         if (full != nullptr) {
             depot[index].store(full->next_shelf, std::memory_order_relaxed);
-            --shelves_in_depot;
+            --shelves_in_depot[index];
         }
         depot_lock.unlock();
         return full;
@@ -104,9 +108,9 @@ private:
 
     static void give_to_depot(block* full, std::size_t index) noexcept {
         depot_lock.lock();
-        const bool has_room = shelves_in_depot < depot_size;
+        const bool has_room = shelves_in_depot[index] < depot_size;
         if (has_room) {
-            ++shelves_in_depot;
+            ++shelves_in_depot[index];
             full->next_shelf = depot[index].load(std::memory_order_relaxed);
             depot[index].store(full, std::memory_order_relaxed);
         }
@@ -131,7 +135,7 @@ private:
     // The depot's atomics only allow a look without the lock; the lock does the ordering.
     static inline spin_lock depot_lock;
     static inline atomic<block*> depot[size_classes]{};
-    static inline std::size_t shelves_in_depot = 0;
+    static inline std::size_t shelves_in_depot[size_classes]{};
 };
 
 /// An allocator over block_cache.
