@@ -43,7 +43,8 @@ int main() {
     const test::allocation_count again;
     fill(few);
     empty(few);
-    assert(again.made() == (recycles ? 0 : 100));
+    const long expected = recycles ? 0 : 100;
+    assert(again.made() == expected);
 
     // Another thread frees 20 MB. Only the depot's share outlives it, and that comes back to this thread.
     const test::allocation_count burst;
