@@ -1,6 +1,10 @@
 // Runs word_count on real files, and compares it with a count made byte by byte.
 
 #include <sys/stat.h>
+#ifdef __linux__
+#include <linux/securebits.h>
+#include <sys/prctl.h>
+#endif
 
 #include <random>
 
@@ -98,6 +102,16 @@ void trees() {
     expect_total(word_count({"tree/", "-j", "2", "--", "-dash"}), "2 305 321 total\n");
 }
 
+/// Permissions do not bind root. It gives up its privileges but if it can stays the same user, since another
+/// may not be able to read the compiler's shared libraries.
+void submit_to_permissions() {
+    if (::geteuid() != 0) return;
+#ifdef __linux__
+    if (::prctl(PR_SET_SECUREBITS, SECBIT_NOROOT, 0, 0, 0) == 0) return;
+#endif
+    if (::setuid(65534) != 0) std::_Exit(126);
+}
+
 void failures_are_named_and_the_rest_is_counted() {
     write_file("mixed/good", "a b\n");
     for (const char* bad : {"missing", "tree/dangling", "tree/fifo", "mixed/good/below", ""}) {
@@ -111,15 +125,12 @@ void failures_are_named_and_the_rest_is_counted() {
     write_file("mixed/locked/inside", "d\n");
     fs::permissions("mixed/secret", fs::perms::none);
     fs::permissions("mixed/locked", fs::perms::none);
-    // Permissions do not bind root, so a root that runs this test hands the child to an ordinary user.
-    const auto as_user = [] {
-        if (::geteuid() == 0 && ::setuid(65534) != 0) std::_Exit(126);
-    };
     fs::copy_file(program, "word_count_copy");
     for (const char* path : {".", "word_count_copy", "mixed", "mixed/good"}) {
         fs::permissions(path, fs::perms::others_read | fs::perms::others_exec, fs::perm_options::add);
     }
-    const outcome result = driver::run({"./word_count_copy", "mixed"}, {.before_exec = as_user});
+    const outcome result =
+        driver::run({"./word_count_copy", "mixed"}, {.before_exec = submit_to_permissions});
     fs::permissions("mixed/locked", fs::perms::owner_all);
     expect(result.status == 1 && result.out == "1 2 4 total\n" && contains(result.err, "mixed/secret: ") &&
                contains(result.err, "mixed/locked: "),
