@@ -52,12 +52,12 @@ public:
           hop_(ex::connect(ex::schedule(place_.scheduler), arrival{this})) {}
     starts_on_operation(starts_on_operation&&) = delete;
 
-    void start() & noexcept { ex::start(hop_); }
+    EX_INLINE void start() & noexcept { ex::start(hop_); }
 
 private:
     friend arrival;
 
-    void arrived() noexcept {
+    EX_HOT void arrived() noexcept {
         constexpr bool nothrow = never_throws_in<Child, env_of_t<child_receiver>>;
         const auto connect_child = [this] {
             return ex::connect(std::move(sender_), child_receiver{{std::addressof(receiver_)}, &place_});

@@ -37,7 +37,7 @@ public:
     when_all_state(Receiver& receiver, unsigned children) noexcept
         : receiver_(std::move(receiver)), remaining_(children) {}
 
-    void listen_for_stop() noexcept { stop_.attach(detail::receiver_token(receiver_)); }
+    EX_INLINE void listen_for_stop() noexcept { stop_.attach(detail::receiver_token(receiver_)); }
 
     stoppable_env_t<env_of_t<Receiver>> env_for_child() const noexcept {
         return detail::stoppable_env(stop_.token(), receiver_);
@@ -74,7 +74,7 @@ public:
     }
 
     /// Each child releases its result here, and the last one acquires them all.
-    void arrive() noexcept {
+    EX_HOT void arrive() noexcept {
         const bool alone = remaining_.load(std::memory_order_acquire) == 1;  // then no write is needed
         if (alone || remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1) complete();
     }
@@ -113,7 +113,7 @@ struct when_all_receiver {
     when_all_state<Receiver, Signatures>* state;
 
     template <class... Values>
-    void set_value(Values&&... values) && noexcept {
+    EX_INLINE void set_value(Values&&... values) && noexcept {
         state->template keep_values<Offset>(std::index_sequence_for<Values...>{},
                                             std::forward<Values>(values)...);
         state->arrive();
@@ -156,9 +156,9 @@ public:
               child_receiver<Is>{std::addressof(state_)})}...} {}
     when_all_operation(when_all_operation&&) = delete;
 
-    void start() & noexcept {
+    EX_INLINE void start() & noexcept {
         state_.listen_for_stop();
-        children_.apply([](auto&... child) { (ex::start(child), ...); });
+        (ex::start(children_.template get<Is>()), ...);
     }
 
 private:

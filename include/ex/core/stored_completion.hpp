@@ -57,6 +57,8 @@ class stored_completion;
 template <class... Signatures>
 class stored_completion<completion_signatures<Signatures...>> {
 public:
+    EX_INLINE ~stored_completion() = default;
+
     /// Keeps copies of the arguments, or else the exception that copying them threw.
     template <class Channel, class... Args>
     EX_INLINE void store(Channel /*channel*/, Args&&... args) noexcept {

@@ -27,15 +27,19 @@ public:
 
     /// Returns false if this thread belongs to the task's scheduler. Otherwise `then` will be run there.
     template <class Promise>
-    bool hop_first(Promise& promise, job& then) noexcept {
+    EX_INLINE bool hop_first(Promise& promise, job& then) noexcept {
         if (home_->runs_this_thread()) return false;
-        if (observer* watcher = detail::observer_in(promise.get_env())) watcher->note_visit();
-        auto* arrival = ::new (static_cast<void*>(room_.bytes)) hop(then);
-        home_->schedule(*arrival, arrival->space.get());
+        go_home(detail::observer_in(promise.get_env()), then);
         return true;
     }
 
 private:
+    void go_home(observer* watcher, job& then) noexcept {
+        if (watcher != nullptr) watcher->note_visit();
+        auto* arrival = ::new (static_cast<void*>(room_.bytes)) hop(then);
+        home_->schedule(*arrival, arrival->space.get());
+    }
+
     /// It has no stop token, so a stop request cannot lose the result.
     struct hop final : receiver_proxy {
         explicit hop(job& next) noexcept : then(next) {}

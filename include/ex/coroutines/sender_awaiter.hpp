@@ -116,12 +116,12 @@ private:
     }
 
     template <function* How>
-    void go_on() noexcept {
+    EX_INLINE void go_on() noexcept {
         execute = How;
         if (!way_back_.hop_first(promise_, *this)) trampoline::run_as<How>(*this);
     }
 
-    static void resume(job* self) noexcept {
+    EX_INLINE static void resume(job* self) noexcept {
         Promise& promise = static_cast<sender_awaiter*>(self)->promise_;
         if constexpr (requires { promise.resume_body(); }) {
             promise.resume_body();

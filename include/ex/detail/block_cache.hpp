@@ -26,7 +26,7 @@ public:
         return detail::exchange(own.top, own.top->next);
     }
 
-    EX_INLINE static void deallocate(void* memory, std::size_t size) noexcept {
+    EX_HOT static void deallocate(void* memory, std::size_t size) noexcept {
         if (!is_cached(size)) return ::operator delete(memory);
         shelf& own = shelves[size_class(size)];
         if (own.room == 0) return deallocate_slowly(memory, size_class(size));

@@ -20,7 +20,7 @@ inline constexpr ticks microsecond = clock::period::den / clock::period::num / 1
 #ifdef EX_SYNC_HEADER
 ticks ticks_now() noexcept;  // a model checker has to repeat a run exactly, so it supplies the time too
 #else
-EX_INLINE ticks ticks_now() noexcept { return clock::now().time_since_epoch().count(); }
+EX_HOT ticks ticks_now() noexcept { return clock::now().time_since_epoch().count(); }
 #endif
 
 inline ticks saturating_add(ticks time, ticks delay) noexcept {

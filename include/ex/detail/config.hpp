@@ -17,9 +17,9 @@
 #define EX_PROCESS_WIDE
 #endif
 
-// EX_INLINE has two uses. A function that only forwards costs a debug build as much to compile as a real
-// one, and a call at run time. And g++ misjudges hot paths inside a coroutine. EX_COLD keeps the rare half of
-// a function out of line, which is what lets the common half be inlined.
+// EX_INLINE is for a function that only forwards, which would cost a debug build as much to compile as a real
+// one, and a call at run time. EX_COLD keeps the rare half of a function out of line, which is what lets the
+// common half be inlined.
 #ifdef __GNUC__
 #define EX_INLINE __attribute__((always_inline)) inline
 #define EX_COLD __attribute__((noinline, cold))
@@ -28,11 +28,19 @@
 #define EX_COLD
 #endif
 
-// A small loop that straddles a cache line can take half as long again, and g++ leaves that to chance.
-#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
-#define EX_ALIGN_LOOPS __attribute__((optimize("align-loops=32")))
+// g++ misjudges hot paths inside a coroutine. A debug build compiles faster with one copy of these.
+#ifdef __OPTIMIZE__
+#define EX_HOT EX_INLINE
 #else
-#define EX_ALIGN_LOOPS
+#define EX_HOT inline
+#endif
+
+// A small loop can take half as long again if it straddles a cache line, or if its counting competes with
+// another thread for the core. clang aligns and unrolls such loops of itself; g++ has to be asked.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define EX_TIGHT_LOOPS __attribute__((optimize("align-loops=32", "unroll-loops")))
+#else
+#define EX_TIGHT_LOOPS
 #endif
 
 #ifdef __GNUC__

@@ -8,7 +8,7 @@ namespace ex::detail {
 /// Guards a few pointer writes. Unlocking is one store, so the next owner may destroy the lock at once.
 class spin_lock {
 public:
-    EX_INLINE void lock() noexcept {
+    EX_HOT void lock() noexcept {
         if (!try_lock()) wait_and_lock();
     }
 

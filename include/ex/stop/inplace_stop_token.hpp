@@ -97,7 +97,7 @@ private:
     };
 
     /// False if stop has been requested already.
-    EX_INLINE bool try_add(detail::job* callback) const noexcept {
+    EX_HOT bool try_add(detail::job* callback) const noexcept {
         lock_.lock();
         const bool in_time = !requested_.load(std::memory_order_relaxed);
         if (in_time) callbacks_.push_back(callback);
@@ -112,7 +112,7 @@ private:
         return any;
     }
 
-    EX_INLINE void remove(detail::job* callback) const noexcept {
+    EX_HOT void remove(detail::job* callback) const noexcept {
         lock_.lock();
         if (callbacks_.contains(callback)) {
             callbacks_.remove(callback);
@@ -129,7 +129,7 @@ private:
 
     /// After this, no request_stop() that has begun touches the source again. One on another thread is
     /// waited for; one further up this thread's stack is told to leave.
-    EX_INLINE void settle() noexcept {
+    EX_HOT void settle() noexcept {
         if (stop_requested()) dismiss_request();
     }
 
@@ -170,7 +170,7 @@ public:
 
     template <class Initializer>
         requires std::is_constructible_v<Callback, Initializer>
-    explicit inplace_stop_callback(inplace_stop_token token, Initializer&& initializer) noexcept(
+    EX_HOT explicit inplace_stop_callback(inplace_stop_token token, Initializer&& initializer) noexcept(
         std::is_nothrow_constructible_v<Callback, Initializer>)
         : job(&call), callback_(std::forward<Initializer>(initializer)), source_(token.source_) {
         if (source_ != nullptr && !source_->try_add(this)) {
@@ -181,7 +181,7 @@ public:
 
     inplace_stop_callback(inplace_stop_callback&&) = delete;
 
-    ~inplace_stop_callback() {
+    EX_HOT ~inplace_stop_callback() {
         if (source_ != nullptr) source_->remove(this);
     }
 

@@ -48,7 +48,7 @@ public:
         return current != nullptr && &current->pool == this;
     }
 
-    EX_INLINE void submit(job& work) noexcept {
+    EX_HOT void submit(job& work) noexcept {
         if (owns_this_thread()) {
             worker::of_this_thread()->queue.push(work);
             notify();
@@ -107,12 +107,12 @@ private:
     }
 
     /// A dozer will come of itself, so with one, only a pool that is wholly asleep is woken.
-    [[nodiscard]] bool should_wake() const noexcept {
+    [[nodiscard]] EX_HOT bool should_wake() const noexcept {
         return idle.would_wake() && (!idle.has_dozer() || workers_awake() == 0);
     }
 
     /// Call after publishing work.
-    void notify() noexcept {
+    EX_HOT void notify() noexcept {
         if (should_wake()) idle.wake_one();
     }
 
