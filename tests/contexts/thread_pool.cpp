@@ -149,6 +149,32 @@ TEST_CASE("a job that keeps rescheduling itself starves nothing", "[thread_pool]
     CHECK(turns < patience);
 }
 
+TEST_CASE("a job that queues others and then itself builds no backlog", "[thread_pool]") {
+    const int per_turn = GENERATE(1, 3);
+    constexpr int total = 60'000;
+    int queued = 0, done = 0, longest_backlog = 0, queued_before_first_ran = total;
+    jobs started;
+    std::function<void()> produce;
+    {
+        ex::thread_pool pool{1};
+        produce = [&] {
+            for (int i = 0; i < per_turn; ++i) {
+                started.start(pool, [&, is_first = queued == 0] {
+                    if (is_first) queued_before_first_ran = queued;
+                    ++done;
+                });
+                ++queued;
+            }
+            longest_backlog = std::max(longest_backlog, queued - done);
+            if (queued < total) started.start(pool, produce);
+        };
+        started.start(pool, produce);
+    }
+    CHECK(done == total);
+    CHECK(queued_before_first_ran < total / 10);
+    CHECK(longest_backlog < total / 10);
+}
+
 int depth_reached(ex::thread_pool& pool, int depth) {
     int below = 0;
     if (depth > 0) ex::sync_wait(job(pool, [&] { below = 1 + depth_reached(pool, depth - 1); }));

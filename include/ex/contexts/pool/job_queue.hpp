@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include <ex/contexts/pool/turn_taking.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
@@ -27,7 +28,7 @@ public:
         return fullness_.load(std::memory_order_seq_cst) != empty;
     }
 
-    EX_INLINE void push(job& work) noexcept {
+    EX_HOT void push(job& work) noexcept {
         lock_.lock();
         own_.push_back(&work);
         ++own_count_;
@@ -42,7 +43,7 @@ public:
     }
 
     /// The worker's next job, or null.
-    EX_INLINE job* pop() noexcept {
+    EX_HOT job* pop() noexcept {
         if (!has_jobs()) return nullptr;
         lock_.lock();
         noticed_at_.store(never, std::memory_order_relaxed);
@@ -60,12 +61,9 @@ public:
         lock_.lock();
         arrivals_turn_ = !arrivals_turn_;
         if (!arrivals_.empty() && (arrivals_turn_ || own_.empty())) return unlock_with(arrivals_.pop_front());
-        // Starting the oldest job of recursive work opens a whole new branch and lengthens the queue. So
-        // while that is the effect, it is done less often the longer the queue is.
-        if (own_count_ > count_at_last_turn_ && ++turns_skipped_ < own_count_) return unlock_with(nullptr);
-        count_at_last_turn_ = own_count_;
-        turns_skipped_ = 0;
-        return unlock_with(take_own(own_.pop_front()));
+        const turn_taking::step step = turns_.next(own_count_);
+        if (step == turn_taking::step::send_newest_back) own_.push_front(own_.pop_back());
+        return unlock_with(step == turn_taking::step::run_oldest ? take_own(own_.pop_front()) : nullptr);
     }
 
     /// Has the worker's own jobs count as arrivals from now on.
@@ -129,7 +127,7 @@ private:
         return own_count_ == 1 ? lone_job : empty;
     }
 
-    void unlock() noexcept {
+    EX_HOT void unlock() noexcept {
         if (fullness_.load(std::memory_order_relaxed) != measure()) publish(measure());
         lock_.unlock();
     }
@@ -139,7 +137,7 @@ private:
         noticed_at_.store(never, std::memory_order_relaxed);
     }
 
-    job* unlock_with(job* taken) noexcept {
+    EX_HOT job* unlock_with(job* taken) noexcept {
         unlock();
         return taken;
     }
@@ -151,8 +149,7 @@ private:
     intrusive_list<job> own_;
     intrusive_list<job> arrivals_;
     std::size_t own_count_ = 0;
-    std::size_t count_at_last_turn_ = 0;
-    std::size_t turns_skipped_ = 0;
+    turn_taking turns_;
 };
 
 /// Where threads outside the pool leave jobs, without a lock.
