@@ -81,8 +81,7 @@ public:
         requires runs_in<env_of_t<Receiver>>
     detail::task_operation<promise_type, T, Environment, Receiver> connect(Receiver receiver) && noexcept(
         detail::nothrow_task_connect<Environment, env_of_t<Receiver>>) {
-        if (!frame_) detail::terminate_because("a task was connected after it had been moved from");
-        return {frame_, receiver};
+        return {own_frame(), receiver};
     }
 
     static constexpr detail::inline_attributes<set_value_t, set_error_t, set_stopped_t> get_env() noexcept
@@ -92,9 +91,15 @@ public:
     }
 
 private:
-    friend promise_type;
+    template <class Result, class Options>
+    friend class detail::task_promise;
 
     explicit task(std::coroutine_handle<> frame) noexcept : frame_(frame) {}
+
+    EX_INLINE std::coroutine_handle<>& own_frame() noexcept {
+        if (!frame_) detail::terminate_because("a task was connected after it had been moved from");
+        return frame_;
+    }
 
     std::coroutine_handle<> frame_;
 };

@@ -10,6 +10,7 @@
 
 #include <ex/algorithms/affine.hpp>
 #include <ex/coroutines/as_awaitable.hpp>
+#include <ex/coroutines/child_task_awaiter.hpp>
 #include <ex/coroutines/frame_memory.hpp>
 #include <ex/coroutines/resume_at_home.hpp>
 #include <ex/coroutines/task_state.hpp>
@@ -71,6 +72,12 @@ struct accepting_rule {
 };
 
 struct co_return_statement;
+
+/// Awaiting a task of a reference gives a copy, which is left to the general awaiter.
+template <class Sender>
+inline constexpr bool is_plain_task = false;
+template <class T>
+inline constexpr bool is_plain_task<task<T, env<>>> = !std::is_reference_v<T>;
 
 // A promise may have return_value or return_void, but not both.
 template <class T, class Environment>
@@ -200,7 +207,7 @@ public:
     auto await_transform(Other&& other);
 
     /// How sender_awaiter resumes this coroutine.
-    void resume_body() noexcept {
+    EX_INLINE void resume_body() noexcept {
         state& running = *this->state_;
         if (running.run_to_end()) running.finish(running, false);
     }
@@ -210,12 +217,13 @@ public:
     [[nodiscard]] task_env<T, Environment> get_env() const noexcept { return {this->state_}; }
 
 private:
-    template <class Promise, class Value, class Options, class Receiver>
-    friend class task_operation;
+    friend state;
 
     template <class Sender>
     EX_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
-        if constexpr (!needs_way_back<Sender>) {
+        if constexpr (is_plain_task<Sender> && std::is_same_v<Environment, env<>>) {
+            return awaiter_for_child(sender);
+        } else if constexpr (!needs_way_back<Sender>) {
             return awaiter_for(std::forward<Sender>(sender));
         } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
                              takes_plain_way_back<Sender, task_env<T, Environment>>) {
@@ -223,6 +231,12 @@ private:
         } else {
             return awaiter_for(ex::affine(std::forward<Sender>(sender)));
         }
+    }
+
+    template <class Result>
+    EX_INLINE child_task_awaiter<Result, task_promise> awaiter_for_child(
+        task<Result, env<>>& child) noexcept {
+        return {child.own_frame(), *this};
     }
 
     template <class Sender>

@@ -87,6 +87,19 @@ struct task_state : job {
           stop_token(around.stop.token(get_stop_token(env))),
           frame(detail::exchange(owned, {})) {}
 
+    /// A child that shares all its surroundings with the task that awaits it.
+    template <class Other>
+    EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish,
+                         const task_state<Other, Environment>& parent) noexcept
+        : job(left_unset{}),
+          finish(on_finish),
+          environment(parent.environment),
+          scheduler(parent.scheduler),
+          clock(parent.clock),
+          stop_token(parent.stop_token),
+          frame(detail::exchange(owned, {})),
+          watcher(parent.watcher) {}
+
     EX_INLINE ~task_state() {
         if (frame) abandon();
     }
@@ -117,6 +130,20 @@ struct task_state : job {
         frame.resume();
         if (ended) frame = {};
         return ended;
+    }
+
+    template <class Promise>
+    EX_INLINE void introduce_to() noexcept {
+        std::coroutine_handle<Promise>::from_address(frame.address()).promise().state_ = this;
+    }
+
+    EX_INLINE void destroy_frame() noexcept {
+        if (frame) detail::exchange(frame, {}).destroy();
+    }
+
+    EX_INLINE std::add_rvalue_reference_t<T> take_result() noexcept {
+        if (!result) detail::terminate_because("a task ran off its end without co_return");
+        return static_cast<T&&>(result->value);
     }
 
     finisher* finish;
@@ -219,7 +246,7 @@ public:
     EX_INLINE void start() & noexcept {
         this->stop.attach(detail::receiver_token(this->receiver));
         if (observer::any_made()) this->watcher = detail::observer_in(ex::get_env(this->receiver));
-        std::coroutine_handle<Promise>::from_address(this->frame.address()).promise().state_ = this;
+        this->template introduce_to<Promise>();
         trampoline::run_as<&begin>(*this);
     }
 
@@ -231,7 +258,7 @@ private:
 
     static void complete(state& finished, bool stopped) noexcept {
         auto& self = static_cast<task_operation&>(finished);
-        if (self.frame) detail::exchange(self.frame, {}).destroy();
+        self.destroy_frame();
         send_result(self, stopped);
     }
 
@@ -245,8 +272,7 @@ private:
         } else if constexpr (std::is_void_v<T>) {
             ex::set_value(std::move(self.receiver));
         } else {
-            if (!self.result) detail::terminate_because("a task ran off its end without co_return");
-            ex::set_value(std::move(self.receiver), static_cast<T&&>(self.result->value));
+            ex::set_value(std::move(self.receiver), self.take_result());
         }
     }
 };

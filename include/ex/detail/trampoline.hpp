@@ -17,12 +17,23 @@ public:
     /// The same with the job's function named, so that it can be inlined.
     template <job::function* Execute>
     EX_INLINE static void run_as(job& work, job::function* if_deferred = Execute) noexcept {
-        const int outer_depth = depth;
-        if (outer_depth >= depth_limit) return run_deep(work, if_deferred);
-        depth = outer_depth + 1;
+        if (is_deep()) return run_deep(work, if_deferred);
+        const level deeper;
         Execute(&work);
-        depth = outer_depth;
     }
+
+    /// For a caller that wants a result from its work: unless is_deep(), it may hold a level and call it.
+    [[nodiscard]] EX_INLINE static bool is_deep() noexcept { return depth >= depth_limit; }
+
+    class level {
+    public:
+        EX_INLINE level() noexcept : outer_depth_(depth++) {}
+        level(level&&) = delete;
+        EX_INLINE ~level() { depth = outer_depth_; }
+
+    private:
+        int outer_depth_;
+    };
 
     /// Held by a thread that is about to block. Its current job will not return for a while, so nothing
     /// may be left waiting for that.

@@ -1,0 +1,95 @@
+// How a task awaits another task. The child shares its parent's scheduler, clock and stop token, and its
+// result can stay where co_return put it. So there is nothing to connect, and no receiver.
+#pragma once
+
+#include <coroutine>
+#include <exception>
+#include <type_traits>
+#include <utility>
+
+#include <ex/coroutines/task_state.hpp>
+#include <ex/detail/config.hpp>
+#include <ex/detail/exceptions.hpp>
+#include <ex/detail/trampoline.hpp>
+
+namespace ex::detail {
+
+template <class T, class Environment>
+class task_promise;
+
+/// Both tasks have the default environment. `Parent` is the promise of the one that awaits.
+template <class T, class Parent>
+class child_task_awaiter : task_state<T, env<>> {
+    using state = task_state<T, env<>>;
+
+public:
+    EX_INLINE child_task_awaiter(std::coroutine_handle<>& child, Parent& parent) noexcept
+        : state(child, &finished_later, *parent.get_env().state), parent_(parent) {}
+    EX_INLINE ~child_task_awaiter() = default;
+
+    static constexpr bool await_ready() noexcept { return false; }
+
+    /// Declines to suspend if the child ends at once. Otherwise this object may be gone on return.
+    EX_INLINE bool await_suspend(std::coroutine_handle<Parent> /*parent*/) noexcept {
+        this->template introduce_to<task_promise<T, env<>>>();
+        if (trampoline::is_deep()) {
+            trampoline::run_as<&begin_later>(*this);
+            return true;
+        }
+        const trampoline::level deeper;
+        return !this->run_to_end();
+    }
+
+    EX_INLINE T await_resume() {
+        this->end_await(ending::error);
+        if (!this->error.empty()) rethrow();
+        parent_.await_ended(ending::value);
+        if constexpr (!std::is_void_v<T>) return this->take_result();
+    }
+
+private:
+    struct error_taker {
+        using receiver_concept = receiver_tag;
+        std::exception_ptr* taken;
+        void set_error(std::exception_ptr&& error) && noexcept {
+            *taken = detail::as_exception_ptr(std::move(error));
+        }
+    };
+
+    [[noreturn]] EX_COLD void rethrow() {
+        std::exception_ptr taken;
+        error_taker taker{&taken};
+        this->error.send_to(taker);
+        parent_.await_ended(ending::error);
+        std::rethrow_exception(std::move(taken));
+    }
+
+    static void begin_later(job* deferred) noexcept {
+        auto& self = *static_cast<child_task_awaiter*>(deferred);
+        if (self.run_to_end()) finished_later(self, false);
+    }
+
+    static void finished_later(state& finished, bool stopped) noexcept {
+        finished.destroy_frame();
+        if (stopped) {
+            trampoline::run_as<&stop_parent>(finished);
+        } else {
+            trampoline::run_as<&resume_parent>(finished);
+        }
+    }
+
+    static void resume_parent(job* self) noexcept {
+        static_cast<child_task_awaiter*>(self)->parent_.resume_body();
+    }
+
+    static void stop_parent(job* stopped) noexcept {
+        auto& self = *static_cast<child_task_awaiter*>(stopped);
+        self.end_await(ending::error);
+        self.parent_.await_ended(ending::stopped);
+        self.parent_.unhandled_stopped();
+    }
+
+    Parent& parent_;
+};
+
+}  // namespace ex::detail
