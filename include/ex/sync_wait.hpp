@@ -40,9 +40,9 @@ struct sync_wait_env {
 
 template <class Values, class Token>
 struct sync_wait_state {
+    std::optional<Values>& values;
     Token token;
     loop_context loop{detail::current_thread()};
-    std::optional<Values> values{};
     std::exception_ptr error{};
 };
 
@@ -149,7 +149,8 @@ struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
     /// What sync_wait does, unless the sender's domain has an apply_sender of its own.
     template <sender Sender, stoppable_token Token = never_stop_token, class Values = values_t<Sender, Token>>
     static std::optional<Values> apply_sender(Sender&& sender, Token token = {}) {
-        detail::sync_wait_state<Values, Token> state{std::move(token)};
+        std::optional<Values> values;
+        detail::sync_wait_state<Values, Token> state{values, std::move(token)};
         auto operation = ex::connect(std::forward<Sender>(sender),
                                      detail::sync_wait_receiver<Values, Token>{std::addressof(state)});
         {
@@ -158,7 +159,7 @@ struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
             state.loop.run(wait);
         }
         if (state.error) std::rethrow_exception(std::move(state.error));
-        return std::move(state.values);
+        return values;
     }
 };
 inline constexpr sync_wait_t sync_wait{};

@@ -13,9 +13,9 @@ namespace ex::detail {
 
 /// Jobs from many threads to one, and word that no more will come.
 ///
-/// Its whole state is one word: a stack of jobs or else the owner's parker, and two flags. A visitor changes
-/// that word once and never touches the mailbox again, so the owner may destroy it as soon as it has seen
-/// the change. Unless the owner is asleep there is no lock and no system call.
+/// All that is shared is one word: a stack of jobs or else the owner's parker, and two flags. A visitor
+/// changes that word once and never touches the mailbox again, so the owner may destroy it as soon as it has
+/// seen the change. Unless the owner is asleep there is no lock and no system call.
 class mailbox {
 public:
     // The release in these two pairs with the acquire in collect() and is_finished().
@@ -29,7 +29,7 @@ public:
     }
 
     void finish() noexcept {
-        word old = word_.load(std::memory_order_relaxed);
+        word old = 0;  // nearly always right, and reading it first would fetch the owner's cache line twice
         while (!word_.compare_exchange_weak(old, (old & asleep) != 0 ? finished : old | finished,
                                             std::memory_order_acq_rel, std::memory_order_relaxed)) {
         }
@@ -46,13 +46,16 @@ public:
 
     // The rest is for the owner.
 
+    /// finish() with no atomic instruction, which is most of what a sync_wait of ready work would cost.
+    void finish_as_owner() noexcept { owners_flag_ = finished; }
+
     [[nodiscard]] bool has_jobs() const noexcept {
         return (word_.load(std::memory_order_relaxed) & ~flags) != 0;
     }
 
     /// True if finish() was called and no job is left.
     [[nodiscard]] bool is_finished() const noexcept {
-        return word_.load(std::memory_order_acquire) == finished;
+        return (word_.load(std::memory_order_acquire) | owners_flag_) == finished;
     }
 
     void collect(intrusive_list<job>& jobs) noexcept {
@@ -91,6 +94,7 @@ private:
     }
 
     atomic<word> word_{0};
+    word owners_flag_ = 0;
 };
 
 }  // namespace ex::detail

@@ -26,7 +26,7 @@ public:
     loop_context(loop_context&&) = delete;
 
     void submit(job& work) noexcept { mailbox_.post(work); }
-    void finish() noexcept { mailbox_.finish(); }
+    void finish() noexcept { owns_this_thread() ? mailbox_.finish_as_owner() : mailbox_.finish(); }
 
     void add_timer(timer& added, ticks deadline) noexcept { timers_.add(added, deadline, poke{&mailbox_}); }
     void cancel_timer(timer& unwanted) noexcept { timers_.cancel(unwanted, poke{&mailbox_}); }
