@@ -22,25 +22,27 @@ struct EX_PROCESS_WIDE last_words {
     std::terminate();
 }
 
+/// Null would read as success. Ruling it out also spares users a false -Wmaybe-uninitialized.
+EX_HOT std::exception_ptr exception_being_handled() noexcept {
+    std::exception_ptr error = std::current_exception();
+    if (!error) detail::terminate_because("an exception that is not a C++ one reached a sender");
+    return error;
+}
+
 /// Runs `work` and returns what it threw, or null. The handler has ended by then, so the caller can
 /// complete a receiver without running the rest of the pipeline inside a catch block.
 template <class Work>
 [[nodiscard]] EX_INLINE std::exception_ptr catch_exception(Work&& work) noexcept {
 #if EX_HAS_EXCEPTIONS
-    std::exception_ptr error;
     try {
         work();
-        return nullptr;
     } catch (...) {
-        error = std::current_exception();
+        return detail::exception_being_handled();
     }
-    // Null would read as success. Ruling it out also spares users a false -Wmaybe-uninitialized.
-    if (!error) detail::terminate_because("an exception that is not a C++ one reached a sender");
-    return error;
 #else
     work();
-    return nullptr;
 #endif
+    return nullptr;
 }
 
 /// Any error as an exception. An error code becomes std::system_error; other errors are kept as they are.

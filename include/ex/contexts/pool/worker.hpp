@@ -119,8 +119,7 @@ private:
             if (record_.on_trial()) {
                 if (record_.trial_is_long()) dozed = end_trial(true);
             } else if (dozed || idle.should_sleep()) {
-                const auto wake_by = [this] { return is_leaving() ? long_ago : pool.wake_by(); };
-                if (pool.idle.sleep(rest, wake_by)) record_.begin_trial();
+                if (sleep()) record_.begin_trial();
                 dozed = false;
                 idle = {};
             } else {
@@ -135,23 +134,28 @@ private:
     /// Returns true if it dozed until its time was up. The only worker awake is never there in vain.
     bool end_trial(bool had_too_little) noexcept {
         const ticks length = record_.end_trial(had_too_little && pool.workers_awake() > 1);
-        if (length == 0) return false;
-        const ticks doze_end = detail::ticks_now() + length;
-        const auto wake_by = [this, doze_end] {
-            const ticks timer = pool.timers.earliest();
-            return is_leaving() ? long_ago : (timer < doze_end ? timer : doze_end);
+        return length != 0 && !sleep(detail::ticks_now() + length);
+    }
+
+    /// Returns true if another thread woke it. A doze leaves waiting jobs alone, but not timers.
+    bool sleep(ticks doze_end = never) noexcept {
+        const bool doze = doze_end != never;
+        const auto wake_by = [&] {
+            if (is_leaving()) return long_ago;
+            const ticks needed = doze ? pool.timers.earliest() : pool.wake_by();
+            return needed < doze_end ? needed : doze_end;
         };
-        return !pool.idle.sleep(rest, wake_by, true);
+        return pool.idle.sleep(rest, wake_by, doze);
     }
 
     // A job that blocks in sync_wait may run the jobs that the wait itself has queued. Any other job might
     // in turn wait for this one, which could then never resume, so those are left to a stand-in.
-    void begin_wait() noexcept override {
+    EX_COLD void begin_wait() noexcept override {
         ++nested_waits_;
         queue.disown();
     }
 
-    void end_wait() noexcept override {
+    EX_COLD void end_wait() noexcept override {
         if (--nested_waits_ != 0) queue.disown();
     }
 
