@@ -7,12 +7,16 @@ endif()
 add_library(cost_pipeline OBJECT pipeline.cpp)
 target_link_libraries(cost_pipeline PRIVATE ex_checks)
 
+# Older versions of clang do without [[no_unique_address]] (see detail/config.hpp), and that shows in both.
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 19)
+    return()
+endif()
+
 list(JOIN EX_COMPILE "|" compile)
 ex_add_test(cost.instructions cost ${CMAKE_COMMAND} "-DCOMPILE=${compile}"
     -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/pipeline.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/same_instructions.cmake)
 
-# Older versions of clang do without [[no_unique_address]]: see detail/config.hpp.
-if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT (CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 19))
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
     ex_add_program(cost_sizes sizes.cpp)
     ex_add_test(cost.sizes cost cost_sizes)
 endif()
