@@ -15,6 +15,7 @@
 #include <ex/contexts/run_loop.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/detail/slot.hpp>
 
 namespace ex {
 
@@ -40,9 +41,9 @@ struct sync_wait_env {
 
 template <class Values, class Token>
 struct sync_wait_state {
-    std::optional<Values>& values;
     Token token;
     loop_context loop{detail::current_thread()};
+    slot<Values> values{};
     std::exception_ptr error{};
 };
 
@@ -149,8 +150,7 @@ struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
     /// What sync_wait does, unless the sender's domain has an apply_sender of its own.
     template <sender Sender, stoppable_token Token = never_stop_token, class Values = values_t<Sender, Token>>
     static std::optional<Values> apply_sender(Sender&& sender, Token token = {}) {
-        std::optional<Values> values;
-        detail::sync_wait_state<Values, Token> state{values, std::move(token)};
+        detail::sync_wait_state<Values, Token> state{std::move(token)};
         auto operation = ex::connect(std::forward<Sender>(sender),
                                      detail::sync_wait_receiver<Values, Token>{std::addressof(state)});
         {
@@ -159,7 +159,8 @@ struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
             state.loop.run(wait);
         }
         if (state.error) std::rethrow_exception(std::move(state.error));
-        return values;
+        if (!state.values) return std::nullopt;
+        return std::optional<Values>(std::in_place, std::move(state.values.get()));
     }
 };
 inline constexpr sync_wait_t sync_wait{};

@@ -161,7 +161,7 @@ public:
 
     // Sequentially consistent for idle_workers; as a release it pairs with the acquire in take_all().
     void push(job& work) noexcept {
-        job* newest = newest_.load(std::memory_order_relaxed);
+        job* newest = nullptr;  // a guess, since reading first would fetch a searcher's cache line twice
         do {
             work.next = newest;
         } while (!newest_.compare_exchange_weak(newest, &work, std::memory_order_seq_cst,
