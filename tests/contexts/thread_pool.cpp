@@ -210,6 +210,24 @@ TEST_CASE("sync_wait on a worker does not deadlock the pool", "[thread_pool][exe
     }
 }
 
+TEST_CASE("more workers may block in sync_wait than the pool hires stand-ins for", "[thread_pool]") {
+    constexpr int waiters = 300;
+    ex::channel<int> gate{1};
+    std::atomic<int> arrived{0}, released{0};
+    jobs started;
+    {
+        ex::thread_pool pool{1};
+        for (int i = 0; i < waiters; ++i) {
+            started.start(pool, [&] {
+                if (++arrived == waiters) gate.close();
+                ex::sync_wait(gate.next());
+                ++released;
+            });
+        }
+    }
+    CHECK(released == waiters);
+}
+
 TEST_CASE("the destructor completes every started operation, and those that they start", "[thread_pool]") {
     std::atomic<int> ran{0};
     jobs started;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "support/support.hpp"
+#include "support/virtual_time.hpp"
 
 namespace {
 namespace timers_test {
@@ -129,6 +130,33 @@ TEST_CASE("a million timers can be pending, and their context's end stops them",
         source.request_stop();
     }
     CHECK(counts.stopped == count);
+}
+
+TEST_CASE("sleep_until waits for a point on the environment's clock", "[timers]") {
+    ex::test_context context;
+    const auto start = context.now();
+    const auto twice = [](clock::time_point time) -> ex::task<> {
+        co_await ex::sleep_until(time);
+        co_await ex::sleep_until(time);
+    };
+    CHECK(test::outcome(context, twice(start + 5s)) == "value()");
+    CHECK(test::outcome(context, ex::sleep_until(start + 1s)) == "value()");
+    CHECK(test::seconds(context) == 5);
+    CHECK(test::outcome(context, ex::stop_when(ex::sleep_until(clock::time_point::max()), ex::just())) ==
+          "stopped");
+
+    const clock::time_point soon = clock::now() + 200us;
+    ex::sync_wait(ex::sleep_until(soon));
+    CHECK(clock::now() >= soon);
+}
+
+TEST_CASE("an environment with no timers of its own can name a clock", "[timers]") {
+    ex::test_context context;
+    auto op = test::start(ex::sleep_for(1s), ex::prop{ex::get_time_scheduler, context.get_scheduler()});
+    context.advance(1s - 1ns);
+    CHECK(op.result() == "pending");
+    context.advance(1ns);
+    CHECK(op.result() == "value()");
 }
 
 }  // namespace timers_test

@@ -319,6 +319,37 @@ TEST_CASE("sync_wait inside deeply nested tasks makes progress", "[task.promise]
     CHECK(run(blocking::at(299)) == "value(900)");
 }
 
+TEST_CASE("sync_wait deep in tasks first starts what the flat stack has put off", "[exec.sync.wait]") {
+    struct siblings {
+        static ex::task<int> take(ex::channel<int>& between) {
+            co_return std::get<0>(ex::sync_wait(between.next()).value()).value();
+        }
+        static ex::task<> give(ex::channel<int>& between) { co_await between.send(7); }
+        static ex::task<int> at(int depth) {
+            if (depth != 0) co_return co_await at(depth - 1);
+            ex::channel<int> between{1};
+            co_return co_await ex::when_all(take(between), give(between));
+        }
+    };
+    CHECK(run(siblings::at(100)) == "value(7)");
+}
+
+TEST_CASE("a task that awaits a task resumes with its result, on every path and at home", "[task.promise]") {
+    const test::census census;
+    const auto expected =
+        GENERATE(std::pair{channel::value, "value(2)"}, std::pair{channel::error, "error(thrown 0)"},
+                 std::pair{channel::stopped, "stopped"});
+    test::manual_context home{"home"};
+    script plan{.how = expected.first, .when = timing::later};
+    auto op = test::start(relay_twice(plan), home.start_env());
+    plan.finish_on_thread();
+    CHECK(op.result() == "pending");
+    home.run_all();
+    CHECK(op.result() == expected.second);
+    CHECK(op.place() == "home");
+    CHECK(census.alive() == 0);
+}
+
 // [exec.task.scheduler]
 using erased_hop = ex::schedule_result_t<ex::task_scheduler>;
 static_assert(ex::scheduler<ex::task_scheduler> && !std::is_default_constructible_v<ex::task_scheduler>);

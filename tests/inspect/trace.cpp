@@ -6,6 +6,7 @@
 #include <sstream>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "support/support.hpp"
 
@@ -150,6 +151,55 @@ TEST_CASE("a full trace keeps its latest events and says how many it dropped") {
     CHECK_THAT(trace.timeline(), Catch::Matchers::StartsWith("(57 earlier events were dropped)"));
     CHECK_THAT(json_of(trace), Catch::Matchers::EndsWith("\"dropped_events\": 57}}\n"));
     CHECK(count(json_of(trace), R"("ph": "b")") == 3);
+}
+
+TEST_CASE("the timeline goes to a stream whatever that stream's settings") {
+    ex::trace trace;
+    CHECK(test::run(ex::just(1) | ex::traced(trace)) == "value(1)");
+    std::ostringstream out;
+    trace.write_timeline(out << std::hex << std::setw(3000));
+    CHECK(out.str() == trace.timeline());
+}
+
+TEST_CASE("pending cuts a long list short, and says by how much") {
+    ex::trace trace;
+    ex::test_context context;
+    std::vector sleepers(1500, ex::sleep_for(std::chrono::seconds(1)));
+    auto op = test::start(ex::starts_on(context.get_scheduler(), ex::when_all_range(std::move(sleepers))) |
+                          ex::traced(trace));
+    context.advance(std::chrono::seconds(0));
+    const std::string tree = trace.pending();
+    CHECK(count(tree, "\n") < 1500);
+    CHECK(count(tree, "... and ") == 1);
+    context.advance(std::chrono::seconds(1));
+    CHECK(trace.pending().empty());
+}
+
+/// An adaptor as the tutorial writes them: it connects by the member, and keeps a connect_result_t.
+template <class Child>
+struct simple_wrapper {
+    using value_tuple = typename Child::value_tuple;
+
+    template <class Receiver>
+    struct op : ex::immovable {
+        op(Child&& from, Receiver next) : inner(std::move(from).connect(std::move(next))) {}
+        void start() noexcept { inner.start(); }
+        ex::connect_result_t<Child, Receiver> inner;
+    };
+
+    template <class Receiver>
+    op<Receiver> connect(Receiver receiver) && {
+        return {std::move(child), std::move(receiver)};
+    }
+
+    Child child;
+};
+
+TEST_CASE("an adaptor in the simple form is traced as one step") {
+    ex::trace trace;
+    CHECK(test::run(simple_wrapper<decltype(ex::just(1))>{ex::just(1)} | ex::traced(trace)) == "value(1)");
+    CHECK(story_of(trace) ==
+          "1 start traced; 1 start simple_wrapper; 1 value simple_wrapper; 1 value traced; ");
 }
 
 TEST_CASE("any name stays text in JSON") {

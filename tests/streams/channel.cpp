@@ -186,6 +186,10 @@ TEST_CASE("a permit goes back when the step that was lent it ends") {
                         ex::let_value([](auto& /*permit*/) -> decltype(ex::just()) { throw 1; }) |
                         ex::upon_error([](const std::exception_ptr&) {});
     CHECK(outcome(context, ex::when_all(broken, broken, broken)) == "value()");
+
+    const auto failing = two.acquire() | ex::let_value([](auto& /*permit*/) { return test::after(1s, -1); }) |
+                         ex::upon_error([](const std::exception_ptr&) { return 0; });
+    CHECK(outcome(context, ex::when_all(failing, failing, failing)) == "value(0, 0, 0)");
     CHECK(two.available() == 2);
 }
 
