@@ -108,7 +108,7 @@ concept waits_in_its_own_way =
 
 template <class Sender, class... Token>
 concept waitable =
-    sender<Sender> && sizeof...(Token) <= 1 && (stoppable_token<std::remove_cvref_t<Token>> && ...);
+    sender<Sender> && sizeof...(Token) <= 1 && bool((stoppable_token<std::remove_cvref_t<Token>> && ...));
 
 /// The call operators of sync_wait and its variant form. `Algorithm::awaited_t` is what gets connected.
 template <class Algorithm>

@@ -44,7 +44,7 @@ struct joined_values {
 };
 
 template <class... Sets>
-    requires((argument_lists_t<set_value_t, Sets>::size == 1) && ...)
+    requires(bool(((argument_lists_t<set_value_t, Sets>::size == 1) && ...)))
 struct joined_values<Sets...> {
     static constexpr bool possible = true;
     using types = concat_t<front_t<argument_lists_t<set_value_t, Sets>>...>;

@@ -28,7 +28,8 @@ using backend_failures_t =
     signatures_if<!std::is_same_v<Backend, current_pool>, set_error_t(std::exception_ptr), set_stopped_t()>;
 
 template <class... Values>
-concept move_into_operation = (!std::is_lvalue_reference_v<Values> && ...) && nothrow_storable<Values...>;
+concept move_into_operation =
+    bool((!std::is_lvalue_reference_v<Values> && ...)) && nothrow_storable<Values...>;
 
 template <class... Values>
 using room_for = std::conditional_t<move_into_operation<Values...>, pack<std::decay_t<Values>...>, pack<>>;

@@ -107,7 +107,7 @@ inline constexpr bool is_completion_signature<set_stopped_t()> = true;
 /// The completions that a sender can make, each written as a function type: `set_value_t(int)`,
 /// `set_error_t(std::exception_ptr)`, `set_stopped_t()`.
 template <class... Signatures>
-    requires(detail::is_completion_signature<Signatures> && ...)
+    requires(bool((detail::is_completion_signature<Signatures> && ...)))
 struct completion_signatures {};
 
 /// What C++26 throws, at compile time, for a sender whose completions depend on its environment.

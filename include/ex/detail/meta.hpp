@@ -16,8 +16,10 @@ struct list {
     using as = Template<Ts...>;
 };
 
+// A fold in a constraint is always wrapped in bool(). In C++26 mode clang 22 caches the wrong answer for a
+// bare one.
 template <class T, class... Ts>
-concept among = (std::is_same_v<T, Ts> || ...);
+concept among = bool((std::is_same_v<T, Ts> || ...));
 
 template <class T, class U>
 concept decays_to = std::is_same_v<std::remove_cvref_t<T>, U>;
@@ -77,12 +79,12 @@ using member_t =
 
 /// Every argument can be kept as a decayed copy.
 template <class... Ts>
-concept storable = (requires(Ts&& value) { std::decay_t<Ts>(static_cast<Ts&&>(value)); } && ...);
+concept storable = bool((requires(Ts&& value) { std::decay_t<Ts>(static_cast<Ts&&>(value)); } && ...));
 
 template <class... Ts>
-concept nothrow_storable = (requires(Ts&& value) {
+concept nothrow_storable = bool((requires(Ts&& value) {
     { std::decay_t<Ts>(static_cast<Ts&&>(value)) } noexcept;
-} && ...);
+} && ...));
 
 template <class... Ts>
 concept copyable = storable<const Ts&...>;
