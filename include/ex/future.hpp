@@ -85,7 +85,7 @@ private:
         } else if constexpr (std::is_same_v<Channel, set_error_t>) {
             error = detail::as_exception_ptr(std::forward<Args>(args)...);
         } else {
-            error = std::make_exception_ptr(stopped_error());
+            error = detail::as_exception_ptr(stopped_error());
         }
         delete this;
         if constexpr (std::is_void_v<value>) {

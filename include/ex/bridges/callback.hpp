@@ -143,7 +143,7 @@ private:
         if (operation != nullptr) operation->copies.remove(this);
         const bool was_last = operation != nullptr && operation->copies.empty();
         lock_->unlock();
-        if (was_last) operation->finish(ex::set_error, std::make_exception_ptr(callback_dropped_error()));
+        if (was_last) operation->finish(ex::set_error, detail::new_exception<callback_dropped_error>());
     }
 
     detail::spin_lock* lock_ = nullptr;  // guards the rest

@@ -22,27 +22,25 @@ struct EX_PROCESS_WIDE last_words {
     std::terminate();
 }
 
-/// Null would read as success. Ruling it out also spares users a false -Wmaybe-uninitialized.
-EX_HOT std::exception_ptr exception_being_handled() noexcept {
-    std::exception_ptr error = std::current_exception();
-    if (!error) detail::terminate_because("an exception that is not a C++ one reached a sender");
-    return error;
-}
-
 /// Runs `work` and returns what it threw, or null. The handler has ended by then, so the caller can
 /// complete a receiver without running the rest of the pipeline inside a catch block.
 template <class Work>
 [[nodiscard]] EX_INLINE std::exception_ptr catch_exception(Work&& work) noexcept {
 #if EX_HAS_EXCEPTIONS
+    std::exception_ptr error;
     try {
         work();
+        return nullptr;
     } catch (...) {
-        return detail::exception_being_handled();
+        error = std::current_exception();
     }
+    // Null would read as success. Ruling it out also spares users a false -Wmaybe-uninitialized.
+    if (!error) detail::terminate_because("an exception that is not a C++ one reached a sender");
+    return error;
 #else
     work();
-#endif
     return nullptr;
+#endif
 }
 
 /// Any error as an exception. An error code becomes std::system_error; other errors are kept as they are.
@@ -50,21 +48,31 @@ template <class Error>
 std::exception_ptr as_exception_ptr(Error&& error) noexcept {
     using plain = std::remove_cvref_t<Error>;
     if constexpr (std::is_same_v<plain, std::exception_ptr>) {
-        // A null pointer cannot be rethrown, but it still has to read as a failure.
-        return error ? std::forward<Error>(error) : std::make_exception_ptr(std::bad_exception());
-    } else {
-#if EX_HAS_EXCEPTIONS
-        return detail::catch_exception([&] {
-            if constexpr (std::is_same_v<plain, std::error_code>) {
-                throw std::system_error(error);
-            } else {
-                throw std::forward<Error>(error);  // NOLINT: users choose the types of their errors
-            }
-        });
-#else
-        detail::terminate_because("an error must become an exception, but exceptions are disabled");
-#endif
+        if (error) return std::forward<Error>(error);
     }
+#if EX_HAS_EXCEPTIONS
+    return detail::catch_exception([&] {
+        if constexpr (std::is_same_v<plain, std::exception_ptr>) {
+            throw std::bad_exception();  // null cannot be rethrown, but it still has to read as a failure
+        } else if constexpr (std::is_same_v<plain, std::error_code>) {
+            throw std::system_error(error);
+        } else {
+            throw std::forward<Error>(error);  // NOLINT: users choose the types of their errors
+        }
+    });
+#else
+    detail::terminate_because("an error must become an exception, but exceptions are disabled");
+#endif
+}
+
+/// An exception to send as an error. Without exceptions it is null, since libc++ would abort to make one.
+template <class Exception>
+std::exception_ptr new_exception() noexcept {
+#if EX_HAS_EXCEPTIONS
+    return std::make_exception_ptr(Exception());
+#else
+    return nullptr;
+#endif
 }
 
 /// Throws a standard exception; without exceptions, terminates with its message.
