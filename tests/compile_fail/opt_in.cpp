@@ -22,7 +22,7 @@ void as_future_of_several_kinds() {
 #ifdef MISTAKE  // error: or_use_into_variant
     ex::as_future(work).get();
 #else
-    ex::as_future(ex::into_variant(work)).get();
+    (void)ex::as_future(ex::into_variant(work)).get();
 #endif
 }
 

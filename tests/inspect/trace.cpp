@@ -21,7 +21,8 @@ std::string story_of(const ex::trace& trace) {
         if (line.front() == '(') continue;
         std::istringstream words(line.substr(line.find("thread ") + 7));
         for (std::string word; words >> word;) story += word + ' ';
-        story.insert(story.size() - 1, ";");
+        story.back() = ';';
+        story += ' ';
     }
     return story;
 }

@@ -19,6 +19,10 @@ if(NOT MSVC)
         target_compile_options(portability_warnings_O${level} PRIVATE -O${level} -Werror)
         ex_add_test(portability.warnings_O${level} portability portability_warnings_O${level})
     endforeach()
+
+    # At -O3 it also warns falsely about some uses of std::string, which the opt-in headers work with.
+    ex_add_program(portability_warnings_O3 ${PROJECT_SOURCE_DIR}/examples/find_the_hang.cpp)
+    target_compile_options(portability_warnings_O3 PRIVATE -O3 -Werror)
 endif()
 
 # Where the standard says terminate, the program must first say why.

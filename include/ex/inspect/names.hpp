@@ -11,10 +11,15 @@
 
 namespace ex::detail {
 
+/// It only appends, because g++ 12 at -O3 warns falsely about string::replace and string::insert.
 inline void replace_all(std::string& text, std::string_view from, std::string_view to) {
-    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-        text.replace(at, from.size(), to);
+    std::string result;
+    std::string_view rest = text;
+    for (std::size_t at = rest.find(from); at != std::string_view::npos; at = rest.find(from)) {
+        result.append(rest.substr(0, at)).append(to);
+        rest.remove_prefix(at + from.size());
     }
+    text = result.append(rest);
 }
 
 /// The type in what spelled() returned.
@@ -72,7 +77,7 @@ std::string completion_text(Channel (* /*signature*/)(Args...)) {
 /// What traces and trees call an operation: the user's label, if it has one.
 inline std::string step_name(const step_origin& origin, const std::string& label) {
     if (!label.empty()) return label;
-    return (origin.awaited ? "co_await " : "") + detail::sender_name(origin.spelling);
+    return std::string(origin.awaited ? "co_await " : "").append(detail::sender_name(origin.spelling));
 }
 
 /// "main.cpp:12 in parse", or nothing if the place is not known.

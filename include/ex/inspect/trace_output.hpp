@@ -76,7 +76,8 @@ public:
 
     void write_timeline() {
         constexpr std::size_t deepest = 40;
-        if (dropped_ != 0) write("(" + std::to_string(dropped_) + " earlier events were dropped)\n");
+        if (dropped_ != 0)
+            write(std::string("(").append(std::to_string(dropped_)) + " earlier events were dropped)\n");
         std::unordered_map<std::uint64_t, std::size_t> depths;
         for (const trace_event& event : events_) {
             const auto parent = depths.find(event.step.parent);
