@@ -4,13 +4,14 @@
 // cancellation are made on the call's executor, whichever thread starts or stops the operation.
 #pragma once
 
+#include <exception>  // first, because Asio 1.22 uses it without including it
+
 #include <asio/bind_executor.hpp>
 #include <asio/cancellation_signal.hpp>
 #include <asio/dispatch.hpp>
 #include <asio/error.hpp>
 #include <asio/post.hpp>
 
-#include <exception>
 #include <system_error>
 #include <type_traits>
 #include <utility>

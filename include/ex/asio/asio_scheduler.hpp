@@ -6,7 +6,9 @@
 // work guard, as asio_thread does.
 #pragma once
 
-// First, because in Asio 1.22 any_io_executor.hpp does not compile on its own.
+#include <exception>  // first, because Asio 1.22 uses it without including it
+
+// Next, because in Asio 1.22 any_io_executor.hpp does not compile on its own.
 #include <asio/async_result.hpp>
 
 #include <asio/any_io_executor.hpp>

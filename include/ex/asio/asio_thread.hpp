@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>  // first, because Asio 1.22 uses it without including it
+
 #include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
 

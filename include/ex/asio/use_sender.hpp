@@ -7,6 +7,8 @@
 // stop. As always in Asio, a context that several threads run needs a strand for each I/O object.
 #pragma once
 
+#include <exception>  // first, because Asio 1.22 uses it without including it
+
 #include <asio/async_result.hpp>
 
 #include <type_traits>
