@@ -20,7 +20,9 @@ if(NOT MSVC)
         ex_add_test(portability.warnings_O${level} portability portability_warnings_O${level})
     endforeach()
 
-    # At -O3 it also warns falsely about some uses of std::string, which the opt-in headers work with.
+    # It also warns falsely at -Os about a function's result, and at -O3 about some uses of std::string.
+    ex_add_program(portability_warnings_Os ${PROJECT_SOURCE_DIR}/examples/06_sync_wait.cpp)
+    target_compile_options(portability_warnings_Os PRIVATE -Os -Werror)
     ex_add_program(portability_warnings_O3 ${PROJECT_SOURCE_DIR}/examples/find_the_hang.cpp)
     target_compile_options(portability_warnings_O3 PRIVATE -O3 -Werror)
 endif()

@@ -99,11 +99,12 @@ EX_INLINE void send_result_of(Receiver& receiver, Function&& function, Args&&...
         holder(static_cast<Function&&>(function), static_cast<Args&&>(args)...).send_to(receiver);
     } else {
         slot<holder> result;
-        if (std::exception_ptr error = detail::catch_exception(
-                [&] { result.emplace(static_cast<Function&&>(function), static_cast<Args&&>(args)...); })) {
-            ex::set_error(std::move(receiver), std::move(error));
-        } else {
+        std::exception_ptr error = detail::catch_exception(
+            [&] { result.emplace(static_cast<Function&&>(function), static_cast<Args&&>(args)...); });
+        if (result) {  // testing `error` instead would have g++ warn falsely at -O1 and -Os
             result.get().send_to(receiver);
+        } else {
+            ex::set_error(std::move(receiver), std::move(error));
         }
     }
 }
