@@ -27,12 +27,12 @@ public:
 
     class level {
     public:
-        EX_INLINE level() noexcept : outer_depth_(depth++) {}
+        EX_INLINE level() noexcept { ++depth; }
         level(level&&) = delete;
         EX_INLINE ~level() { depth = outer_depth_; }
 
     private:
-        int outer_depth_;
+        int outer_depth_ = depth;
     };
 
     /// Held by a thread that is about to block. Its current job will not return for a while, so nothing
