@@ -29,29 +29,9 @@ struct stopped_error : std::exception {
 
 namespace detail {
 
-/// The process-wide pool's scheduler, which is made only when it is first used.
-struct background_clock {
-    using scheduler_concept = scheduler_tag;
-
-    static context_scheduler<pool_context> real() {
-        return context_scheduler<pool_context>(&backends<parallel_scheduler_backend>::builtin().pool);
-    }
-
-    static auto schedule() { return real().schedule(); }
-    static clock::time_point now() noexcept { return clock::now(); }
-    static auto schedule_at(clock::time_point time) { return real().schedule_at(time); }
-    static auto schedule_after(clock::duration delay) { return real().schedule_after(delay); }
-
-    static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
-        return forward_progress_guarantee::parallel;
-    }
-    bool operator==(const background_clock&) const = default;
-};
-
 /// No thread is lent to the work, so it goes on wherever its last step ended.
 template <class Token>
-using promise_env = env<prop<get_stop_token_t, Token>, prop<get_start_scheduler_t, inline_scheduler>,
-                        prop<get_time_scheduler_t, background_clock>>;
+using promise_env = env<prop<get_stop_token_t, Token>, prop<get_start_scheduler_t, inline_scheduler>>;
 
 template <class Sender, class Token>
 using promised_signatures_t = stored_signatures_t<as_future_t, signatures_t<Sender, promise_env<Token>>>;
@@ -72,7 +52,7 @@ public:
 private:
     friend child_receiver;
 
-    promise_env<Token> env_for_child() const noexcept { return {{{}, token_}, {}, {}}; }
+    promise_env<Token> env_for_child() const noexcept { return {{{}, token_}, {}}; }
 
     // The operation is destroyed first: as soon as the future is ready, what it refers to may be gone.
     template <class Channel, class... Args>
@@ -128,7 +108,7 @@ struct as_future_t {
                                                                                  std::move(token));
             auto future = state->get_future();
             // The caller may block on the future next, so no step may be left waiting for the caller.
-            const detail::trampoline::blocking_section flat_stack;
+            const detail::trampoline::boundary boundary;
             state.release()->start();
             return future;
         }

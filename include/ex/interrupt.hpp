@@ -17,6 +17,7 @@
 
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/detail/process.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 
 namespace ex::detail {
@@ -50,6 +51,7 @@ public:
         make_private(ends[1]);
 
         static auto* const source = new inplace_stop_source;  // never freed: a signal may come during exit
+        detail::keep_loaded(&on_signal);
         std::thread([read_end = ends[0]] {
             if (wait_for_byte(read_end)) source->request_stop();
         }).detach();
@@ -69,9 +71,7 @@ private:
     /// One interrupt can arrive twice: timeout(1) signals its child and then its process group.
     static constexpr std::int64_t echo_nanoseconds = 100'000'000;
 
-    [[noreturn]] static void fail() {
-        detail::throw_exception(std::system_error(errno, std::generic_category(), "ex::interrupt_token"));
-    }
+    [[noreturn]] static void fail() { detail::throw_system_error(errno, "ex::interrupt_token"); }
 
     /// Keeps a descriptor from the programs that this one runs, and out of a closed stdout's place.
     static void make_private(int& descriptor) {
@@ -88,6 +88,17 @@ private:
         }
     }
 
+    [[noreturn]] static void die_of(int signal) noexcept {
+        sigset_t blocked;
+        sigemptyset(&blocked);
+        sigaddset(&blocked, signal);
+        (void)std::signal(signal, SIG_DFL);
+        ::pthread_sigmask(SIG_UNBLOCK, &blocked, nullptr);
+        (void)std::raise(signal);
+        // The first process of a container is not killed by a signal. This is the status that a shell gives.
+        ::_exit(128 + signal);
+    }
+
     // Uses only lock-free atomics and calls that POSIX lists as async-signal-safe.
     static void on_signal(int signal) noexcept {
         const int saved_errno = errno;
@@ -101,10 +112,7 @@ private:
             handled = first_signal.compare_exchange_strong(first, now) ? ::write(write_end, "", 1) == 1
                                                                        : now - first < echo_nanoseconds;
         }
-        if (!handled) {
-            (void)std::signal(signal, SIG_DFL);
-            (void)std::raise(signal);
-        }
+        if (!handled) die_of(signal);
         errno = saved_errno;
     }
 

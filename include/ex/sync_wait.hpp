@@ -3,7 +3,8 @@
 //     auto [sum] = ex::sync_wait(work).value();
 //
 // The result is an optional tuple, empty if the work was stopped. An error is thrown. Everything lives on
-// this call's stack, and meanwhile the thread drives a run_loop, which the work sees as its scheduler.
+// this call's stack, and meanwhile the thread drives a run_loop, which the work sees as its scheduler. It
+// runs nothing else, so the caller may hold a lock.
 #pragma once
 
 #include <exception>
@@ -13,6 +14,7 @@
 
 #include <ex/algorithms/into_variant.hpp>
 #include <ex/contexts/run_loop.hpp>
+#include <ex/contexts/wait_token.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/slot.hpp>
@@ -30,19 +32,21 @@ namespace detail {
 template <class Token>
 struct sync_wait_env {
     loop_context* loop;
-    EX_NO_UNIQUE_ADDRESS Token token;
+    EX_NO_UNIQUE_ADDRESS typename wait_token<Token>::type token;
 
     template <among<get_scheduler_t, get_start_scheduler_t, get_delegation_scheduler_t> Query>
     run_loop::scheduler_type query(Query /*ask*/) const noexcept {
         return run_loop::scheduler_type(loop);
     }
-    Token query(get_stop_token_t /*ask*/) const noexcept { return token; }
+    typename wait_token<Token>::type query(get_stop_token_t /*ask*/) const noexcept { return token; }
 };
 
 template <class Values, class Token>
 struct sync_wait_state {
-    Token token;
+    explicit sync_wait_state(Token& given) noexcept : stop(given, loop) {}
+
     loop_context loop{detail::current_thread()};
+    wait_token<Token> stop;
     slot<Values> values{};
     std::exception_ptr error{};
 };
@@ -71,7 +75,7 @@ struct sync_wait_receiver {
     }
     void set_stopped() && noexcept { state->loop.finish(); }
 
-    sync_wait_env<Token> get_env() const noexcept { return {&state->loop, state->token}; }
+    sync_wait_env<Token> get_env() const noexcept { return {&state->loop, state->stop.token}; }
 };
 
 /// Its return type is the one value signature in `Set`, as it is once stored, or else a mistake.
@@ -150,13 +154,14 @@ struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
     /// What sync_wait does, unless the sender's domain has an apply_sender of its own.
     template <sender Sender, stoppable_token Token = never_stop_token, class Values = values_t<Sender, Token>>
     static std::optional<Values> apply_sender(Sender&& sender, Token token = {}) {
-        detail::sync_wait_state<Values, Token> state{std::move(token)};
+        if (detail::per_thread.worker != nullptr) detail::per_thread.worker->check_room_to_block();
+        detail::sync_wait_state<Values, Token> state(token);
         auto operation = ex::connect(std::forward<Sender>(sender),
                                      detail::sync_wait_receiver<Values, Token>{std::addressof(state)});
         {
-            const detail::blocking_wait wait;
+            const detail::blocking_wait wait(&state.loop);
             ex::start(operation);
-            state.loop.run(wait);
+            state.loop.run();
         }
         if (state.error) std::rethrow_exception(std::move(state.error));
         if (!state.values) return std::nullopt;

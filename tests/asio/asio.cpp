@@ -1,12 +1,17 @@
 // asio_scheduler, asio_thread and use_sender, on timers and loopback sockets.
 #include <ex/asio.hpp>
 
+#include <asio/co_spawn.hpp>
+#include <asio/experimental/channel.hpp>
+#include <asio/io_context_strand.hpp>
 #include <asio/ip/tcp.hpp>
 #include <asio/read.hpp>
 #include <asio/read_until.hpp>
+#include <asio/steady_timer.hpp>
 #include <asio/strand.hpp>
 #include <asio/streambuf.hpp>
 #include <asio/thread_pool.hpp>
+#include <asio/use_awaitable.hpp>
 #include <asio/write.hpp>
 
 #include "support/support.hpp"
@@ -163,6 +168,152 @@ TEST_CASE("cancelled reads lose no byte, on a strand that several threads run") 
     ex::sync_wait(ex::when_all(ex::repeat(write, total), ex::repeat_until(read)));
     CHECK(received == total);
     CHECK(link.far.available() == 0);
+}
+
+TEST_CASE("an exception from a later step of a composed call is that sender's error") {
+    asio::io_context context;
+    tcp::acceptor acceptor{context, {asio::ip::address_v4::loopback(), 0}};
+    tcp::socket near{context};
+    near.connect(acceptor.local_endpoint());
+    tcp::socket far = acceptor.accept();
+    char space[8];
+    const auto still_wanted = [](std::error_code, std::size_t so_far) -> std::size_t {
+        return so_far == 0 ? sizeof space : throw std::runtime_error("not a length");
+    };
+    const auto read_with = [&](auto token) {
+        asio::write(near, asio::buffer("abc", 3));
+        const auto op = start(asio::async_read(far, asio::buffer(space), still_wanted, token));
+        context.restart();
+        context.run();
+        return op.result();
+    };
+    CHECK(read_with(ex::use_sender) == "error(thrown not a length)");
+    CHECK(read_with(asio::bind_executor(asio::make_strand(context), ex::use_sender)) ==
+          "error(thrown not a length)");
+    CHECK(read_with(ex::use_sender.on(asio::io_context::strand{context})) == "error(thrown not a length)");
+
+    // An exception that belongs to no sender leaves run(), as always in Asio.
+    asio::post(context, [] { throw 7; });
+    context.restart();
+    CHECK_THROWS_AS(context.run(), int);
+}
+
+asio::awaitable<void> wait_long(bool fails_when_cancelled) {
+    asio::steady_timer timer{co_await asio::this_coro::executor, 1h};
+    try {
+        co_await timer.async_wait(asio::use_awaitable);
+    } catch (const std::system_error&) {
+        if (!fails_when_cancelled) throw;
+        throw std::runtime_error("rollback failed");
+    }
+}
+
+TEST_CASE("a cancelled call is stopped, however Asio says so, and a real failure stays an error") {
+    asio::io_context context;
+    const auto cancelled = [&](auto call) {
+        ex::inplace_stop_source source;
+        const auto op = start(std::move(call), test::stop_env(source));
+        poll(context);
+        source.request_stop();
+        poll(context);
+        return op.result();
+    };
+    asio::experimental::channel<void(std::error_code, int)> items{context};
+    CHECK(cancelled(items.async_receive(ex::use_sender)) == "stopped");
+    CHECK(cancelled(asio::co_spawn(context, wait_long(false), ex::use_sender)) == "stopped");
+    CHECK(cancelled(asio::co_spawn(context, wait_long(true), ex::use_sender)) ==
+          "error(thrown rollback failed)");
+}
+
+TEST_CASE("with as_tuple, a read that is cut short tells how many bytes it took") {
+    ex::asio_thread io;
+    connection link{io.get_executor()};
+    char space[8];
+    const auto read_with = [&](auto token) {
+        asio::write(link.near, asio::buffer("abc", 3));
+        test::eventually([&] { return link.far.available() == 3; });
+        ex::inplace_stop_source source;
+        const auto taken = ex::then([](std::tuple<std::error_code, std::size_t> result) {
+            return std::get<0>(result) == asio::error::operation_aborted ? std::get<1>(result) : 0;
+        });
+        const auto op =
+            start(asio::async_read(link.far, asio::buffer(space), token) | taken, test::stop_env(source));
+        ex::sync_wait(ex::schedule(io.get_scheduler()) | ex::repeat(3));
+        source.request_stop();
+        return op.wait();
+    };
+    using ex::detail::as_tuple_t;  // it has moved between Asio's namespaces
+    const as_tuple_t<ex::use_sender_t> token{ex::use_sender};
+    CHECK(read_with(token) == "value(3)");
+    CHECK(read_with(asio::bind_executor(asio::make_strand(io.get_executor()), token)) == "value(3)");
+}
+
+TEST_CASE("bind_executor on the token says where the call is made, cancelled and completed") {
+    asio::io_context context;
+    ex::asio_thread other;
+    const std::thread::id there = std::get<0>(*ex::sync_wait(
+        ex::schedule(other.get_scheduler()) | ex::then([] { return std::this_thread::get_id(); })));
+    std::thread::id made_on, cancelled_on;
+    const auto token = asio::bind_executor(other.get_executor(), ex::use_sender);
+    const probe call{other.get_executor(), &made_on, &cancelled_on, {}};
+    ex::inplace_stop_source source;
+    const auto op =
+        start(asio::async_initiate<decltype(token), void(std::error_code, int)>(call, token, false),
+              test::stop_env(source));
+    ex::sync_wait(ex::schedule(other.get_scheduler()));
+    source.request_stop();
+    CHECK(op.wait() == "value(7)");
+    CHECK((made_on == there && cancelled_on == there && op.thread() == there));
+
+    asio::steady_timer timer{context, 0s};
+    const auto fired = start(timer.async_wait(token));
+    test::eventually([&] { return poll(context), fired.done(); });
+    CHECK(fired.thread() == there);
+}
+
+TEST_CASE("an Asio context outlasts a task of its own that is awaiting something elsewhere") {
+    ex::thread_pool pool{1};
+    const auto visit = [&]() -> ex::task<int> {
+        co_await ex::schedule_after(pool.get_scheduler(), 10ms);
+        co_return 1;
+    };
+    SECTION("run") {
+        asio::io_context context;
+        const auto plain = start(ex::starts_on(ex::asio_scheduler{context}, visit()));
+        context.run();
+        CHECK(plain.result() == "value(1)");
+        const auto erased = start(ex::starts_on(ex::asio_scheduler<>{asio::make_strand(context)}, visit()));
+        context.restart();
+        context.run();
+        CHECK(erased.result() == "value(1)");
+    }
+    SECTION("the destructor of an asio_thread, which still does not wait for timers") {
+        const auto visit_and_sleep = [&]() -> ex::task<> {
+            co_await visit();
+            co_await ex::sleep_for(1h);
+        };
+        auto io = std::make_unique<ex::asio_thread>();
+        const auto away = start(ex::starts_on(io->get_scheduler(), visit()));
+        const auto sleeper = start(ex::starts_on(io->get_scheduler(), visit_and_sleep()));
+        ex::sync_wait(ex::schedule(io->get_scheduler()));
+        io.reset();
+        CHECK(away.result() + sleeper.result() == "value(1)stopped");
+    }
+}
+
+TEST_CASE("on an Asio executor a nursery starts its child at once, and a timer keeps to its race") {
+    ex::asio_thread io;
+    const ex::asio_scheduler<> erased{io.get_executor()};
+    const auto spawn_one = ex::with_scope([started = false](ex::nursery& scope) mutable {
+        scope.spawn(ex::just() | ex::then([&] { started = true; }));
+        return +started;
+    });
+    CHECK(test::run(ex::starts_on(erased, spawn_one)) == "value(1)");
+
+    int fired = 0;
+    const auto timer = ex::sleep_for(0s) | ex::then([&] { ++fired; });
+    ex::sync_wait(ex::starts_on(io.get_scheduler(), ex::when_any(timer, timer)));
+    CHECK(fired == 1);
 }
 
 }  // namespace asio_test

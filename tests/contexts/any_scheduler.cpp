@@ -69,10 +69,12 @@ TEST_CASE("any_scheduler keeps the clock, and its timers can be cancelled") {
     CHECK(test::seconds(context) == 10);
 }
 
-TEST_CASE("a timer on an any_scheduler that has no clock fails, and says why") {
+TEST_CASE("an any_scheduler that has no clock uses the process's timers") {
     const ex::any_scheduler hidden = ex::inline_scheduler{};
-    CHECK_THAT(run(ex::schedule_after(hidden, 1s)), test::contains("there is no clock here"));
-    CHECK_THAT(run(ex::schedule_at(hidden, ex::now(hidden))), test::contains("there is no clock here"));
+    const auto began = ex::now(hidden);
+    CHECK(run(ex::schedule_after(hidden, 1ms)) == "value()");
+    CHECK(run(ex::schedule_at(hidden, began + 3ms)) == "value()");
+    CHECK(ex::now(hidden) >= began + 3ms);
 }
 
 TEST_CASE("a task and a parallel bulk run on the pool behind an any_scheduler") {

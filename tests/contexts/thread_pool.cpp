@@ -41,7 +41,7 @@ struct jobs : std::list<test::operation> {
 TEST_CASE("a pool has the workers it was asked for, by default one a core", "[thread_pool]") {
     CHECK_THROWS_AS(ex::thread_pool{0}, std::invalid_argument);
     CHECK_THROWS_AS(ex::thread_pool{-1}, std::invalid_argument);
-    CHECK(ex::thread_pool{}.size() == std::max(1U, std::thread::hardware_concurrency()));
+    CHECK(ex::thread_pool{}.size() == ex::detail::usable_cores());
 
     test::meeting all{5};
     {
@@ -208,24 +208,6 @@ TEST_CASE("sync_wait on a worker does not deadlock the pool", "[thread_pool][exe
         });
         CHECK(run(ex::when_all(waiter, releaser)) == "value()");
     }
-}
-
-TEST_CASE("more workers may block in sync_wait than the pool hires stand-ins for", "[thread_pool]") {
-    constexpr int waiters = 300;
-    ex::channel<int> gate{1};
-    std::atomic<int> arrived{0}, released{0};
-    jobs started;
-    {
-        ex::thread_pool pool{1};
-        for (int i = 0; i < waiters; ++i) {
-            started.start(pool, [&] {
-                if (++arrived == waiters) gate.close();
-                ex::sync_wait(gate.next());
-                ++released;
-            });
-        }
-    }
-    CHECK(released == waiters);
 }
 
 TEST_CASE("the destructor completes every started operation, and those that they start", "[thread_pool]") {

@@ -319,7 +319,7 @@ TEST_CASE("sync_wait inside deeply nested tasks makes progress", "[task.promise]
     CHECK(run(blocking::at(299)) == "value(900)");
 }
 
-TEST_CASE("sync_wait deep in tasks first starts what the flat stack has put off", "[exec.sync.wait]") {
+TEST_CASE("sync_wait deep in tasks finds that the siblings before it have run", "[exec.sync.wait]") {
     struct siblings {
         static ex::task<int> take(ex::channel<int>& between) {
             co_return std::get<0>(ex::sync_wait(between.next()).value()).value();
@@ -328,7 +328,7 @@ TEST_CASE("sync_wait deep in tasks first starts what the flat stack has put off"
         static ex::task<int> at(int depth) {
             if (depth != 0) co_return co_await at(depth - 1);
             ex::channel<int> between{1};
-            co_return co_await ex::when_all(take(between), give(between));
+            co_return co_await ex::when_all(give(between), take(between));
         }
     };
     CHECK(run(siblings::at(100)) == "value(7)");

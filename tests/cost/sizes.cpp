@@ -48,8 +48,8 @@ int main() {
     pinned &= has_size("schedule | then", 40, job);
     pinned &= has_size("just | continues_on", 72, ex::just(1) | ex::continues_on(scheduler));
     pinned &= has_size("starts_on(just)", 96, ex::starts_on(scheduler, ex::just(1)));
-    pinned &= has_size("when_all of two jobs", 168, ex::when_all(job, job));
+    pinned &= has_size("when_all of two jobs", 232, ex::when_all(job, job));
     pinned &= has_size("schedule_after", 112, ex::schedule_after(scheduler, std::chrono::seconds(1)));
-    pinned &= has_size("task", 160, answer());
+    pinned &= has_size("task", 368, answer());
     return pinned ? 0 : 1;
 }

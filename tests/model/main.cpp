@@ -7,13 +7,6 @@
 
 #include "model/model.hpp"
 
-model::own_thread_locals::own_thread_locals() noexcept
-    : busy_thread_(std::exchange(ex::detail::busy_thread::current, nullptr)) {}
-
-model::own_thread_locals::~own_thread_locals() {
-    ex::detail::busy_thread::current = static_cast<ex::detail::busy_thread*>(busy_thread_);
-}
-
 ex::detail::ticks ex::detail::ticks_now() noexcept { return ++model::clock_readings * 3 * microsecond; }
 
 // Relacy replaces operator new and operator delete, but not their sized forms.
@@ -34,8 +27,8 @@ struct suite : rl::test_suite<suite, 1> {
         model::waits_time_out = false;
         model::clock_readings = 0;
         model::pauses = 0;
-        ex::detail::busy_thread::current = nullptr;
-        const ex::detail::trampoline::blocking_section from_depth_zero;
+        model::threads_to_refuse = 0;
+        ex::detail::per_thread = {};
         current->body();
     }
     static void after() { model::atomic_word::end_simulation(); }

@@ -46,7 +46,7 @@ public:
         running_.template start<&call>(this);
     }
     thread(thread&&) = delete;
-    ~thread() { running_.join_if_started(); }
+    ~thread() { running_.join(); }
 
 private:
     static void call(thread* self) noexcept { self->function_(); }

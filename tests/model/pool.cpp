@@ -113,13 +113,63 @@ MODEL("pool: bulk runs each item once, and its completion sees them all", 0) {
     for (const model::plain& each : items) expect(each.get() == 1);
 }
 
-MODEL("pool: a worker that blocks in sync_wait gets a stand-in", 0) {
+MODEL("seat: a worker that blocks hands it over, with its queue", 0) {
     ex::thread_pool pool(1);
     model::trigger work;
-    const auto waiter = ex::schedule(pool.get_scheduler()) | ex::then([&] { ex::sync_wait(work.wait()); });
-    const auto waker =
-        ex::schedule(pool.get_scheduler()) | ex::then([&]() noexcept { work.fire(model::outcome::value); });
+    model::plain in_seat;  // only a job that has the seat touches it
+    const auto hop = ex::schedule(pool.get_scheduler());
+    const auto waiter = hop | ex::then([&] {
+                            in_seat.add(1);
+                            ex::sync_wait(work.wait());
+                        });
+    const auto waker = hop | ex::then([&]() noexcept {
+                           in_seat.add(1);
+                           work.fire(model::outcome::value);
+                       });
     expect(ex::sync_wait(ex::when_all(waiter, waker)).has_value());
+}
+
+MODEL("seat: it goes to a spare thread, which may be about to expire", 0) {
+    model::waits_time_out = model::choose(2) == 1;
+    ex::thread_pool pool(1);
+    model::plain runs;
+    const auto inner = ex::schedule(pool.get_scheduler()) | ex::then([&]() noexcept { runs.add(1); });
+    const auto blocker = ex::schedule(pool.get_scheduler()) | ex::then([&] { ex::sync_wait(inner); });
+    ex::sync_wait(blocker);
+    ex::sync_wait(blocker);
+    expect(runs.get() == 2);
+}
+
+MODEL("seat: a thread that the system refused is asked for again", 0) {
+    model::waits_time_out = true;
+    ex::thread_pool pool(1);
+    model::threads_to_refuse = 1;
+    const auto hop = ex::schedule(pool.get_scheduler());
+    ex::sync_wait(hop | ex::then([&] { ex::sync_wait(hop); }));
+    expect(model::threads_to_refuse == 0);
+}
+
+MODEL("seat: the destructor waits for a job that has given its seat up, and for what that queues", 0) {
+    model::doomed<ex::thread_pool> pool;
+    const auto hop = ex::schedule(pool.emplace(1).get_scheduler());
+    const auto blocker = hop | ex::then([&]() noexcept { ex::sync_wait(hop); });
+    const model::started op(blocker | ex::let_value([&]() noexcept { return hop; }), {}, model::nothing_more);
+    pool.destroy();
+    expect(op.result() == model::outcome::value);
+}
+
+MODEL("pool: the destructor waits for a hold, wherever that is taken and released", 0) {
+    model::doomed<ex::thread_pool> pool;
+    const auto scheduler = pool.emplace(1).get_scheduler();
+    model::trigger work;
+    const model::started op(work.wait() | ex::continues_on(scheduler), {}, model::nothing_more);
+    ex::detail::context_hold hold = scheduler.hold();
+    const model::thread other([&] {
+        work.fire(model::outcome::value);
+        hold.release();
+    });
+    pool.destroy();
+    expect(op.result() == model::outcome::value);
 }
 
 }  // namespace pool_model

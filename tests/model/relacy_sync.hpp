@@ -16,12 +16,14 @@
 #include <relacy/var.hpp>
 
 #include <atomic>
+#include <cerrno>
 #include <condition_variable>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/detail/thread_state.hpp>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -39,12 +41,12 @@ inline rl::debug_info here(const char* function = __builtin_FUNCTION(), const ch
 /// Fibers share thread_local variables, so each keeps its own across any call that can switch to another.
 class own_thread_locals {
 public:
-    own_thread_locals() noexcept;
+    own_thread_locals() noexcept : kept_(std::exchange(ex::detail::per_thread, {})) {}
     own_thread_locals(own_thread_locals&&) = delete;
-    ~own_thread_locals();
+    ~own_thread_locals() { ex::detail::per_thread = kept_; }
 
 private:
-    void* busy_thread_;
+    ex::detail::thread_state kept_;
 };
 
 /// Relacy's random search flips a coin at each step, so by itself it never leaves a thread behind for long.
@@ -55,6 +57,9 @@ inline void stall_now_and_then() noexcept {
 
 /// Whether a wait can time out before its deadline. If it always could, no lost wake-up would show.
 inline bool waits_time_out = false;
+
+/// How many of the next threads the system will not give.
+inline unsigned threads_to_refuse = 0;
 
 /// Counts since the simulation began.
 inline unsigned clock_readings = 0;
@@ -281,6 +286,7 @@ public:
         if (!model::waits_time_out && deadline > ticks_now()) return wait(lock);
         const model::own_thread_locals kept;
         inner_.wait_until(lock.mutex()->inner, deadline, model::here());
+        model::clock_readings += 4'000;  // time has passed: enough for a retry, but not for a long timer
     }
 
 private:
@@ -296,13 +302,18 @@ inline void wait_until(condition_variable& wake, mutex_lock& lock, ticks deadlin
 class thread {
 public:
     template <auto Function, class Argument>
-    void start(Argument* argument) {
+    int start(Argument* argument) noexcept {
+        if (model::threads_to_refuse != 0) {
+            --model::threads_to_refuse;
+            return EAGAIN;
+        }
         handle_ = rl::ctx().create_thread(&run<Function, Argument>, argument);
+        return 0;
     }
 
-    void join_if_started() noexcept {
+    void join() noexcept {
         const model::own_thread_locals kept;
-        if (handle_ != nullptr) std::exchange(handle_, nullptr)->wait(false, false, model::here());
+        handle_->wait(false, false, model::here());
     }
 
 private:

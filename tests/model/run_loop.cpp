@@ -36,7 +36,7 @@ MODEL("run_loop: jobs from two threads all run, each thread's in order", 1) {
         }
         loop->finish();
     });
-    loop->run(ex::detail::blocking_wait());
+    loop->run();
     loop.destroy();
     expect(first.runs.get() == 1 && other.runs.get() == 1);
 }

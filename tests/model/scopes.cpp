@@ -109,5 +109,24 @@ MODEL("spawn_future: dropping it races completion and the scope's stop", 1) {
     expect(block.frees.get() == 1);
 }
 
+MODEL("scope: wait sees the work's effects, and then the scope may be joined and destroyed", 2) {
+    model::doomed<ex::simple_counting_scope> scope;
+    const auto token = scope.emplace().get_token();
+    model::plain effects[2];
+    auto first = token.try_associate(), second = token.try_associate();
+    const model::thread one([&] {
+        effects[0].set(1);
+        first = {};
+    });
+    const model::thread other([&] {
+        effects[1].set(1);
+        second = {};
+    });
+    ex::sync_wait(scope->wait());
+    expect(effects[0].get() == 1 && effects[1].get() == 1);
+    ex::sync_wait(scope->join());
+    scope.destroy();
+}
+
 }  // namespace scopes_model
 }  // namespace

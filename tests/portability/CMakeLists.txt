@@ -27,11 +27,19 @@ if(NOT MSVC)
     target_compile_options(portability_warnings_O3 PRIVATE -O3 -Werror)
 endif()
 
+# standalone/ has it without optimisation.
+if(NOT MSVC)
+    ex_add_program(portability_flat_stack_O2 ../standalone/flat_stack.cpp)
+    target_compile_options(portability_flat_stack_O2 PRIVATE -O2)
+    ex_add_test(portability.flat_stack_O2 portability portability_flat_stack_O2)
+endif()
+
 # Where the standard says terminate, the program must first say why.
 ex_add_program(portability_termination termination.cpp)
 foreach(case IN ITEMS
         "open_scope=scope" "closed_scope=scope" "busy_scope=scope" "queued_loop=run_loop" "running_loop=run_loop"
-        "escaping_exception=exception" "unhandled_stop=stop" "failed_way_back=scheduler" "pool_suicide=thread_pool"
+        "escaping_exception=exception" "unhandled_stop=stop" "failed_way_back=scheduler"
+        "failed_way_back_of_a_call=scheduler" "pool_suicide=thread_pool"
         "checked_outside_a_test=exactly one start" "threaded_test_context=single-threaded")
     string(REPLACE "=" ";" case ${case})
     list(POP_FRONT case name word)
@@ -39,7 +47,18 @@ foreach(case IN ITEMS
     set_tests_properties(termination.${name} PROPERTIES PASS_REGULAR_EXPRESSION "^ex: [^\n]*${word}[^\n]*\nterminated")
 endforeach()
 
+# These look at the process from outside, or fork it with threads running, which the sanitizers cannot bear.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT EX_SANITIZE)
-    ex_add_program(portability_no_threads no_threads.cpp)
-    ex_add_test(portability.no_threads portability portability_no_threads)
+    foreach(name IN ITEMS no_threads fork usable_cores)
+        ex_add_program(portability_${name} ${name}.cpp)
+        ex_add_test(portability.${name} portability portability_${name})
+    endforeach()
+
+    # g++ by default marks symbols in a way that keeps any such library from being unloaded.
+    add_library(portability_plugin MODULE plugin.cpp)
+    target_link_libraries(portability_plugin PRIVATE ex_checks)
+    target_compile_options(portability_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+    ex_add_program(portability_unloading unloading.cpp)
+    target_link_libraries(portability_unloading PRIVATE ${CMAKE_DL_LIBS})
+    ex_add_test(portability.unloading portability portability_unloading $<TARGET_FILE:portability_plugin>)
 endif()

@@ -70,6 +70,10 @@ void misuse(std::string_view name) {
         replacement::set_parallel_scheduler_backend(std::make_shared<failing_backend>());
         const auto wander = [](auto elsewhere) -> ex::task<> { co_await ex::schedule(elsewhere); };
         ex::sync_wait(ex::starts_on(ex::get_parallel_scheduler(), wander(pool->get_scheduler())));
+    } else if (name == "failed_way_back_of_a_call") {
+        replacement::set_parallel_scheduler_backend(std::make_shared<failing_backend>());
+        ex::channel<int> items{0};
+        ex::sync_wait(ex::when_all(ex::starts_on(ex::get_parallel_scheduler(), items.next()), items.send(1)));
     } else if (name == "checked_outside_a_test") {
         auto op = ex::connect(ex::checked(ex::just()), deaf_receiver{});
         ex::start(op);

@@ -34,22 +34,17 @@ int main() { a_signal_stops_the_token<SIGINT>(); }
 #else
 
 #include <sys/resource.h>
-#include <sys/wait.h>
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+#include <cstdio>
+
+#include "support/child_process.hpp"
 
 namespace {
 
-/// The child's exit status, or minus the signal that killed it.
-int in_a_child(void (*body)()) {
-    const pid_t child = ::fork();
-    if (child == 0) {
-        ::alarm(60);
-        body();
-        std::_Exit(0);
-    }
-    int status = 0;
-    assert(::waitpid(child, &status, 0) == child);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
-}
+using test::in_a_child;
 
 void callbacks_run_outside_the_handler() {
     std::atomic<std::thread::id> ran_on;
@@ -71,6 +66,17 @@ void a_forked_child_dies_and_leaves_its_parent_alone() {
     assert(in_a_child([] { (void)std::raise(SIGINT); }) == -SIGINT);
     std::this_thread::sleep_for(20ms);
     assert(!token.stop_requested());
+}
+
+/// As the first process of a container, which the kernel shields from signals that it has no handler for.
+void a_second_signal_ends_process_one() {
+#ifdef __linux__
+    if (::unshare(CLONE_NEWPID) == 0 || ::unshare(CLONE_NEWUSER | CLONE_NEWPID) == 0) {
+        assert(in_a_child(interrupt_twice) == 128 + SIGINT);
+        return;
+    }
+#endif
+    (void)std::fputs("left out: this system gives no process a namespace of its own\n", stderr);
 }
 
 void closed_standard_streams_stay_closed() {
@@ -107,6 +113,7 @@ int main() {
     assert(in_a_child(callbacks_run_outside_the_handler) == 0);
     assert(in_a_child(interrupt_twice) == -SIGINT);
     assert(in_a_child(a_forked_child_dies_and_leaves_its_parent_alone) == 0);
+    assert(in_a_child(a_second_signal_ends_process_one) == 0);
     assert(in_a_child(closed_standard_streams_stay_closed) == 0);
     assert(in_a_child(a_failure_is_reported_and_the_next_call_tries_again) == 0);
 }

@@ -56,7 +56,7 @@ TEST_CASE("a channel with no capacity waits for a reader, and a negative one is 
     CHECK_THROWS_AS(ex::channel<int>{-1}, std::invalid_argument);
 }
 
-TEST_CASE("a cancelled call on a channel has no effect, even if its turn had come") {
+TEST_CASE("a call on a channel is cancelled with no effect, unless it has been served") {
     const bool turn_came = GENERATE(false, true);
     ex::channel<int> items{1};
     test::manual_context home{"home"};
@@ -71,9 +71,9 @@ TEST_CASE("a cancelled call on a channel has no effect, even if its turn had com
         items.close();
         source.request_stop();
         home.run_all();
-        CHECK(cancelled.result() == "stopped");
+        CHECK(cancelled.result() == (turn_came ? "value(1)" : "stopped"));
         CHECK(cancelled.place() == "home");
-        CHECK(behind.result() == "value(1)");
+        CHECK(behind.result() == (turn_came ? "value(none)" : "value(1)"));
     }
     SECTION("send") {
         CHECK(run(items.send(1)) == "value()");
@@ -83,8 +83,9 @@ TEST_CASE("a cancelled call on a channel has no effect, even if its turn had com
         CHECK(run(items.next()) == "value(1)");
         source.request_stop();
         home.run_all();
-        CHECK(cancelled.result() == "stopped");
+        CHECK(cancelled.result() == (turn_came ? "value()" : "stopped"));
         CHECK(run(items.next(), cancellable) == "stopped");
+        if (turn_came) CHECK(run(items.next()) == "value(2)");
         CHECK(run(items.next()) == "value(3)");
     }
 }
@@ -144,8 +145,9 @@ TEST_CASE("an item that arrives as a race is lost stays in the channel") {
     ex::test_context context;
     ex::channel<int> items{1};
     const auto give_up = ex::sleep_for(1s) | ex::then([] { return std::optional<int>(); });
-    CHECK(outcome(context, ex::when_all(ex::sleep_for(1s) | ex::let_value([&] { return items.send(7); }),
-                                        ex::when_any(items.next(), give_up))) == "value(none)");
+    CHECK(outcome(context, ex::when_all(ex::when_any(items.next(), give_up),
+                                        ex::sleep_for(1s) | ex::let_value([&] { return items.send(7); }))) ==
+          "value(none)");
     CHECK(outcome(context, items.next()) == "value(7)");
 }
 
@@ -205,10 +207,10 @@ TEST_CASE("a permit can be moved and released early, and a cancelled acquire tak
     other = std::move(permit);
     CHECK(other);
     CHECK(one.available() == 0);
+    source.request_stop();
+    CHECK(behind.result() == "pending");
     other.release();
     CHECK(!other);
-    CHECK(behind.result() == "pending");
-    source.request_stop();
     home.run_all();
     CHECK(cancelled.result() == "stopped");
     CHECK(behind.how() == test::channel::value);

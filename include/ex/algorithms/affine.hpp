@@ -10,8 +10,8 @@
 #include <utility>
 
 #include <ex/algorithms/continues_on.hpp>
+#include <ex/algorithms/way_home.hpp>
 #include <ex/core/algorithm.hpp>
-#include <ex/detail/exceptions.hpp>
 
 namespace ex {
 
@@ -25,42 +25,36 @@ struct the_start_scheduler_can_fail_so_the_way_back_is_not_safe;
 namespace detail {
 
 template <class Scheduler, class Receiver>
-class way_back_operation {
-    using hop_env = env<prop<get_stop_token_t, never_stop_token>, child_env_t<Receiver>>;
-    using arrival = reporting_receiver<way_back_operation, hop_env>;
+class way_back_operation : job {
+    struct make_env {
+        const Receiver* receiver;
+        env<prop<get_stop_token_t, never_stop_token>, child_env_t<Receiver>> operator()() const noexcept {
+            return {{}, detail::child_env(*receiver)};
+        }
+    };
 
 public:
     using operation_state_concept = operation_state_tag;
 
     way_back_operation(const Scheduler& home, Receiver& receiver)
-        : home_(home),
-          receiver_(std::move(receiver)),
-          hop_(ex::connect(ex::schedule(home_), arrival{this})) {}
-    way_back_operation(way_back_operation&&) = delete;
+        : job(&arrive), home_(home), receiver_(std::move(receiver)) {
+        way_.connect(home_, {std::addressof(receiver_)});
+    }
 
     void start() & noexcept {
-        if (detail::runs_this_thread(home_)) {
-            ex::set_value(std::move(receiver_));
-        } else {
-            if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->note_visit();
-            ex::start(hop_);
-        }
+        if (detail::runs_this_thread(home_)) return arrive(this);
+        if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->note_visit();
+        if (way_.start(*this)) arrive(this);
     }
 
 private:
-    friend arrival;
-
-    template <class Channel, class... Args>
-    void child_completed(Channel /*channel*/, Args&&... /*args*/) noexcept {
-        if constexpr (!std::is_same_v<Channel, set_value_t>) detail::lost_way_back();
-        ex::set_value(std::move(receiver_));
+    static void arrive(job* self) noexcept {
+        ex::set_value(std::move(static_cast<way_back_operation*>(self)->receiver_));
     }
-
-    hop_env env_for_child() const noexcept { return {{}, detail::child_env(receiver_)}; }
 
     Scheduler home_;
     Receiver receiver_;
-    connect_result_t<hop_sender_t<Scheduler>, arrival> hop_;
+    way_home<Scheduler, make_env> way_;
 };
 
 /// `Scheduler`, with a hop that cannot be cancelled and is skipped when this thread is there already.
@@ -82,6 +76,7 @@ struct way_back {
     };
 
     sender schedule() const noexcept { return {home}; }
+    context_hold hold() const noexcept { return detail::hold_context_of(home); }
     Scheduler query(get_completion_scheduler_t<set_value_t> /*ask*/) const noexcept { return home; }
     forward_progress_guarantee query(get_forward_progress_guarantee_t ask) const noexcept {
         return ask(home);

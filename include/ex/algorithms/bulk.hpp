@@ -13,6 +13,7 @@
 #include <ex/algorithms/execution_policy.hpp>
 #include <ex/core/algorithm.hpp>
 #include <ex/core/attributes.hpp>
+#include <ex/core/claim.hpp>
 #include <ex/core/operation_data.hpp>
 #include <ex/core/user_code.hpp>
 #include <ex/detail/pack.hpp>
@@ -99,7 +100,7 @@ struct bulk_receiver {
         ex::set_error(std::move(receiver), std::forward<Error>(error));
     }
     void set_stopped() && noexcept { ex::set_stopped(std::move(receiver)); }
-    child_env_t<Receiver> get_env() const noexcept { return detail::child_env(receiver); }
+    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(receiver); }
 };
 
 template <class Tag, class Policy, class Shape, class Function, class Child>

@@ -12,6 +12,7 @@
 #include <ex/algorithms/hop.hpp>
 #include <ex/algorithms/schedule_from.hpp>
 #include <ex/core/algorithm.hpp>
+#include <ex/core/context_hold.hpp>
 #include <ex/core/inline_scheduler.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/core/stored_completion.hpp>
@@ -39,11 +40,15 @@ public:
 
     continues_on_operation(Scheduler scheduler, Child&& child, Receiver& target)
         : receiver_(std::move(target)),
+          hold_(scheduler),
           hop_(ex::connect(ex::schedule(scheduler), arrival{this})),
           child_(ex::connect(std::forward<Child>(child), child_receiver{this})) {}
     continues_on_operation(continues_on_operation&&) = delete;
 
-    void start() & noexcept { ex::start(child_); }
+    void start() & noexcept {
+        hold_.take();
+        ex::start(child_);
+    }
 
 private:
     friend child_receiver;
@@ -55,12 +60,20 @@ private:
         ex::start(hop_);
     }
 
-    void arrived() noexcept { result_.send_to(receiver_); }
+    void arrived() noexcept {
+        hold_.release();
+        result_.send_to(receiver_);
+    }
 
-    Receiver& receiver() noexcept { return receiver_; }
+    Receiver&& release_receiver() noexcept {
+        hold_.release();
+        result_.reset();  // it may be a permit, which other work is waiting for
+        return std::move(receiver_);
+    }
     child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
 
     Receiver receiver_;
+    EX_NO_UNIQUE_ADDRESS later_hold<Scheduler> hold_;
     stored_completion<carried_signatures_t<Child, env_of_t<Receiver>>> result_;
     connect_result_t<hop_sender_t<Scheduler>, arrival> hop_;
     connect_result_t<Child, child_receiver> child_;

@@ -7,11 +7,11 @@
 #include <ex/core/get_env.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/core/signatures.hpp>
-#include <ex/detail/exceptions.hpp>
 
 namespace ex::detail {
 
-/// On arrival calls `operation->arrived()`. If the hop fails or is cancelled, so is the operation.
+/// On arrival calls `operation->arrived()`. If the hop fails or is cancelled, so is the operation,
+/// which lets go of what it holds in `release_receiver()`.
 template <class Operation, class Env>
 struct hop_receiver {
     using receiver_concept = receiver_tag;
@@ -20,10 +20,10 @@ struct hop_receiver {
     void set_value() && noexcept { operation->arrived(); }
     template <class Error>
     void set_error(Error&& error) && noexcept {
-        ex::set_error(std::move(operation->receiver()), std::forward<Error>(error));
+        ex::set_error(operation->release_receiver(), std::forward<Error>(error));
     }
-    void set_stopped() && noexcept { ex::set_stopped(std::move(operation->receiver())); }
-    Env get_env() const noexcept { return detail::child_env(operation->receiver()); }
+    void set_stopped() && noexcept { ex::set_stopped(operation->release_receiver()); }
+    Env get_env() const noexcept { return operation->env_for_child(); }
 };
 
 template <class Scheduler>
@@ -48,9 +48,5 @@ concept infallible_scheduler =
 template <class Scheduler, class Env = env<>>
 concept dependable_scheduler = infallible_scheduler<Scheduler, Env> || simple_scheduler<Scheduler> ||
                                requires { requires Scheduler::declares_errors_only_as_a_formality; };
-
-[[noreturn]] inline void lost_way_back() noexcept {
-    detail::terminate_because("a scheduler that must not fail, because a task returns to it, has failed");
-}
 
 }  // namespace ex::detail

@@ -18,6 +18,19 @@ struct the_function_must_return_a_sender_did_you_mean_then_or_upon;
 
 namespace detail {
 
+/// For a first sender that names no scheduler. The outer start scheduler still shows through, so work that
+/// has promised to be there must check. `Domain` is void if that is not known either.
+template <class Domain>
+struct unknown_place {
+    static constexpr bool query(may_start_elsewhere_t /*ask*/) noexcept { return true; }
+
+    static constexpr Domain query(get_domain_t /*ask*/) noexcept
+        requires(!std::is_void_v<Domain>)
+    {
+        return {};
+    }
+};
+
 /// What the second sender is told about where it starts, which is where the first one completed.
 template <class Channel, class Child, class Env>
 constexpr auto where_it_completes([[maybe_unused]] const Child& child,
@@ -29,10 +42,8 @@ constexpr auto where_it_completes([[maybe_unused]] const Child& child,
     } else if constexpr (names_scheduler<Channel, env_of_t<const Child&>, Env>) {
         return scheduler_env<completion_scheduler_t<Channel, env_of_t<const Child&>, Env>>{
             get_completion_scheduler<Channel>(ex::get_env(child), outer)};
-    } else if constexpr (!std::is_void_v<domain>) {
-        return prop<get_domain_t, domain>{};
     } else {
-        return env<>{};
+        return unknown_place<domain>{};
     }
 }
 

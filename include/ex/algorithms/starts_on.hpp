@@ -67,7 +67,8 @@ private:
         }
     }
 
-    Receiver& receiver() noexcept { return receiver_; }
+    Receiver&& release_receiver() noexcept { return std::move(receiver_); }
+    child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
 
     Receiver receiver_;
     scheduler_env<Scheduler> place_;

@@ -8,6 +8,7 @@
 
 #include <ex/core/algorithm.hpp>
 #include <ex/core/attributes.hpp>
+#include <ex/core/claim.hpp>
 #include <ex/core/operation_data.hpp>
 
 namespace ex {
@@ -35,7 +36,7 @@ struct stopped_as_error_receiver {
         ex::set_error(std::move(receiver), std::forward<Error>(error));
     }
     void set_stopped() && noexcept { ex::set_error(std::move(receiver), std::move(replacement)); }
-    child_env_t<Receiver> get_env() const noexcept { return detail::child_env(receiver); }
+    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(receiver); }
 };
 
 template <class Error>

@@ -9,6 +9,7 @@
 
 #include <ex/core/algorithm.hpp>
 #include <ex/core/attributes.hpp>
+#include <ex/core/claim.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/core/stored_completion.hpp>
 #include <ex/core/user_code.hpp>
@@ -39,7 +40,7 @@ struct stopped_as_optional_receiver {
         ex::set_error(std::move(receiver), std::forward<Error>(error));
     }
     void set_stopped() && noexcept { ex::set_value(std::move(receiver), std::optional<Value>()); }
-    child_env_t<Receiver> get_env() const noexcept { return detail::child_env(receiver); }
+    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(receiver); }
 };
 
 template <class Set>

@@ -11,6 +11,7 @@
 
 #include <ex/core/algorithm.hpp>
 #include <ex/core/attributes.hpp>
+#include <ex/core/claim.hpp>
 #include <ex/core/operation_data.hpp>
 #include <ex/core/user_code.hpp>
 
@@ -34,7 +35,7 @@ struct then_receiver {
         complete(ex::set_error, std::forward<Error>(error));
     }
     void set_stopped() && noexcept { complete(ex::set_stopped); }
-    child_env_t<Receiver> get_env() const noexcept { return detail::child_env(receiver); }
+    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(receiver); }
 
     template <class Arrived, class... Args>
     void complete([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {

@@ -4,6 +4,7 @@
 //
 // It sends the children's values in argument order. If a child fails or is cancelled, the others are asked
 // to stop, and are still waited for. The first error is the one reported, and an error beats a stop.
+// The values that it holds by then are destroyed at once.
 #pragma once
 
 #include <cstddef>
@@ -16,8 +17,9 @@
 #include <ex/core/algorithm.hpp>
 #include <ex/core/children.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/detail/slot.hpp>
+#include <ex/core/unwanted_values.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/detail/trampoline.hpp>
 #include <ex/stop/stop_relay.hpp>
 
 namespace ex {
@@ -28,7 +30,7 @@ struct expected_one_or_more_senders;
 namespace detail {
 
 template <class... Values>
-using slots_for = pack<slot<std::decay_t<Values>>...>;
+using slots_for = pack<child_value<std::decay_t<Values>>...>;
 
 /// What the children share. `Signatures` are when_all's own.
 template <class Receiver, class Signatures>
@@ -45,7 +47,11 @@ public:
 
     template <std::size_t Offset, std::size_t... Is, class... Values>
     void keep_values(std::index_sequence<Is...> /*positions*/, [[maybe_unused]] Values&&... values) noexcept {
-        if constexpr (can_succeed) {
+        if constexpr (!can_succeed) {
+            detail::discard(std::forward<Values>(values)...);
+        } else if (outcome_.load(std::memory_order_relaxed) != outcome::values) {
+            detail::discard(std::forward<Values>(values)...);
+        } else {
             const auto copy = [&] {
                 (values_.template get<Offset + Is>().emplace(std::forward<Values>(values)), ...);
             };
@@ -55,22 +61,23 @@ public:
             } else if (std::exception_ptr error = detail::catch_exception(copy)) {
                 keep_error(std::move(error));
             }
+            (values_.template get<Offset + Is>().settle(), ...);
         }
     }
 
     // The outcome only picks a winner, so it can be relaxed: arrive() is what publishes the results.
     template <class Error>
     void keep_error(Error&& error) noexcept {
-        if (outcome_.exchange(outcome::error, std::memory_order_relaxed) == outcome::error) return;
+        const outcome before = outcome_.exchange(outcome::error, std::memory_order_relaxed);
+        if (before == outcome::error) return;
         error_.store(ex::set_error, std::forward<Error>(error));
-        stop_.request_stop();
+        if (before == outcome::values) give_up();
     }
 
     void keep_stop() noexcept {
         outcome expected = outcome::values;
-        if (outcome_.compare_exchange_strong(expected, outcome::stopped, std::memory_order_relaxed)) {
-            stop_.request_stop();
-        }
+        if (outcome_.compare_exchange_strong(expected, outcome::stopped, std::memory_order_relaxed))
+            give_up();
     }
 
     /// Each child releases its result here, and the last one acquires them all.
@@ -82,6 +89,11 @@ public:
 private:
     enum class outcome : unsigned char { values, error, stopped };
     static constexpr bool can_succeed = count_of<set_value_t, Signatures> == 1;
+
+    void give_up() noexcept {
+        stop_.request_stop();
+        values_.apply([](auto&... kept) { (kept.settle(), ...); });
+    }
 
     void complete() noexcept {
         stop_.detach();
@@ -134,7 +146,8 @@ template <class Receiver, class Indices, class... Children>
 class when_all_operation;
 
 template <class Receiver, std::size_t... Is, class... Children>
-class when_all_operation<Receiver, std::index_sequence<Is...>, Children...> {
+class when_all_operation<Receiver, std::index_sequence<Is...>, Children...>
+    : stepwise_start<when_all_operation<Receiver, std::index_sequence<Is...>, Children...>> {
     using inner_env = stoppable_env_t<env_of_t<Receiver>>;
     using values = joined_values<signatures_t<Children, inner_env>...>;
     using signatures = when_all_signatures_t<signatures_t<Children, inner_env>...>;
@@ -158,10 +171,17 @@ public:
 
     EX_INLINE void start() & noexcept {
         state_.listen_for_stop();
+        if (trampoline::is_deep()) return this->start_stepwise();
         (ex::start(children_.template get<Is>()), ...);
     }
 
 private:
+    friend stepwise_start<when_all_operation>;
+
+    static constexpr std::size_t child_count() noexcept { return sizeof...(Children); }
+    void start_child(std::size_t index) noexcept {
+        ((index == Is ? ex::start(children_.template get<Is>()) : void()), ...);
+    }
     when_all_state<Receiver, signatures> state_;
     pack<connect_result_t<Children, child_receiver<Is>>...> children_;
 };

@@ -6,16 +6,16 @@
 
 #include <exception>  // first, because Asio 1.22 uses it without including it
 
-#include <asio/bind_executor.hpp>
 #include <asio/cancellation_signal.hpp>
-#include <asio/dispatch.hpp>
 #include <asio/error.hpp>
-#include <asio/post.hpp>
-
+#include <asio/experimental/channel_error.hpp>
+#include <asio/multiple_exceptions.hpp>
 #include <system_error>
 #include <type_traits>
 #include <utility>
 
+#include <ex/asio/asio_catch.hpp>
+#include <ex/asio/asio_context.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/core/stored_completion.hpp>
 #include <ex/detail/sync.hpp>
@@ -23,22 +23,25 @@
 
 namespace ex::detail {
 
-/// A handler that calls `Step` exactly once: with true if Asio runs it, and with false if Asio destroys it
-/// unrun, as a context does when it shuts down.
-template <class Operation, void (Operation::*Step)(bool) noexcept>
-class asio_step {
-public:
-    explicit asio_step(Operation* operation) noexcept : operation_(operation) {}
-    asio_step(asio_step&& other) noexcept : operation_(std::exchange(other.operation_, nullptr)) {}
-    ~asio_step() {
-        if (operation_ != nullptr) (operation_->*Step)(false);
+/// Whether this is how Asio says that a call was cancelled.
+inline bool is_cancellation(std::error_code error) noexcept {
+    return error == asio::error::operation_aborted || error == asio::experimental::error::channel_cancelled;
+}
+
+inline bool is_cancellation([[maybe_unused]] const std::exception_ptr& error) noexcept {
+#if EX_HAS_EXCEPTIONS
+    try {
+        if (error) std::rethrow_exception(error);
+    } catch (const std::system_error& thrown) {
+        return detail::is_cancellation(thrown.code());
+    } catch (const asio::multiple_exceptions& thrown) {
+        return detail::is_cancellation(thrown.first_exception());
+    } catch (...) {
+        return false;
     }
-
-    void operator()() noexcept { (std::exchange(operation_, nullptr)->*Step)(true); }
-
-private:
-    Operation* operation_;
-};
+#endif
+    return false;
+}
 
 /// What a handler's signature becomes. A leading error code or exception is taken off.
 template <class Signature>
@@ -62,34 +65,43 @@ struct asio_overload;
 template <class Handler, class... Args>
 struct asio_overload<Handler, void(Args...)> {
     void operator()(std::decay_t<Args>... args) noexcept {
-        std::exchange(static_cast<Handler*>(this)->operation, nullptr)->handle(std::move(args)...);
+        const trampoline::wake_boundary boundary;
+        auto* operation = std::exchange(static_cast<Handler*>(this)->operation, nullptr);
+        asio_catcher::run_apart([&] { operation->handle(std::move(args)...); });
     }
 };
 
-/// The completion handler of the call. If Asio destroys it unrun, the operation is stopped.
-template <class Operation, class... Signatures>
-struct asio_handler : asio_overload<asio_handler<Operation, Signatures...>, Signatures>... {
+/// The completion handler of the call.
+template <class Operation, class Executor, class... Signatures>
+struct asio_handler : asio_overload<asio_handler<Operation, Executor, Signatures...>, Signatures>... {
     using asio_overload<asio_handler, Signatures>::operator()...;
     using cancellation_slot_type = asio::cancellation_slot;
+    using executor_type = catching_executor<Executor>;
 
-    asio_handler(Operation* owner, asio::cancellation_slot listening) noexcept
-        : operation(owner), slot(listening) {}
+    asio_handler(Operation* owner, const Executor& to_run_on, asio::cancellation_slot listening) noexcept
+        : operation(owner), executor{to_run_on}, slot(listening) {}
+    // The executor is copied, because Asio may ask for it after it has moved the handler.
     asio_handler(asio_handler&& other) noexcept
-        : operation(std::exchange(other.operation, nullptr)), slot(other.slot) {}
+        : operation(std::exchange(other.operation, nullptr)),
+          executor(other.executor),
+          slot(other.slot) {}  // NOLINT
     ~asio_handler() {
-        if (operation != nullptr) operation->finish(ex::set_stopped);
+        if (operation != nullptr) asio_catcher::handler_destroyed(*operation);
     }
 
+    [[nodiscard]] executor_type get_executor() const noexcept { return executor; }
     [[nodiscard]] asio::cancellation_slot get_cancellation_slot() const noexcept { return slot; }
 
     Operation* operation;
+    executor_type executor;
     asio::cancellation_slot slot;
 };
 
 /// `Call` has `get_executor()`, and makes the call when it is given a handler.
 template <class Call, class Receiver, class... Signatures>
-class asio_operation {
-    using handler = asio_handler<asio_operation, Signatures...>;
+class asio_operation final : public asio_abandonable {
+    using executor_type = std::decay_t<decltype(std::declval<Call&>().get_executor())>;
+    using handler = asio_handler<asio_operation, executor_type, Signatures...>;
 
 public:
     using operation_state_concept = operation_state_tag;
@@ -101,9 +113,12 @@ public:
           receiver_(std::move(receiver)) {}
     asio_operation(asio_operation&&) = delete;
 
-    // Each use of the executor is through a copy, because the operation may be gone before Asio returns.
     void start() & noexcept {
-        asio::dispatch(executor_type(executor_), asio_step<asio_operation, &asio_operation::begin>(this));
+        detail::asio_dispatch(executor_, asio_step<asio_operation, &asio_operation::begin>(this));
+    }
+
+    void abandon(std::exception_ptr cause) noexcept override {
+        cause ? finish(ex::set_error, std::move(cause)) : finish(ex::set_stopped);
     }
 
     template <class... Values>
@@ -115,7 +130,7 @@ public:
     void handle(Error&& error, Values&&... values) noexcept {
         if (!error) {
             finish(ex::set_value, std::forward<Values>(values)...);
-        } else if (detail::receiver_token(receiver_).stop_requested() && is_abort(error)) {
+        } else if (detail::receiver_token(receiver_).stop_requested() && detail::is_cancellation(error)) {
             finish(ex::set_stopped);
         } else {
             finish(ex::set_error, std::forward<Error>(error));
@@ -129,18 +144,14 @@ public:
     }
 
 private:
-    using executor_type = std::decay_t<decltype(std::declval<Call&>().get_executor())>;
-
-    static bool is_abort(std::error_code error) noexcept { return error == asio::error::operation_aborted; }
-    static bool is_abort(const std::exception_ptr& /*error*/) noexcept { return true; }
-
     void begin(bool on_executor) noexcept {
         const auto token = detail::receiver_token(receiver_);
-        if (!on_executor || token.stop_requested()) return ex::set_stopped(std::move(receiver_));
+        if (!on_executor || detail::is_known_to_stop(token)) return ex::set_stopped(std::move(receiver_));
         // With no slot, Asio spares itself the work of making the call cancellable.
         const asio::cancellation_slot slot =
             token.stop_possible() ? signal_.slot() : asio::cancellation_slot();
-        thrown_ = detail::catch_exception([&] { call_.make(handler(this, slot)); });
+        asio_catcher::run_apart(
+            [&] { thrown_ = detail::catch_exception([&] { call_.make(handler(this, executor_, slot)); }); });
         // Only now: a signal that is emitted before the call is made is lost.
         listener_.emplace(token, on_stop{this});
         release();
@@ -154,8 +165,7 @@ private:
             do {
                 if (holds == 0) return;
             } while (!self->holds_.compare_exchange_weak(holds, holds + 1, std::memory_order_relaxed));
-            asio::post(executor_type(self->executor_),
-                       asio_step<asio_operation, &asio_operation::cancel>(self));
+            detail::asio_post(self->executor_, asio_step<asio_operation, &asio_operation::cancel>(self));
         }
     };
 

@@ -2,8 +2,7 @@
 //
 //     ex::asio_scheduler io{context.get_executor()};   // or a strand, or the context itself
 //
-// It does not keep the context's run() from returning. While work may be away on another scheduler, hold a
-// work guard, as asio_thread does.
+// A task that runs on it counts as the context's work, so run() does not return while the task is away.
 #pragma once
 
 #include <exception>  // first, because Asio 1.22 uses it without including it
@@ -14,15 +13,18 @@
 #include <asio/any_io_executor.hpp>
 #include <asio/basic_waitable_timer.hpp>
 #include <asio/execution_context.hpp>
-#include <asio/post.hpp>
+#include <asio/io_context.hpp>
+#include <asio/strand.hpp>
 
 #include <chrono>
 #include <concepts>
 #include <tuple>
 #include <utility>
 
+#include <ex/asio/asio_context.hpp>
 #include <ex/asio/use_sender.hpp>
 #include <ex/contexts/context_scheduler.hpp>
+#include <ex/contexts/pool/pool_context.hpp>
 #include <ex/core/connect.hpp>
 
 namespace ex {
@@ -42,8 +44,8 @@ public:
     asio_schedule_operation(asio_schedule_operation&&) = delete;
 
     void start() & noexcept {
-        asio::post(Executor(std::move(executor_)),
-                   asio_step<asio_schedule_operation, &asio_schedule_operation::arrive>(this));
+        detail::asio_post(std::move(executor_),
+                          asio_step<asio_schedule_operation, &asio_schedule_operation::arrive>(this));
     }
 
 private:
@@ -83,6 +85,12 @@ struct [[nodiscard]] asio_schedule_sender {
     }
 };
 
+/// Has a timer take its claim before it fires.
+template <class Receiver>
+struct asio_timer_receiver : receiver_ref<Receiver> {
+    void set_value() && noexcept { detail::fire_timer(*this->receiver); }
+};
+
 template <class Executor, class Receiver>
 class asio_timer_operation {
     using timer_type = asio::basic_waitable_timer<clock, asio::wait_traits<clock>, Executor>;
@@ -94,7 +102,9 @@ public:
     asio_timer_operation(const Executor& executor, timer_setting setting, Receiver& receiver)
         : timer_(executor),
           setting_(setting),
-          wait_(timer_.async_wait(use_sender).connect(std::move(receiver))) {}
+          receiver_(std::move(receiver)),
+          wait_(timer_.async_wait(use_sender)
+                    .connect(asio_timer_receiver<Receiver>{{std::addressof(receiver_)}})) {}
 
     void start() & noexcept {
         const ticks due =
@@ -106,7 +116,8 @@ public:
 private:
     timer_type timer_;
     timer_setting setting_;
-    member_connect_t<wait_sender, Receiver> wait_;
+    Receiver receiver_;
+    member_connect_t<wait_sender, asio_timer_receiver<Receiver>> wait_;
 };
 
 template <class Executor>
@@ -126,6 +137,26 @@ struct [[nodiscard]] asio_timer_sender {
         return {asio_scheduler<Executor>(executor)};
     }
 };
+
+template <class Executor>
+bool asio_runs_this_thread(const Executor& executor, if_unknown guess) noexcept {
+    return detail::runs_this_thread(executor, guess);
+}
+
+#ifndef ASIO_NO_TYPEID
+/// An any_io_executor cannot tell, but the usual things inside one can.
+inline bool asio_runs_this_thread(const asio::any_io_executor& executor, if_unknown guess) noexcept {
+    const auto ask = [&]<class... Known>(list<Known...> /*types*/) {
+        ((guess.answer = executor.target_type() == typeid(Known)
+                             ? executor.target<Known>()->running_in_this_thread()
+                             : guess.answer),
+         ...);
+    };
+    using plain = asio::io_context::executor_type;
+    ask(list<plain, asio::strand<plain>, asio::strand<asio::any_io_executor>>{});
+    return guess.answer;
+}
+#endif
 
 }  // namespace detail
 
@@ -155,8 +186,13 @@ public:
         return {executor_, {delay.count(), true}};
     }
 
-    /// False also if the executor cannot tell, as any_io_executor cannot.
-    [[nodiscard]] bool running_in_this_thread() const noexcept { return detail::runs_this_thread(executor_); }
+    /// False also if the executor cannot tell, and inside a sync_wait, which must not run the context's work.
+    [[nodiscard]] bool running_in_this_thread(detail::if_unknown guess = {}) const noexcept {
+        const bool is_in_loop = detail::per_thread.context != detail::pool_context::running_here();
+        return !is_in_loop && detail::asio_runs_this_thread(executor_, guess);
+    }
+
+    detail::context_hold hold() const noexcept { return detail::asio_hold<Executor>::on(executor_); }
 
     static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
         return forward_progress_guarantee::parallel;

@@ -4,12 +4,19 @@
 //
 // The call is made when the sender is started. An error code is sent as an error, and the other arguments
 // of the handler as values. A stop request is Asio's terminal cancellation, and the abort that follows is a
-// stop. As always in Asio, a context that several threads run needs a strand for each I/O object.
+// stop. Asio's as_tuple and bind_executor work on the token. As always in Asio, a context that several
+// threads run needs a strand for each I/O object.
 #pragma once
 
 #include <exception>  // first, because Asio 1.22 uses it without including it
 
 #include <asio/async_result.hpp>
+#include <asio/bind_executor.hpp>
+#if __has_include(<asio/as_tuple.hpp>)
+#include <asio/as_tuple.hpp>
+#else
+#include <asio/experimental/as_tuple.hpp>
+#endif
 
 #include <type_traits>
 #include <utility>
@@ -52,13 +59,7 @@ struct asio_call {
 
     template <class Handler>
     void make(Handler handler) {
-        args.apply([&](Args&... each) {
-            if constexpr (has_own_executor) {
-                std::move(initiation)(std::move(handler), std::move(each)...);
-            } else {
-                std::move(initiation)(asio::bind_executor(executor, std::move(handler)), std::move(each)...);
-            }
-        });
+        args.apply([&](Args&... each) { std::move(initiation)(std::move(handler), std::move(each)...); });
     }
 };
 
@@ -107,6 +108,54 @@ struct asio_result {
 
 struct asio_call_t {};
 
+#if __has_include(<asio/as_tuple.hpp>)
+using asio::as_tuple_t;
+#else
+using asio::experimental::as_tuple_t;
+#endif
+
+// Asio's token adaptors hide the executor of a call. So for these two the token is rewritten to name it.
+
+/// `bind_executor(executor, token)` is `Token`, which is made from the executor's asio_token.
+template <template <class> class Token, class Signature>
+struct asio_bound_result {
+    template <class Initiation, class Bound, class... Args,
+              class Named = asio_token<typename Bound::executor_type>>
+    static auto initiate(Initiation&& initiation, const Bound& bound, Args&&... args)
+        -> decltype(asio::async_result<Token<Named>, Signature>::initiate(
+            std::forward<Initiation>(initiation), std::declval<Token<Named>>(),
+            std::forward<Args>(args)...)) {
+        return asio::async_result<Token<Named>, Signature>::initiate(
+            std::forward<Initiation>(initiation), Token<Named>(Named{bound.get_executor()}),
+            std::forward<Args>(args)...);
+    }
+};
+
+/// `as_tuple(use_sender)` is `as_tuple(use_sender.on(executor))`, with the call's own executor.
+template <class... Signatures>
+struct asio_tuple_result {
+    template <class Initiation>
+    static auto token_for([[maybe_unused]] const Initiation& initiation) noexcept {
+        if constexpr (requires { initiation.get_executor(); }) {
+            using named = asio_token<decltype(initiation.get_executor())>;
+            return as_tuple_t<named>(named{initiation.get_executor()});
+        } else {
+            return as_tuple_t<asio_token<no_data>>(asio_token<no_data>{});
+        }
+    }
+
+    template <class Initiation, class Given, class... Args,
+              class Token = decltype(token_for(std::declval<Initiation>()))>
+    static auto initiate(Initiation&& initiation, const Given& /*token*/, Args&&... args)
+        -> decltype(asio::async_result<Token, Signatures...>::initiate(std::forward<Initiation>(initiation),
+                                                                       std::declval<Token>(),
+                                                                       std::forward<Args>(args)...)) {
+        Token token = token_for(initiation);
+        return asio::async_result<Token, Signatures...>::initiate(
+            std::forward<Initiation>(initiation), std::move(token), std::forward<Args>(args)...);
+    }
+};
+
 }  // namespace detail
 
 /// The Asio completion token that makes a sender. It completes on the executor of the I/O object, and as
@@ -130,3 +179,15 @@ class asio::async_result<ex::use_sender_t, Signatures...>
 template <class Executor, class... Signatures>
 class asio::async_result<ex::detail::asio_token<Executor>, Signatures...>
     : public ex::detail::asio_result<ex::detail::asio_call_t, Signatures...> {};
+
+template <class... Signatures>
+class asio::async_result<ex::detail::as_tuple_t<ex::use_sender_t>, Signatures...>
+    : public ex::detail::asio_tuple_result<Signatures...> {};
+
+template <class Executor, class Signature>
+class asio::async_result<asio::executor_binder<ex::use_sender_t, Executor>, Signature>
+    : public ex::detail::asio_bound_result<std::type_identity_t, Signature> {};
+
+template <class Executor, class Signature>
+class asio::async_result<asio::executor_binder<ex::detail::as_tuple_t<ex::use_sender_t>, Executor>, Signature>
+    : public ex::detail::asio_bound_result<ex::detail::as_tuple_t, Signature> {};

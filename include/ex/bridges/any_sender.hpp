@@ -59,13 +59,20 @@ struct hidden_operation : job {
     function* destroy;
 };
 
+struct any_sender_env : erased_env {
+    using erased_env::query;
+    claim query(get_claim_t /*ask*/) const noexcept { return own_claim; }
+
+    claim own_claim;
+};
+
 /// What the sender inside knows of any_sender's operation. Running the job delivers the result.
 template <class... Signatures>
 class any_sender_state : protected job {
 public:
-    using child_receiver = reporting_receiver<any_sender_state, erased_env>;
+    using child_receiver = reporting_receiver<any_sender_state, any_sender_env>;
 
-    erased_env env_for_child() const noexcept { return {&around_, token_}; }
+    any_sender_env env_for_child() const noexcept { return {{&around_, token_}, claim_}; }
 
     template <class Channel, class... Args>
     void child_completed(Channel /*channel*/, Args&&... args) noexcept {
@@ -85,7 +92,8 @@ public:
 
 protected:
     template <class Env>
-    any_sender_state(function* deliver, const Env& env) : job(deliver), around_(env) {}
+    any_sender_state(function* deliver, const Env& env)
+        : job(deliver), around_(env), claim_(detail::claim_in(env)) {}
     ~any_sender_state() { destroy_child(); }
 
     void destroy_child() noexcept {
@@ -93,6 +101,7 @@ protected:
     }
 
     erased_surroundings around_;
+    claim claim_;
     inplace_stop_token token_;
     hidden_operation* child_ = nullptr;
     one_of<exact_completion<Signatures>...> result_;
@@ -199,7 +208,7 @@ template <class... Signatures>
 class [[nodiscard]] any_sender : public detail::with_value_tuple<ex::completion_signatures<Signatures...>> {
     using state = detail::any_sender_state<Signatures...>;
     template <class Sender>
-    using verdict = detail::any_sender_verdict_t<any_sender, Sender, detail::erased_env, Signatures...>;
+    using verdict = detail::any_sender_verdict_t<any_sender, Sender, detail::any_sender_env, Signatures...>;
 
 public:
     using sender_concept = sender_tag;
@@ -211,8 +220,8 @@ public:
         : inside_(detail::hidden_sender_of<state, std::decay_t<Sender>>::buffer::make(
               space_, std::in_place, std::forward<Sender>(sender))) {
         using plain = std::decay_t<Sender>;
-        using inner =
-            detail::nested_mistake_t<detail::hidden_operation_of<state, plain>, plain, detail::erased_env>;
+        using inner = detail::nested_mistake_t<detail::hidden_operation_of<state, plain>, plain,
+                                               detail::any_sender_env>;
         if constexpr (detail::is_mistake<inner>) detail::report<inner>();
     }
 

@@ -25,12 +25,14 @@ struct erased_surroundings {
         : start(detail::first_scheduler<get_start_scheduler_t>(env)),
           suggested(detail::first_scheduler<get_scheduler_t, get_start_scheduler_t>(env)),
           clock(detail::first_scheduler<get_time_scheduler_t>(env)),
-          watcher(detail::observer_in(env)) {}
+          watcher(detail::observer_in(env)),
+          is_unsure_of_start(detail::may_start_elsewhere(env)) {}
 
     task_scheduler start;  // which has no timers, so that it cannot hide `clock`
     any_scheduler suggested;
     any_scheduler clock;
     observer* watcher;
+    bool is_unsure_of_start;
 };
 
 struct erased_env {
@@ -41,6 +43,7 @@ struct erased_env {
     const any_scheduler& query(get_scheduler_t /*ask*/) const noexcept { return around->suggested; }
     const any_scheduler& query(get_time_scheduler_t /*ask*/) const noexcept { return around->clock; }
     observer* query(get_observer_t /*ask*/) const noexcept { return around->watcher; }
+    bool query(may_start_elsewhere_t /*ask*/) const noexcept { return around->is_unsure_of_start; }
     inplace_stop_token query(get_stop_token_t /*ask*/) const noexcept { return token; }
 };
 

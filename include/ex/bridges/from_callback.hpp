@@ -13,8 +13,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/way_home.hpp>
 #include <ex/bridges/callback.hpp>
-#include <ex/control/way_home.hpp>
 #include <ex/detail/invoke.hpp>
 #include <ex/stop/stop_relay.hpp>
 
@@ -41,10 +41,12 @@ public:
     from_callback_operation(Source&& starter, Receiver& receiver)
         : callback_state<Values...>(&go_home),
           function_(std::forward<Source>(starter)),
-          receiver_(std::move(receiver)) {}
+          receiver_(receiver) {}
 
     void start() & noexcept {
-        if (detail::receiver_token(receiver_).stop_requested()) return ex::set_stopped(std::move(receiver_));
+        if (detail::is_known_to_stop(detail::receiver_token(receiver_)))
+            return ex::set_stopped(std::move(receiver_));
+        receiver_.hold_home();
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         call_api();
         if (this->holds.load(std::memory_order_relaxed) > 1) {
@@ -108,7 +110,7 @@ private:
     static void go_home(job* base) noexcept {
         auto& self = *static_cast<from_callback_operation*>(base);
         self.execute = &complete;
-        self.home_.post(self.receiver_, self);
+        self.receiver_.post(self);
     }
 
     static void complete(job* base) noexcept {
@@ -124,12 +126,11 @@ private:
     }
 
     Function function_;
-    Receiver receiver_;
+    returning_receiver<Receiver> receiver_;
     bool cancelled_ = false;
     std::exception_ptr thrown_;
     slot<std::conditional_t<can_cancel, canceller, no_data>> cancel_;
     stop_listener<receiver_token_t<Receiver>, on_stop> listener_;
-    way_home<Receiver> home_;
 };
 
 template <class Function, class... Values>

@@ -41,7 +41,11 @@ public:
     };
 
     [[nodiscard]] auto schedule() const noexcept { return proxy_sender<launch>{{self()}}; }
-    [[nodiscard]] bool running_in_this_thread() const noexcept { return erased_.runs_this_thread(); }
+    [[nodiscard]] bool running_in_this_thread(if_unknown guess = {}) const noexcept {
+        return erased_.runs_this_thread(guess);
+    }
+
+    context_hold hold() const noexcept { return erased_.hold(); }
     void start_bulk(const bulk_request& request) const noexcept { erased_.start_bulk(request); }
 
     [[nodiscard]] forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) const noexcept {
@@ -88,8 +92,8 @@ private:
 
 }  // namespace detail
 
-/// Any scheduler at all, with its clock. Its errors arrive as std::exception_ptr, and if it has no timers,
-/// so does the attempt to use one. Beyond the standard.
+/// Any scheduler at all, with its clock. Its errors arrive as std::exception_ptr. If it has no timers,
+/// the process's own are used. Beyond the standard.
 class any_scheduler : public detail::erasing_scheduler<any_scheduler, true> {
     struct timer_launch;
     friend detail::borrowed<any_scheduler>;
@@ -122,6 +126,7 @@ public:
 
 struct any_scheduler::timer_launch {
     static constexpr bool can_fail = true;
+    static constexpr bool is_timer = true;
     static constexpr std::size_t scratch_size = 192;
     any_scheduler scheduler;
     detail::timer_setting setting;

@@ -1,63 +1,55 @@
-// What happens around a wait that blocks a thread, so that a pool whose worker waits does not deadlock.
+// What happens around a call that runs a loop of its own, such as sync_wait.
+//
+// The thread runs that loop's jobs and nothing else, so the caller may hold a lock. If it is a pool's worker,
+// another thread does its work for the pool.
 #pragma once
 
+#include <cstddef>
+
+#include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/detail/exchange.hpp>
+#include <ex/detail/thread_state.hpp>
 #include <ex/detail/trampoline.hpp>
 
 namespace ex::detail {
 
-/// A thread that has other duties, such as a pool's worker.
-class EX_PROCESS_WIDE busy_thread {
+/// A thread of a pool, as a wait sees it.
+class EX_PROCESS_WIDE worker_thread {
 public:
-    static inline thread_local constinit busy_thread* current = nullptr;
+    /// Throws std::system_error if the pool has too many blocked workers to let this one block too.
+    virtual void check_room_to_block() const = 0;
 
-    /// The jobs that this thread queues from now on are the ones it is waiting for.
-    virtual void begin_wait() noexcept = 0;
-    virtual void end_wait() noexcept = 0;
+    /// Has another thread take over. Returns `never`, or if the system has no thread, when to try again.
+    virtual ticks give_up_seat() noexcept = 0;
 
-    /// Runs one job that is safe to run on top of the wait. False if there is none.
-    virtual bool help() noexcept = 0;
-
-    /// Gets another thread to do its duties while it sleeps. False if there is none to be had.
-    virtual bool call_stand_in() noexcept = 0;
-    virtual void dismiss_stand_in() noexcept = 0;
+    /// How many jobs the present wait has put in this thread's own queue.
+    std::size_t awaited_jobs = 0;
 
 protected:
-    ~busy_thread() = default;
+    ~worker_thread() = default;
 };
 
 /// Lives from before the awaited work is started until it is over.
-class EX_PROCESS_WIDE blocking_wait {
+class blocking_wait {
 public:
-    /// Set at the end of each wait on this thread, for whoever cares to clear it.
-    static inline thread_local constinit bool has_just_ended = false;
-
-    /// A stand-in is needless if all the awaited work is known to be running on other threads.
-    explicit blocking_wait(bool needs_stand_in = true) noexcept : needs_stand_in_(needs_stand_in) {
-        if (duties_ != nullptr) duties_->begin_wait();
-    }
+    EX_INLINE explicit blocking_wait(const void* loop) noexcept { per_thread.context = loop; }
     blocking_wait(blocking_wait&&) = delete;
-    ~blocking_wait() {
-        if (duties_ != nullptr) duties_->end_wait();
-        has_just_ended = true;
-    }
 
-    [[nodiscard]] bool help() const noexcept { return duties_ != nullptr && duties_->help(); }
-
-    /// Calls `sleep()` with this thread's duties covered. Returns false, without sleeping, if they cannot be.
-    template <class Sleep>
-    bool while_covered(Sleep sleep) const noexcept {
-        const bool needs_cover = duties_ != nullptr && needs_stand_in_;
-        if (needs_cover && !duties_->call_stand_in()) return false;
-        sleep();
-        if (needs_cover) duties_->dismiss_stand_in();
-        return true;
+    EX_INLINE ~blocking_wait() {
+        per_thread.context = outer_context_;
+        per_thread.has_just_waited = true;
+        if (per_thread.worker != nullptr) per_thread.worker->awaited_jobs = 0;
     }
 
 private:
-    trampoline::blocking_section flat_stack_;
-    busy_thread* duties_ = busy_thread::current;
-    bool needs_stand_in_;
+    trampoline::boundary boundary_;
+    const void* outer_context_ = per_thread.context;
 };
+
+/// Call before a sleep of unknown length. Returns the time at which to call it again, which may be `never`.
+inline ticks prepare_to_block() noexcept {
+    return per_thread.worker != nullptr ? per_thread.worker->give_up_seat() : never;
+}
 
 }  // namespace ex::detail

@@ -2,7 +2,8 @@
 //
 // The operation state is the queue node, so scheduling allocates nothing and cannot fail. A context has
 //     void submit(job&);   void add_timer(timer&, ticks);   void cancel_timer(timer&);
-//     ticks current_time();   bool owns_this_thread();   using domain = ...;
+//     bool withdraw_timer(timer&);   ticks current_time();   using domain = ...;
+// and perhaps a hold(). While it runs a job, per_thread.context points to it.
 #pragma once
 
 #include <tuple>
@@ -10,12 +11,15 @@
 
 #include <ex/contexts/timer_queue.hpp>
 #include <ex/core/attributes.hpp>
+#include <ex/core/claim.hpp>
+#include <ex/core/context_hold.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/receiver.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/job.hpp>
+#include <ex/detail/thread_state.hpp>
 #include <ex/stop/stop_relay.hpp>
 
 namespace ex::detail {
@@ -71,7 +75,15 @@ public:
 private:
     struct cancel {
         timer_operation* self;
-        void operator()() const noexcept { self->context_->cancel_timer(*self); }
+        void operator()() const noexcept {
+            if (detail::may_stop_here(ex::get_env(self->receiver_)) &&
+                self->context_->withdraw_timer(*self)) {
+                self->cancelled = true;
+                complete(self);
+            } else {
+                self->context_->cancel_timer(*self);
+            }
+        }
     };
 
     static void complete(job* fired) noexcept {
@@ -80,7 +92,7 @@ private:
         if (self.cancelled) {
             ex::set_stopped(std::move(self.receiver_));
         } else {
-            ex::set_value(std::move(self.receiver_));
+            detail::fire_timer(self.receiver_);
         }
     }
 
@@ -176,7 +188,13 @@ public:
         return {this->context, {delay.count(), true}};
     }
 
-    [[nodiscard]] bool running_in_this_thread() const noexcept { return this->context->owns_this_thread(); }
+    [[nodiscard]] bool running_in_this_thread() const noexcept { return per_thread.context == this->context; }
+
+    EX_INLINE context_hold hold() const noexcept
+        requires can_be_held<Context>
+    {
+        return this->context->hold();
+    }
 
     static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
         return forward_progress_guarantee::parallel;

@@ -4,13 +4,15 @@
 #include <cstddef>
 #include <memory>
 #include <new>
-#include <stdexcept>
 #include <type_traits>
 #include <utility>
 
 #include <ex/algorithms/bulk.hpp>
+#include <ex/algorithms/continues_on.hpp>
 #include <ex/contexts/parallel_bulk.hpp>
+#include <ex/contexts/process_pools.hpp>
 #include <ex/contexts/proxy_sender.hpp>
+#include <ex/core/context_hold.hpp>
 #include <ex/core/inline_scheduler.hpp>
 #include <ex/time/time_scheduler.hpp>
 
@@ -27,7 +29,8 @@ struct scheduler_functions {
     void (*destroy)(storage& self) noexcept;
     bool (*equal)(const storage& left, const storage& right) noexcept;
     forward_progress_guarantee (*guarantee)(const storage& self) noexcept;
-    bool (*runs_this_thread)(const storage& self) noexcept;
+    bool (*runs_this_thread)(const storage& self, if_unknown guess) noexcept;
+    context_hold (*hold)(const storage& self) noexcept;
     void (*schedule)(const storage& self, receiver_proxy& proxy, scratch space) noexcept;
     void (*start_bulk)(const storage& self, const bulk_request& request) noexcept;
     ticks (*now)(const storage& self) noexcept;
@@ -73,7 +76,11 @@ struct EX_PROCESS_WIDE erased {
     static forward_progress_guarantee guarantee(const storage& self) noexcept {
         return get_forward_progress_guarantee(get(self));
     }
-    static bool runs_this_thread(const storage& self) noexcept { return detail::runs_this_thread(get(self)); }
+    static bool runs_this_thread(const storage& self, if_unknown guess) noexcept {
+        return detail::runs_this_thread(get(self), guess);
+    }
+
+    static context_hold hold(const storage& self) noexcept { return detail::hold_context_of(get(self)); }
 
     static void schedule(const storage& self, receiver_proxy& proxy, scratch space) noexcept {
         Scheduler scheduler = get(self);
@@ -110,15 +117,22 @@ struct EX_PROCESS_WIDE erased {
         }
     }
 
-    static void start_timer([[maybe_unused]] const storage& self, [[maybe_unused]] timer_setting setting,
-                            receiver_proxy& proxy, [[maybe_unused]] scratch space) noexcept {
+    static void start_timer(const storage& self, timer_setting setting, receiver_proxy& proxy,
+                            scratch space) noexcept {
         if constexpr (time_scheduler<Scheduler>) {
             const ticks origin = setting.relative ? 0 : now(self);
             const clock::duration delay(setting.time > origin ? setting.time - origin : 0);
             detail::run_for_proxy([&] { return ex::schedule_after(get(self), delay); }, proxy, space);
         } else {
-            proxy.set_error(detail::as_exception_ptr(std::logic_error(
-                "ex: there is no clock here; start the work on a scheduler that has timers")));
+            // The process's timers stand in. What follows must not run on the timer thread, so work that has
+            // no threads of its own uses the default pool, as does work that is on that pool anyway.
+            const bool on_default_pool =
+                std::is_same_v<Scheduler, inline_scheduler> || default_pool::is_running_here();
+            const auto make = [&] {
+                pool_context& keeper = on_default_pool ? default_pool::get() : timer_pool::get();
+                return ex::continues_on(timer_sender<pool_context>{&keeper, setting}, get(self));
+            };
+            detail::run_for_proxy(make, proxy, space);
         }
     }
 
@@ -128,6 +142,7 @@ struct EX_PROCESS_WIDE erased {
                                                    &equal,
                                                    &guarantee,
                                                    &runs_this_thread,
+                                                   &hold,
                                                    &schedule,
                                                    &start_bulk,
                                                    &now,
@@ -178,7 +193,10 @@ public:
     [[nodiscard]] forward_progress_guarantee guarantee() const noexcept {
         return functions_->guarantee(storage_);
     }
-    [[nodiscard]] bool runs_this_thread() const noexcept { return functions_->runs_this_thread(storage_); }
+    [[nodiscard]] bool runs_this_thread(if_unknown guess) const noexcept {
+        return functions_->runs_this_thread(storage_, guess);
+    }
+    context_hold hold() const noexcept { return functions_->hold(storage_); }
     [[nodiscard]] ticks now() const noexcept { return functions_->now(storage_); }
 
     void schedule(receiver_proxy& proxy, scratch space) const noexcept {

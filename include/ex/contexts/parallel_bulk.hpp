@@ -10,12 +10,12 @@
 #include <utility>
 
 #include <ex/algorithms/bulk.hpp>
-#include <ex/contexts/pool/parallel_loop.hpp>
+#include <ex/contexts/pool/pool_context.hpp>
 #include <ex/contexts/receiver_proxy.hpp>
-#include <ex/contexts/run_loop.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/one_of.hpp>
+#include <ex/detail/parker.hpp>
 
 namespace ex::detail {
 
@@ -27,12 +27,11 @@ template <class Backend>
 using backend_failures_t =
     signatures_if<!std::is_same_v<Backend, current_pool>, set_error_t(std::exception_ptr), set_stopped_t()>;
 
-template <class... Values>
+/// Whether the values can be moved into the operation. The pool's loop declares no error for a move to throw.
+template <class Backend, class... Values>
 concept move_into_operation =
-    bool((!std::is_lvalue_reference_v<Values> && ...)) && nothrow_storable<Values...>;
-
-template <class... Values>
-using room_for = std::conditional_t<move_into_operation<Values...>, pack<std::decay_t<Values>...>, pack<>>;
+    bool((!std::is_lvalue_reference_v<Values> && ...)) &&
+    (nothrow_storable<Values...> || (storable<Values...> && !std::is_same_v<Backend, current_pool>));
 
 template <class Backend, class Bulk, class Child, class Receiver>
 class parallel_bulk_operation final : bulk_item_receiver_proxy {
@@ -41,6 +40,10 @@ class parallel_bulk_operation final : bulk_item_receiver_proxy {
     using signatures = merge_t<rewrite_t<child_signatures, typename Bulk::rule>, backend_failures_t<Backend>>;
     using data_type = typename Bulk::data_type;
     using shape_type = std::tuple_element_t<1, data_type>;
+    template <class... Values>
+    using room_for =
+        std::conditional_t<move_into_operation<Backend, Values...>, pack<std::decay_t<Values>...>, pack<>>;
+
     static constexpr bool in_parallel = parallel<std::tuple_element_t<0, data_type>>;
 
 public:
@@ -68,36 +71,37 @@ private:
         pass_on(std::move(receiver_), std::forward<Args>(args)...);
     }
 
-    /// Values are moved into the operation, and the last worker to finish sends them on. A reference may
-    /// not outlive this call, though, and a copy would hide the function's changes, so then this thread
-    /// waits.
+    /// Values are moved into the operation, and the last worker to finish sends them on. A reference may not
+    /// outlive this call, though, and a copy would hide the function's changes. So then this thread runs the
+    /// loop, with the help of its own pool if it has one, and waits only for items that others have begun.
     template <class... Values>
     void spread(Values&&... values) noexcept {
-        if constexpr (move_into_operation<Values...>) {
-            auto& kept =
+        if constexpr (move_into_operation<Backend, Values...>) {
+            const auto keep = [&] {
                 kept_.emplace_from([&] { return detail::make_pack(std::forward<Values>(values)...); });
-            launch(kept, &send<std::remove_reference_t<decltype(kept)>>);
+            };
+            if (!detail::try_or_set_error<nothrow_storable<Values...>>(receiver_, keep)) return;
+            using kept = room_for<Values...>;
+            backend_.start_bulk(request_for(kept_.template get<kept>(), &send<kept>));
         } else {
             pack<Values&&...> lent{{std::forward<Values>(values)}...};
-            loop_context loop;
-            {
-                const blocking_wait wait(!std::is_same_v<Backend, current_pool>);
-                waiting_ = &loop;
-                launch(lent, [](parallel_bulk_operation& self) noexcept { self.waiting_->finish(); });
-                loop.run(wait);
-            }
+            parker until_done;
+            waiting_ = &until_done;
+            current_pool::start_bulk(
+                request_for(lent, [](parallel_bulk_operation& self) noexcept { self.waiting_->unpark(); }));
+            until_done.park();
             send<decltype(lent)>(*this);
         }
     }
 
     template <class Pack>
-    void launch(Pack& values, void (*when_done)(parallel_bulk_operation&) noexcept) noexcept {
+    bulk_request request_for(Pack& values, void (*when_done)(parallel_bulk_operation&) noexcept) noexcept {
         values_ = &values;
         run_ = &run<Pack>;
         when_done_ = when_done;
         stop_.attach(backend_token());
         const auto count = in_parallel ? static_cast<std::size_t>(data_.template get<1>()) : 1;
-        backend_.start_bulk({*this, count, Bulk::rule::chunked, space_.get()});
+        return {*this, count, Bulk::rule::chunked, space_.get()};
     }
 
     template <class Pack>
@@ -166,7 +170,7 @@ private:
     void* values_ = nullptr;
     void (*run_)(parallel_bulk_operation&, shape_type, shape_type) = nullptr;
     void (*when_done_)(parallel_bulk_operation&) noexcept = nullptr;
-    loop_context* waiting_ = nullptr;
+    parker* waiting_ = nullptr;
     atomic<bool> failed_{false};
     bool stopped_ = false;
     std::exception_ptr error_;

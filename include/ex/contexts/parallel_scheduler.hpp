@@ -51,9 +51,10 @@ public:
         }
     }
 
-    [[nodiscard]] bool running_in_this_thread() const noexcept {
-        return backend_.get() == backends<Backend>::builtin_if_made.load(std::memory_order_relaxed) &&
-               static_cast<const pool_backend<Backend>&>(*backend_).pool.owns_this_thread();
+    /// Only the default backend can tell.
+    [[nodiscard]] bool running_in_this_thread(if_unknown guess = {}) const noexcept {
+        return backend_.get() == &backends<Backend>::builtin.backend ? default_pool::is_running_here()
+                                                                     : guess.answer;
     }
 
     static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <ex/algorithms/hop.hpp>
+#include <ex/algorithms/way_home.hpp>
 #include <ex/contexts/context_scheduler.hpp>
 #include <ex/contexts/receiver_proxy.hpp>
 #include <ex/core/connect.hpp>
@@ -40,12 +41,21 @@ public:
     }
 
 private:
-    void set_value() noexcept override { complete(ex::set_value); }
+    void set_value() noexcept override {
+        if constexpr (requires { Launch::is_timer; }) {
+            stop_.detach();
+            detail::fire_timer(receiver_);
+        } else {
+            complete(ex::set_value);
+        }
+    }
     void set_error(std::exception_ptr error) noexcept override { complete(ex::set_error, std::move(error)); }
     void set_stopped() noexcept override { complete(ex::set_stopped); }
     inplace_stop_token stop_token() const noexcept override {
         return stop_.token(detail::receiver_token(receiver_));
     }
+
+    bool may_stop_here() const noexcept override { return detail::may_stop_here(ex::get_env(receiver_)); }
 
     template <class Channel, class... Args>
     void complete([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
@@ -53,7 +63,7 @@ private:
             stop_.detach();
             channel(std::move(receiver_), std::forward<Args>(args)...);
         } else {
-            detail::lost_way_back();
+            detail::lost_way_home();
         }
     }
 
@@ -84,6 +94,13 @@ struct [[nodiscard]] proxy_sender {
     }
 };
 
+struct proxy_env {
+    const receiver_proxy* proxy;
+
+    inplace_stop_token query(get_stop_token_t /*ask*/) const noexcept { return proxy->stop_token(); }
+    bool query(may_stop_here_t /*ask*/) const noexcept { return proxy->may_stop_here(); }
+};
+
 /// Runs a sender of no values and completes a proxy. It lives in the scratch memory, or if it does not fit
 /// there on the heap, and destroys itself.
 template <class Sender>
@@ -107,15 +124,13 @@ public:
 
 private:
     using allocator = recycling_allocator<proxied_operation>;
-    using child_receiver = reporting_receiver<proxied_operation, prop<get_stop_token_t, inplace_stop_token>>;
+    using child_receiver = reporting_receiver<proxied_operation, proxy_env>;
     friend child_receiver;
 
     proxied_operation(Sender&& sender, receiver_proxy& proxy, proxied_operation* heap)
         : proxy_(proxy), heap_(heap), child_(ex::connect(std::move(sender), child_receiver{this})) {}
 
-    prop<get_stop_token_t, inplace_stop_token> env_for_child() const noexcept {
-        return {{}, proxy_.stop_token()};
-    }
+    proxy_env env_for_child() const noexcept { return {&proxy_}; }
 
     void child_completed(set_value_t /*channel*/) noexcept { destroy().set_value(); }
     void child_completed(set_stopped_t /*channel*/) noexcept { destroy().set_stopped(); }

@@ -31,6 +31,9 @@ struct receiver_proxy {
     /// The receiver's stop token, without the optional.
     [[nodiscard]] virtual inplace_stop_token stop_token() const noexcept { return {}; }
 
+    /// The receiver's answer to the library's own query of this name.
+    [[nodiscard]] virtual bool may_stop_here() const noexcept { return false; }
+
 protected:
     ~receiver_proxy() = default;
 };

@@ -26,16 +26,18 @@ public:
     loop_context(loop_context&&) = delete;
 
     void submit(job& work) noexcept { mailbox_.post(work); }
-    void finish() noexcept { owns_this_thread() ? mailbox_.finish_as_owner() : mailbox_.finish(); }
+    // Relaxed is enough: only the runner itself can find its own id here.
+    void finish() noexcept {
+        const bool is_runner = runner_.load(std::memory_order_relaxed) == detail::current_thread();
+        is_runner ? mailbox_.finish_as_owner() : mailbox_.finish();
+    }
 
     void add_timer(timer& added, ticks deadline) noexcept { timers_.add(added, deadline, poke{&mailbox_}); }
     void cancel_timer(timer& unwanted) noexcept { timers_.cancel(unwanted, poke{&mailbox_}); }
+    [[nodiscard]] bool withdraw_timer(timer& unwanted) noexcept { return timers_.withdraw(unwanted); }
+    void close_timers() noexcept { timers_.close(); }
     static ticks current_time() noexcept { return detail::ticks_now(); }
 
-    // Relaxed is enough: only the runner itself can find its own id here.
-    [[nodiscard]] bool owns_this_thread() const noexcept {
-        return runner_.load(std::memory_order_relaxed) == detail::current_thread();
-    }
     thread_id exchange_runner(thread_id runner) noexcept {
         return runner_.exchange(runner, std::memory_order_acq_rel);
     }
@@ -43,8 +45,9 @@ public:
     [[nodiscard]] bool has_jobs() const noexcept { return mailbox_.has_jobs(); }
     [[nodiscard]] bool is_done() const noexcept { return mailbox_.is_finished() && timers_.empty(); }
 
-    void run(const blocking_wait& wait) noexcept {
-        if (!is_done()) run_until_done(wait);
+    /// The caller holds a blocking_wait for this loop.
+    void run() noexcept {
+        if (!is_done()) run_until_done();
     }
 
 private:
@@ -53,30 +56,29 @@ private:
         void operator()() const noexcept { target->poke(); }
     };
 
-    void run_until_done(const blocking_wait& wait) noexcept {
-        backoff idle;
-        while (!is_done()) {
-            if (run_ready_jobs() || wait.help()) {
+    void run_until_done() noexcept {
+        intrusive_list<job> ready;
+        timer_queue::round due;
+        for (backoff idle; !ready.empty() || !is_done();) {
+            // The pool's jobs that this wait has queued must not wait for this loop to run out of work.
+            if (per_thread.worker != nullptr && per_thread.worker->awaited_jobs != 0)
+                detail::prepare_to_block();
+
+            if (ready.empty()) mailbox_.collect(ready);
+            job* next = timers_.take_due(due);
+            if (next == nullptr) next = ready.pop_front();
+            if (next != nullptr) {
+                next->run();
                 idle = {};
             } else if (mailbox_.is_finished()) {
-                timers_.close();
-            } else if (!idle.should_sleep() || !sleep(wait)) {
+                close_timers();
+            } else if (idle.should_sleep()) {
+                const ticks next_try = detail::prepare_to_block();
+                mailbox_.sleep([&] { return detail::earlier(timers_.earliest(), next_try); });
+            } else {
                 idle.pause();
             }
         }
-    }
-
-    bool run_ready_jobs() noexcept {
-        intrusive_list<job> ready;
-        mailbox_.collect(ready);
-        timers_.take_due(ready);
-        const bool any = !ready.empty();
-        while (job* next = ready.pop_front()) next->run();
-        return any;
-    }
-
-    bool sleep(const blocking_wait& wait) noexcept {
-        return wait.while_covered([this] { mailbox_.sleep([this] { return timers_.earliest(); }); });
     }
 
     mailbox mailbox_;
@@ -101,6 +103,8 @@ public:
         }
         finish();
         run();
+        context_
+            .close_timers();  // takes the lock, which a thread that withdrew the last timer may still hold
     }
 
     [[nodiscard]] scheduler_type get_scheduler() noexcept { return scheduler_type(&context_); }
@@ -110,7 +114,8 @@ public:
         if (context_.exchange_runner(detail::current_thread()) != detail::thread_id{}) {
             detail::terminate_because("run() was called on a run_loop that is already running");
         }
-        context_.run(detail::blocking_wait());
+        const detail::blocking_wait wait(&context_);
+        context_.run();
         context_.exchange_runner({});
     }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <ex/detail/clock.hpp>
-#include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/pairing_heap.hpp>
 #include <ex/detail/spin_lock.hpp>
@@ -32,6 +32,11 @@ struct timer : job {
 /// soon as it is released the timer can fire and its context be destroyed.
 class timer_queue {
 public:
+    /// A run of due timers, which go before any job. One that is added meanwhile belongs to the next round,
+    /// so a job gets a turn even if there is always a timer due.
+    struct round {
+        std::uint64_t last_added = 0;
+    };
     /// The earliest deadline, or `never`. Sequentially consistent: a thread that announces its sleep and
     /// then reads this either sees a new timer, or is seen by that timer's `wake`.
     [[nodiscard]] ticks earliest() const noexcept { return earliest_.load(std::memory_order_seq_cst); }
@@ -58,6 +63,15 @@ public:
         lock_.unlock();
     }
 
+    /// Takes a timer out, so that it never runs. False if it has not been added, or has been taken.
+    [[nodiscard]] bool withdraw(timer& unwanted) noexcept {
+        lock_.lock();
+        const bool was_queued = unwanted.queued;
+        if (was_queued) remove(unwanted);
+        lock_.unlock();
+        return was_queued;
+    }
+
     /// Cancels every timer, present and future.
     void close() noexcept {
         lock_.lock();
@@ -66,34 +80,40 @@ public:
         lock_.unlock();
     }
 
-    /// Appends to `due` some of the timers that are due at `now`, earliest first. The rest wait for the
-    /// next call, so that the lock is never held for long.
-    void take_due(ticks now, intrusive_list<job>& due) noexcept {
+    /// The earliest timer, if it is due at `now`.
+    timer* take_due(ticks now, round& current) noexcept {
         lock_.lock();
-        for (int taken = 0; taken < batch_size; ++taken) {
-            timer* first = heap_.top();
-            if (first == nullptr || (first->deadline > now && !closed_)) break;
-            heap_.remove(first);
-            first->queued = false;
+        if (current.last_added == 0) current.last_added = added_;
+        timer* first = heap_.top();
+        if (first != nullptr && (first->deadline <= now || closed_) && first->order <= current.last_added) {
+            remove(*first);
             if (first->deadline > now) first->cancelled = true;
-            due.push_back(first);
+        } else {
+            first = nullptr;
+            current = {};
         }
-        publish_earliest();
         lock_.unlock();
+        return first;
     }
 
     /// The same on the real clock, which it reads only if there is a timer.
-    void take_due(intrusive_list<job>& due) noexcept {
-        const ticks first = earliest();
-        if (first == never) return;
-        const ticks now = detail::ticks_now();
-        if (first <= now) take_due(now, due);
+    EX_HOT timer* take_due(round& current) noexcept {
+        if (const ticks first = earliest(); first != never) {
+            const ticks now = detail::ticks_now();
+            if (first <= now) return take_due(now, current);
+        }
+        current = {};
+        return nullptr;
     }
 
     [[nodiscard]] bool empty() const noexcept { return earliest() == never; }
 
 private:
-    static constexpr int batch_size = 64;
+    void remove(timer& removed) noexcept {
+        heap_.remove(&removed);
+        removed.queued = false;
+        publish_earliest();
+    }
 
     /// True if the timer is now the earliest. `never` is kept to mean that there is no timer at all.
     bool push(timer& pushed, ticks deadline) noexcept {

@@ -9,12 +9,13 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/way_home.hpp>
 #include <ex/control/call_sender.hpp>
 #include <ex/control/step_receiver.hpp>
-#include <ex/control/way_home.hpp>
 #include <ex/core/algorithm.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/core/stored_completion.hpp>
+#include <ex/core/unwanted_values.hpp>
 
 namespace ex {
 
@@ -46,12 +47,15 @@ public:
     // The cleanup is connected now, so that nothing can fail between the work and its start.
     finally_operation(Child&& child, Cleanup&& cleanup, Receiver& receiver)
         : job(&clean_up),
-          receiver_(std::move(receiver)),
+          receiver_(receiver),
           cleanup_(ex::connect(std::forward<Cleanup>(cleanup), cleanup_receiver{this})) {
         child_.emplace_from([&] { return ex::connect(std::forward<Child>(child), child_receiver{this}); });
     }
 
-    void start() & noexcept { ex::start(*child_); }
+    void start() & noexcept {
+        receiver_.hold_home();
+        ex::start(*child_);
+    }
 
 private:
     friend child_receiver;
@@ -66,7 +70,7 @@ private:
         failed_ = std::is_same_v<Channel, set_error_t>;
         // The cleanup may wait for something that the child holds, as a scope's join does.
         child_.reset();
-        home_.resume(receiver_, *this, completes_where_started<Child>);
+        if (receiver_.go_home(*this, completes_where_started<Child>)) trampoline::run(*this);
     }
 
     static void clean_up(job* self) noexcept { ex::start(static_cast<finally_operation*>(self)->cleanup_); }
@@ -75,13 +79,14 @@ private:
     void step_completed([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
         if constexpr (std::is_same_v<Channel, set_error_t>) {
             if (!failed_) result_.store(channel, std::forward<Args>(args)...);
+        } else {
+            detail::discard(std::forward<Args>(args)...);
         }
         result_.send_to(receiver_);
     }
 
-    Receiver receiver_;
+    returning_receiver<Receiver> receiver_;
     bool failed_ = false;
-    way_home<Receiver> home_;
     stored_completion<finally_signatures_t<Child, Cleanup, env_of_t<Receiver>>> result_;
     connect_result_t<Cleanup, cleanup_receiver> cleanup_;
     slot<connect_result_t<Child, child_receiver>> child_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include <ex/core/stored_completion.hpp>
@@ -13,25 +14,27 @@ namespace ex::detail {
 template <class OuterToken, class Failures>
 class first_failure : public stop_relay<OuterToken> {
 public:
-    // The flags only pick a winner, so they can be relaxed: the owner's count publishes the result.
-    template <class Error>
-    void keep(set_error_t channel, Error&& error) noexcept {
-        if (failed_.exchange(true, std::memory_order_relaxed)) return;
-        kept_.store(channel, std::forward<Error>(error));
+    /// Returns true for the first failure of either kind. The flags only pick a winner, so they can be
+    /// relaxed: the owner's count publishes the result.
+    template <class Channel, class... Error>
+    bool keep([[maybe_unused]] Channel channel, Error&&... error) noexcept {
+        constexpr unsigned kind = std::is_same_v<Channel, set_error_t> ? has_error : has_stop;
+        const unsigned before = seen_.fetch_or(kind, std::memory_order_relaxed);
+        if constexpr (kind == has_error) {
+            if ((before & has_error) == 0) kept_.store(channel, std::forward<Error>(error)...);
+        }
         this->request_stop();
+        return before == 0;
     }
 
-    void keep(set_stopped_t /*channel*/) noexcept {
-        stopped_.store(true, std::memory_order_relaxed);
-        this->request_stop();
-    }
+    [[nodiscard]] bool has_failed() const noexcept { return seen_.load(std::memory_order_relaxed) != 0; }
 
     /// For when all the children have ended. If one failed, completes `receiver` and returns true.
     template <class Receiver>
     [[nodiscard]] bool report_to(Receiver& receiver) noexcept {
         this->detach();
         if constexpr (has_signature<Failures, set_stopped_t()>) {
-            if (kept_.empty() && stopped_.load(std::memory_order_relaxed)) kept_.store(ex::set_stopped);
+            if (kept_.empty() && has_failed()) kept_.store(ex::set_stopped);
         }
         if (kept_.empty()) return false;
         kept_.send_to(receiver);
@@ -39,8 +42,10 @@ public:
     }
 
 private:
-    atomic<bool> failed_{false};
-    atomic<bool> stopped_{false};
+    static constexpr unsigned has_error = 1;
+    static constexpr unsigned has_stop = 2;
+
+    atomic<unsigned> seen_{0};
     stored_completion<Failures> kept_;
 };
 

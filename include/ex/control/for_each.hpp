@@ -13,10 +13,10 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/way_home.hpp>
 #include <ex/control/first_failure.hpp>
 #include <ex/control/for_each_types.hpp>
 #include <ex/control/step_receiver.hpp>
-#include <ex/control/way_home.hpp>
 #include <ex/detail/exchange.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/scopes/spawning.hpp>
@@ -63,7 +63,7 @@ public:
     for_each_operation(Data&& data, Receiver& receiver)
         : job([](job* self) noexcept { static_cast<for_each_operation*>(self)->drive(); }),
           data_(std::forward<Data>(data)),
-          receiver_(std::move(receiver)) {}
+          receiver_(receiver) {}
 
     ~for_each_operation() {
         while (lane* extra = first_lane_.next_made) {
@@ -78,7 +78,7 @@ public:
             attempt([] { detail::throw_exception(std::invalid_argument(limit_complaint)); });
             exhausted_ = true;
         }
-        drive();
+        if (receiver_.begin_at_home(*this)) drive();
     }
 
 private:
@@ -94,7 +94,7 @@ private:
             if (lane* ready = detail::exchange(filled_, nullptr)) {
                 lock_.unlock();
                 run(*ready);
-                if (home_.must_post(receiver_, true)) return home_.post(receiver_, *this);
+                if (!receiver_.end_step(*this, true)) return;
             } else if (!pulling_ && !exhausted_ && busy_ < data_.max_in_flight) {
                 pulling_ = true;
                 ++busy_;
@@ -105,6 +105,8 @@ private:
             } else {
                 break;
             }
+            // On a deep stack, what has just been started may have been deferred, and it goes first.
+            if (trampoline::is_deep()) return trampoline::run(*this);
             lock_.lock();
         }
         driving_ = false;
@@ -183,7 +185,7 @@ private:
     void unlock_and_drive(bool at_home) noexcept {
         const bool paused = !detail::exchange(driving_, true);
         lock_.unlock();
-        if (paused) home_.resume(receiver_, *this, at_home);
+        if (paused && receiver_.end_step(*this, at_home)) trampoline::run(*this);
     }
 
     /// False if `step` threw, which then counts as the first error.
@@ -196,9 +198,8 @@ private:
     }
 
     for_each_data<Stream, Function> data_;
-    Receiver receiver_;
+    returning_receiver<Receiver> receiver_;
     first_failure<receiver_token_t<Receiver>, failures> failure_;
-    way_home<Receiver> home_;
     lane first_lane_{this};
     lane* filling_ = nullptr;
     slot<connect_result_t<next_sender_t<Stream>, next_receiver>> next_;

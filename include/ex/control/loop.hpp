@@ -5,16 +5,21 @@
 //     bool is_over();                       true if not even one round is needed
 //     bool is_last(const Values&...);       asked with the values of each round
 //     nothrow<Env...>                       whether none of this can throw
+//     has_one_round                         whether it is sure to end with the first, which then gets the
+//     claim
 // The loop sends a `Result` made of the last values, or nothing if that is void.
 #pragma once
 
 #include <type_traits>
 #include <utility>
 
-#include <ex/control/way_home.hpp>
+#include <ex/algorithms/way_home.hpp>
 #include <ex/core/attributes.hpp>
 #include <ex/core/receiver_ref.hpp>
+#include <ex/core/unwanted_values.hpp>
 #include <ex/core/user_code.hpp>
+#include <ex/detail/inline_completion.hpp>
+#include <ex/stop/token_deadline.hpp>
 
 namespace ex::detail {
 
@@ -29,18 +34,20 @@ using loop_signatures_t = merge_t<completion_signatures<value_signature_t<Result
 
 template <class Plan, class Result, class Receiver>
 class loop_operation : job {
-    using round_receiver = reporting_receiver<loop_operation, child_env_t<Receiver>>;
+    using round_env =
+        std::conditional_t<Plan::has_one_round, last_child_env_t<Receiver>, child_env_t<Receiver>>;
+    using round_receiver = reporting_receiver<loop_operation, round_env>;
     static constexpr bool nothrow = Plan::template nothrow<env_of_t<Receiver>>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
     loop_operation(Plan plan, Receiver& receiver)
-        : job(&run_round), plan_(std::move(plan)), receiver_(std::move(receiver)) {}
+        : job(&run_rounds), plan_(std::move(plan)), receiver_(receiver) {}
 
     void start() & noexcept {
         if (!plan_.is_over()) {
-            run_round(this);
+            if (receiver_.begin_at_home(*this)) run_rounds(this);
         } else if constexpr (std::is_void_v<Result>) {
             ex::set_value(std::move(receiver_));
         } else {
@@ -51,30 +58,48 @@ public:
 private:
     friend round_receiver;
 
-    child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
-
-    static void run_round(job* base) noexcept {
-        auto& self = *static_cast<loop_operation*>(base);
-        const auto connect_round = [&] {
-            return ex::connect(self.plan_.next_round(), round_receiver{&self});
-        };
-        if (detail::receiver_token(self.receiver_).stop_requested()) {
-            ex::set_stopped(std::move(self.receiver_));
-        } else if (detail::try_or_set_error<nothrow>(self.receiver_,
-                                                     [&] { self.round_.emplace_from(connect_round); })) {
-            ex::start(*self.round_);
+    round_env env_for_child() const noexcept {
+        if constexpr (Plan::has_one_round) {
+            return detail::last_child_env(receiver_);
+        } else {
+            return detail::child_env(receiver_);
         }
+    }
+
+    /// Goes round for as long as rounds complete inside their start.
+    static void run_rounds(job* base) noexcept {
+        auto& self = *static_cast<loop_operation*>(base);
+        while (self.connect_round() && self.inline_.start(*self.round_) &&
+               self.receiver_.end_step(self, true)) {
+        }
+    }
+
+    /// False if it has completed the receiver instead.
+    bool connect_round() noexcept {
+        if (detail::is_known_to_stop(detail::receiver_token(receiver_))) {
+            ex::set_stopped(std::move(receiver_));
+            return false;
+        }
+        const auto connect = [this] { return ex::connect(plan_.next_round(), round_receiver{this}); };
+        return detail::try_or_set_error<nothrow>(receiver_, [&] { round_.emplace_from(connect); });
     }
 
     template <class Channel, class... Args>
     void child_completed([[maybe_unused]] Channel pass_on, Args&&... args) noexcept {
+        [[maybe_unused]] inline_marker* marker = inline_.take_marker();
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             bool last = false;
             if (!detail::try_or_set_error<nothrow>(receiver_, [&] { last = plan_.is_last(args...); })) return;
             if (!last) {
                 round_.reset();
-                home_.resume(receiver_, *this, completes_where_started<round_t<Plan>>);
+                detail::notice_deadline(detail::receiver_token(receiver_));
+                if (marker != nullptr) {
+                    marker->caller_goes_on = true;
+                } else if (receiver_.end_step(*this, completes_where_started<round_t<Plan>>)) {
+                    trampoline::run(*this);
+                }
             } else if constexpr (std::is_void_v<Result>) {
+                detail::discard(std::forward<Args>(args)...);
                 ex::set_value(std::move(receiver_));
             } else {
                 detail::send_result_of(
@@ -86,8 +111,8 @@ private:
     }
 
     Plan plan_;
-    Receiver receiver_;
-    way_home<Receiver> home_;
+    returning_receiver<Receiver> receiver_;
+    inline_completion inline_;
     slot<connect_result_t<round_t<Plan>, round_receiver>> round_;
 };
 

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include <ex/algorithms/then.hpp>
+#include <ex/algorithms/way_home.hpp>
 #include <ex/bridges/erased_env.hpp>
 #include <ex/control/first_failure.hpp>
-#include <ex/control/way_home.hpp>
 #include <ex/scopes/scope_counter.hpp>
 #include <ex/scopes/spawn.hpp>
 #include <ex/stop/either_stop_token.hpp>
@@ -75,16 +75,19 @@ public:
     nursery_child_operation(State* state, Child&& child, Receiver& receiver)
         : job([](job* self) noexcept { ex::start(static_cast<nursery_child_operation*>(self)->child_); }),
           receiver_(std::move(receiver)),
-          inner_{state, &receiver_},
-          child_(ex::connect(std::forward<Child>(child), child_receiver(inner_))) {}
+          state_(state),
+          child_(ex::connect(std::forward<Child>(child), child_receiver{state, &receiver_})) {}
 
     // Any thread may spawn, but the child has been promised a start scheduler.
-    void start() & noexcept { home_.resume(inner_, *this, false); }
+    void start() & noexcept {
+        const auto home = get_start_scheduler(child_receiver{state_, &receiver_}.get_env());
+        if (detail::runs_this_thread(home) || way_.hop(home, *this)) ex::start(child_);
+    }
 
 private:
     Receiver receiver_;
-    child_receiver inner_;
-    way_home<child_receiver> home_;
+    State* state_;
+    way_home<start_scheduler_t<env_of_t<child_receiver>>> way_;
     connect_result_t<Child, child_receiver> child_;
 };
 

@@ -109,13 +109,15 @@ public:
     using operation_state_concept = operation_state_tag;
 
     retry_operation(retry_data<Predicate> data, Child child, Receiver& receiver)
-        : job(&try_again),
+        : job(&run_attempts),
           policy_(data.policy),
           predicate_(std::move(data.predicate)),
           child_(std::move(child)),
-          receiver_(std::move(receiver)) {}
+          receiver_(receiver) {}
 
-    void start() & noexcept { launch(child_, attempt_receiver{this}); }
+    void start() & noexcept {
+        if (receiver_.begin_at_home(*this)) run_attempts(this);
+    }
 
 private:
     friend attempt_receiver;
@@ -124,31 +126,33 @@ private:
     child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
     child_env_t<Receiver> env_for_step() const noexcept { return env_for_child(); }
 
-    /// Starts a copy of `sender` in the place of whatever ran before.
+    /// Starts a copy of `sender` in the place of whatever ran before. True if the caller is to try again.
     template <class Sender, class Inner>
-    void launch(const Sender& sender, Inner inner) noexcept {
+    bool launch(const Sender& sender, Inner inner) noexcept {
         const auto connect_copy = [&] { return ex::connect(Sender(sender), std::move(inner)); };
-        if (detail::try_or_set_error<nothrow>(receiver_, [&] { running_.emplace_from(connect_copy); })) {
-            ex::start(running_.template get<connect_result_t<Sender, Inner>>());
-        }
+        return detail::try_or_set_error<nothrow>(receiver_, [&] { running_.emplace_from(connect_copy); }) &&
+               inline_.start(running_.template get<connect_result_t<Sender, Inner>>());
     }
 
-    static void try_again(job* base) noexcept {
+    /// Goes round for as long as attempts fail inside their start, and there is no pause.
+    static void run_attempts(job* base) noexcept {
         auto& self = *static_cast<retry_operation*>(base);
-        if (detail::receiver_token(self.receiver_).stop_requested()) {
-            ex::set_stopped(std::move(self.receiver_));
-        } else {
-            self.start();
-        }
+        do {
+            if (detail::exchange(self.has_tried_, true) &&
+                detail::receiver_token(self.receiver_).stop_requested()) {
+                return ex::set_stopped(std::move(self.receiver_));
+            }
+        } while (self.launch(self.child_, attempt_receiver{&self}) && self.receiver_.end_step(self, true));
     }
 
     template <class Channel, class... Args>
     void child_completed(Channel pass_on, Args&&... args) noexcept {
+        [[maybe_unused]] inline_marker* marker = inline_.take_marker();
         if constexpr (std::is_same_v<Channel, set_error_t>) {
             bool again = policy_.attempts > 1;
             const auto ask = [&] { again = again && is_worth_retrying(std::as_const(args)...); };
             if (!detail::try_or_set_error<nothrow>(receiver_, ask)) return;
-            if (again) return pause();
+            if (again) return pause(marker);
         }
         pass_on(std::move(receiver_), std::forward<Args>(args)...);
     }
@@ -162,24 +166,33 @@ private:
         }
     }
 
-    void pause() noexcept {
+    void pause(inline_marker* marker) noexcept {
         --policy_.attempts;
         const clock::duration length = policy_.delay < policy_.max_delay ? policy_.delay : policy_.max_delay;
         // Less half a tick, because the assignment rounds up.
         using exact = std::chrono::duration<long double, clock::period>;
         policy_.delay = exact(policy_.delay) * policy_.factor - exact(0.5);
         if (length.count() > 0) {
-            launch(pause_sender{{}, length}, pause_receiver{this});
+            if (launch(pause_sender{{}, length}, pause_receiver{this})) try_again(marker, false);
         } else {
             running_.reset();
-            home_.resume(receiver_, *this, completes_where_started<Child>);
+            try_again(marker, completes_where_started<Child>);
+        }
+    }
+
+    void try_again(inline_marker* marker, bool is_at_home) noexcept {
+        if (marker != nullptr) {
+            marker->caller_goes_on = true;
+        } else if (receiver_.end_step(*this, is_at_home)) {
+            trampoline::run(*this);
         }
     }
 
     template <class Channel, class... Args>
     void step_completed([[maybe_unused]] Channel pass_on, Args&&... args) noexcept {
+        [[maybe_unused]] inline_marker* marker = inline_.take_marker();
         if constexpr (std::is_same_v<Channel, set_value_t>) {
-            home_.resume(receiver_, *this, false);
+            try_again(marker, false);
         } else {
             pass_on(std::move(receiver_), std::forward<Args>(args)...);
         }
@@ -188,8 +201,9 @@ private:
     retry_policy policy_;  // with the attempts that are left, and the next delay
     Predicate predicate_;
     Child child_;
-    Receiver receiver_;
-    way_home<Receiver> home_;
+    returning_receiver<Receiver> receiver_;
+    inline_completion inline_;
+    bool has_tried_ = false;
     one_of<connect_result_t<Child, attempt_receiver>, connect_result_t<pause_sender, pause_receiver>>
         running_;
 };

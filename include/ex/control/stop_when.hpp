@@ -4,17 +4,22 @@
 //
 // If the sender ends first, the trigger is cancelled. Both are waited for. The result is the sender's, so a
 // value that arrives after the request is not lost. If it stops and the trigger failed, that error is sent.
+// The result goes on from where the sender completed, even if the trigger was the last to end.
 #pragma once
 
 #include <type_traits>
 #include <utility>
 
+#include <ex/control/completion_place.hpp>
+#include <ex/control/late_deadline.hpp>
 #include <ex/control/step_receiver.hpp>
 #include <ex/core/algorithm.hpp>
 #include <ex/core/attributes.hpp>
+#include <ex/core/claim.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/core/stored_completion.hpp>
+#include <ex/core/unwanted_values.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/stop/stop_relay.hpp>
 
@@ -35,58 +40,143 @@ using stop_reasons_t =
 template <class Tag, class Child, class... Env>
 using stopped_child_t = stored_signatures_t<Tag, signatures_t<Child, stoppable_env_t<Env>...>>;
 
+/// The trigger can say beforehand when it will fire, so the child's token can know too.
+template <class Trigger, class Env>
+concept has_deadline = requires(const Trigger& trigger, const Env& env) { trigger.real_deadline(env); };
+
 template <class Tag, class Child, class Trigger, class Receiver>
-class stop_when_operation {
+class stop_when_operation : stepwise_start<stop_when_operation<Tag, Child, Trigger, Receiver>> {
     using inner_env = stoppable_env_t<env_of_t<Receiver>>;
-    using child_receiver = reporting_receiver<stop_when_operation, inner_env>;
-    using trigger_receiver = step_receiver<stop_when_operation, inner_env>;
-    using results = stopped_child_t<Tag, Child, env_of_t<Receiver>>;
+    using child_env = with_claim_t<inner_env, env_of_t<Receiver>>;
+    using trigger_env = env<prop<may_stop_here_t, bool>, inner_env>;
+    using child_receiver = reporting_receiver<stop_when_operation, child_env>;
+    using trigger_receiver = step_receiver<stop_when_operation, trigger_env>;
+    using place_type = decltype(detail::place_of(std::declval<Child>(), std::declval<inner_env>()));
+
+    static constexpr bool is_timed = has_deadline<std::remove_cvref_t<Trigger>, inner_env>;
+    static constexpr bool is_timeout = requires { typename Tag::error; };
+
+    struct timing {
+        timing(stop_when_operation* self, const Trigger& timer) noexcept : trigger(timer), late(self) {}
+
+        std::remove_cvref_t<Trigger> trigger;
+        late_deadline<stop_when_operation> late;
+        ticks deadline = never;
+    };
+
+    struct no_timing {
+        no_timing(stop_when_operation* /*self*/, const Trigger& /*trigger*/) noexcept {}
+    };
+
+    struct finish_job : job {
+        explicit finish_job(stop_when_operation* owner) noexcept
+            : job([](job* base) noexcept { static_cast<finish_job*>(base)->self->finish(); }), self(owner) {}
+
+        stop_when_operation* self;
+    };
 
 public:
     using operation_state_concept = operation_state_tag;
 
     stop_when_operation(Child&& child, Trigger&& trigger, Receiver& receiver)
         : receiver_(std::move(receiver)),
+          timing_(this, trigger),
+          place_(detail::place_of(child, base_env())),
           child_(ex::connect(std::forward<Child>(child), child_receiver{this})),
           trigger_(ex::connect(std::forward<Trigger>(trigger), trigger_receiver{this})) {}
-    stop_when_operation(stop_when_operation&&) = delete;
 
     void start() & noexcept {
-        stop_.attach(detail::receiver_token(receiver_));
-        // The trigger first: the child may do all its work inside start().
-        ex::start(trigger_);
-        ex::start(child_);
+        if constexpr (is_timed) {
+            timing_.deadline = timing_.trigger.real_deadline(base_env());
+            stop_.attach(detail::receiver_token(receiver_), timing_.deadline);
+            if (timing_.deadline != never && timing_.late.prepare()) {
+                remaining_.fetch_add(1, std::memory_order_relaxed);
+                timing_.late.start(timing_.deadline);
+            }
+        } else {
+            stop_.attach(detail::receiver_token(receiver_));
+        }
+        if (trampoline::is_deep()) return this->start_stepwise();
+        start_child(0);
+        start_child(1);
     }
 
 private:
     friend child_receiver;
     friend trigger_receiver;
+    friend stepwise_start<stop_when_operation>;
+    friend late_deadline<stop_when_operation>;
 
-    inner_env env_for_child() const noexcept { return detail::stoppable_env(stop_.token(), receiver_); }
-    inner_env env_for_step() const noexcept { return env_for_child(); }
+    // The trigger first: the child may do all its work inside start().
+    static constexpr std::size_t child_count() noexcept { return 2; }
+    void start_child(std::size_t index) noexcept { index == 0 ? ex::start(trigger_) : ex::start(child_); }
+
+    inner_env base_env() const noexcept { return detail::stoppable_env(stop_.token(), receiver_); }
+
+    child_env env_for_child() const noexcept {
+        if constexpr (std::is_same_v<child_env, inner_env>) {
+            return base_env();
+        } else {
+            claim passed = detail::claim_in(ex::get_env(receiver_));
+            passed.may_be_delayed = true;
+            return {{{}, passed}, base_env()};
+        }
+    }
+
+    // A trigger that the child's completion cancels may end right there, which spares a trip there and back.
+    // Relaxed is enough: only that thread can find its own id here.
+    trigger_env env_for_step() const noexcept {
+        return {{{}, child_ended_on_.load(std::memory_order_relaxed) == detail::current_thread()},
+                base_env()};
+    }
 
     template <class Channel, class... Args>
     void child_completed(Channel channel, Args&&... args) noexcept {
         result_.store(channel, std::forward<Args>(args)...);
         stopped_ = std::is_same_v<Channel, set_stopped_t>;
-        arrive();
+        if constexpr (is_timed) {
+            was_late_ = stopped_ && timing_.deadline != never && detail::ticks_now() >= timing_.deadline;
+            if (timing_.late.withdraw()) remaining_.fetch_sub(1, std::memory_order_relaxed);
+        }
+        child_ended_on_.store(detail::current_thread(), std::memory_order_relaxed);
+        request_stop();
+        if (remaining_.load(std::memory_order_acquire) == 1) return finish();
+        place_.note(std::is_same_v<Channel, set_value_t>);
+        if (arrives_last()) finish();
     }
 
     template <class Channel, class... Args>
     void step_completed([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
         if constexpr (std::is_same_v<Channel, set_error_t>) {
             reason_.store(channel, std::forward<Args>(args)...);
-        } else if constexpr (std::is_same_v<Channel, set_value_t> && requires { typename Tag::error; }) {
+        } else if constexpr (std::is_same_v<Channel, set_value_t> && is_timeout) {
             reason_.store(ex::set_error, typename Tag::error());
+        } else {
+            detail::discard(std::forward<Args>(args)...);
         }
-        arrive();
+        request_stop();
+        end_beside_child();
     }
 
-    void arrive() noexcept {
-        stop_.request_stop();
-        // The first to arrive releases what it stored, and the second acquires it.
-        if (!one_arrived_.exchange(true, std::memory_order_acq_rel)) return;
+    void request_stop() noexcept { stop_.request_stop(); }
+
+    void end_beside_child() noexcept {
+        if (arrives_last() && place_.go_back(finish_job_)) finish();
+    }
+
+    /// Each releases what it stored, and the last acquires it all.
+    bool arrives_last() noexcept { return remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1; }
+
+    void finish() noexcept {
+        place_.release();
         stop_.detach();
+        if constexpr (is_timeout) {
+            if (stopped_ && detail::receiver_token(receiver_).stop_requested()) {
+                reason_.reset();
+            } else if (was_late_ && reason_.empty()) {
+                reason_.store(ex::set_error, typename Tag::error());  // the child was quicker than the timer
+            }
+        }
         if (stopped_ && !reason_.empty()) {
             reason_.send_to(receiver_);
         } else {
@@ -95,10 +185,15 @@ private:
     }
 
     Receiver receiver_;
-    atomic<bool> one_arrived_{false};
+    atomic<unsigned> remaining_{2};
+    atomic<thread_id> child_ended_on_{};
     bool stopped_ = false;
+    bool was_late_ = false;
     stop_relay<receiver_token_t<Receiver>> stop_;
-    stored_completion<results> result_;
+    std::conditional_t<is_timed, timing, no_timing> timing_;
+    completion_place<place_type> place_;
+    finish_job finish_job_{this};
+    stored_completion<stopped_child_t<Tag, Child, env_of_t<Receiver>>> result_;
     stored_completion<stop_reasons_t<Tag, Trigger, env_of_t<Receiver>>> reason_;
     connect_result_t<Child, child_receiver> child_;
     connect_result_t<Trigger, trigger_receiver> trigger_;
@@ -135,6 +230,8 @@ struct [[nodiscard]] stop_when_sender : with_value_tuple<signatures_t<Child>> {
         const& noexcept(nothrow<const Child&, Receiver> && nothrow<const Trigger&, Receiver>) {
         return {child, trigger, receiver};
     }
+
+    completion_place_attributes<Child> get_env() const noexcept { return {ex::get_env(child)}; }
 };
 
 /// A stop token as a trigger. It completes, as stopped, at a request through that token or its receiver's.
@@ -179,6 +276,12 @@ struct token_trigger {
         stop_listener<Token, fire> theirs_;
         stop_listener<receiver_token_t<Receiver>, fire> ours_;
     };
+
+    template <class Env>
+        requires token_deadline<Token>::is_possible
+    ticks real_deadline(const Env& /*env*/) const noexcept {
+        return detail::deadline_of(token);
+    }
 
     template <receiver Receiver>
     operation<Receiver> connect(Receiver receiver) const noexcept {

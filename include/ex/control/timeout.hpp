@@ -3,7 +3,8 @@
 //     fetch(url) | ex::timeout(2s)
 //
 // When the time is up the sender is asked to stop, and is waited for. If it does stop, timeout fails with
-// timeout_error. If it delivers a value or an error all the same, that is passed on: nothing is lost.
+// timeout_error. If it delivers a value or an error all the same, that is passed on: nothing is lost. If
+// the caller has asked for a stop too, the result is stopped.
 #pragma once
 
 #include <exception>

@@ -16,8 +16,10 @@
 #include <ex/core/algorithm.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/core/receiver_ref.hpp>
+#include <ex/core/unwanted_values.hpp>
 #include <ex/core/user_code.hpp>
 #include <ex/detail/ranges.hpp>
+#include <ex/detail/trampoline.hpp>
 #include <ex/scopes/spawning.hpp>
 
 namespace ex {
@@ -56,7 +58,7 @@ using when_all_range_signatures_t =
     decltype(detail::when_all_range_signatures<range_child_signatures_t<Child, Env...>>());
 
 template <class Child, class Receiver>
-class when_all_range_operation {
+class when_all_range_operation : stepwise_start<when_all_range_operation<Child, Receiver>> {
     using inner_env = stoppable_env_t<env_of_t<Receiver>>;
     using failures = without_t<set_value_t, when_all_range_signatures_t<Child, env_of_t<Receiver>>>;
     using value = single_value_t<range_child_signatures_t<Child, env_of_t<Receiver>>>;
@@ -72,18 +74,21 @@ class when_all_range_operation {
         template <class Channel, class... Args>
         void child_completed([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
             if constexpr (!std::is_same_v<Channel, set_value_t>) {
-                parent->failure_.keep(channel, std::forward<Args>(args)...);
+                parent->fail(channel, std::forward<Args>(args)...);
             } else if constexpr (!std::is_void_v<value>) {
-                if (std::exception_ptr error =
-                        detail::catch_exception([&] { result.emplace(std::forward<Args>(args)...); })) {
-                    parent->failure_.keep(ex::set_error, std::move(error));
+                if (parent->failure_.has_failed()) {
+                    detail::discard(std::forward<Args>(args)...);
+                } else if (std::exception_ptr error = detail::catch_exception(
+                               [&] { result.emplace(std::forward<Args>(args)...); })) {
+                    parent->fail(ex::set_error, std::move(error));
                 }
+                result.settle();
             }
             parent->arrive();
         }
 
         when_all_range_operation* parent = nullptr;
-        slot<std::conditional_t<std::is_void_v<value>, no_data, value>> result;
+        child_value<std::conditional_t<std::is_void_v<value>, no_data, value>> result;
         slot<connect_result_t<Child, child_receiver>> child;
     };
 
@@ -96,14 +101,14 @@ public:
     template <class Children>
     when_all_range_operation(Children& children, Receiver& receiver)
         : receiver_(std::move(receiver)),
-          remaining_(children.size() + 1),
+          remaining_(children.size()),
           entries_(children.size(), allocator(detail::spawn_allocator(ex::get_env(receiver_)))) {
         for (std::size_t index = 0; index < children.size(); ++index) {
-            entry& next = entries_[index];
-            next.parent = this;
-            next.child.emplace_from([&] {
+            entry& added = entries_[index];
+            added.parent = this;
+            added.child.emplace_from([&] {
                 return ex::connect(static_cast<Child&&>(children[index]),
-                                   typename entry::child_receiver{&next});
+                                   typename entry::child_receiver{&added});
             });
         }
     }
@@ -111,14 +116,30 @@ public:
 
     void start() & noexcept {
         failure_.attach(detail::receiver_token(receiver_));
-        for (entry& each : entries_) ex::start(*each.child);
-        arrive();  // this function has a count of its own, which also completes an empty range
+        if (entries_.empty()) return complete();
+        if (trampoline::is_deep()) return this->start_stepwise();
+        for (entry& each : entries_) ex::start(*each.child);  // after the last, this object may be gone
     }
 
 private:
+    friend stepwise_start<when_all_range_operation>;
+
+    [[nodiscard]] std::size_t child_count() const noexcept { return entries_.size(); }
+    void start_child(std::size_t index) noexcept { ex::start(*entries_[index].child); }
+
+    template <class Channel, class... Error>
+    void fail(Channel channel, Error&&... error) noexcept {
+        if (!failure_.keep(channel, std::forward<Error>(error)...)) return;
+        for (entry& each : entries_) each.result.settle();
+    }
+
     /// Each child releases its result here, and the last one acquires them all.
     void arrive() noexcept {
-        if (remaining_.fetch_sub(1, std::memory_order_acq_rel) != 1 || failure_.report_to(receiver_)) return;
+        if (remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1) complete();
+    }
+
+    void complete() noexcept {
+        if (failure_.report_to(receiver_)) return;
         if constexpr (std::is_void_v<value>) {
             ex::set_value(std::move(receiver_));
         } else {

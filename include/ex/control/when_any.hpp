@@ -2,8 +2,9 @@
 //
 //     ex::when_any(fetch(mirror_a), fetch(mirror_b))
 //
-// Once all have ended it sends the first value or error that arrived, or stopped if there was none. Later
-// results are dropped; stop_when and timeout never drop the result of their sender.
+// Once all have ended it sends the winner's value or error, or stopped if there was none. Calls on channels
+// and semaphores settle who wins before they take effect, so no item is lost: see core/claim.hpp. The later
+// results of other senders are dropped.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include <ex/algorithms/when_all.hpp>
+#include <ex/core/claim.hpp>
 
 namespace ex {
 namespace detail {
@@ -18,30 +20,36 @@ namespace detail {
 template <class Tag, class... Sets>
 using when_any_signatures_t = stored_signatures_t<Tag, merge_t<Sets...>>;
 
+template <class Env>
+using racing_env_t = env<prop<get_claim_t, claim>, stoppable_env_t<Env>>;
+
 /// What the children share. `Signatures` are when_any's own.
 template <class Receiver, class Signatures>
 class when_any_state {
 public:
-    using child_receiver = reporting_receiver<when_any_state, stoppable_env_t<env_of_t<Receiver>>>;
-
     when_any_state(Receiver& receiver, unsigned children) noexcept
-        : receiver_(std::move(receiver)), remaining_(children) {}
+        : receiver_(std::move(receiver)),
+          remaining_(children),
+          race_(detail::claim_in(ex::get_env(receiver_))) {}
 
     void listen_for_stop() noexcept { stop_.attach(detail::receiver_token(receiver_)); }
 
-    stoppable_env_t<env_of_t<Receiver>> env_for_child() const noexcept {
-        return detail::stoppable_env(stop_.token(), receiver_);
+    racing_env_t<env_of_t<Receiver>> env_for(unsigned child) noexcept {
+        return {{{}, {&race_, child}}, detail::stoppable_env(stop_.token(), receiver_)};
     }
 
     template <class Channel, class... Args>
-    void child_completed([[maybe_unused]] Channel channel, Args&&... args) noexcept {
-        // The flag only picks a winner, so it can be relaxed: the count is what publishes the result.
+    void child_completed([[maybe_unused]] unsigned child, [[maybe_unused]] Channel channel,
+                         Args&&... args) noexcept {
         if constexpr (!std::is_same_v<Channel, set_stopped_t>) {
-            if (!won_.exchange(true, std::memory_order_relaxed)) {
+            if (claim{&race_, child}.take_own()) {
                 result_.store(channel, std::forward<Args>(args)...);
+            } else {
+                detail::discard(std::forward<Args>(args)...);
             }
         }
         stop_.request_stop();
+        // The winner releases its result here, and the last child acquires it.
         if (remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1) complete();
     }
 
@@ -56,32 +64,65 @@ private:
 
     Receiver receiver_;
     atomic<unsigned> remaining_;
-    atomic<bool> won_{false};
+    race race_;
     stop_relay<receiver_token_t<Receiver>> stop_;
     stored_completion<Signatures> result_;
 };
 
+template <class Receiver, class Signatures>
+struct when_any_receiver {
+    using receiver_concept = receiver_tag;
+
+    when_any_state<Receiver, Signatures>* state;
+    unsigned child;
+
+    template <class... Values>
+    void set_value(Values&&... values) && noexcept {
+        state->child_completed(child, ex::set_value, std::forward<Values>(values)...);
+    }
+    template <class Error>
+    void set_error(Error&& error) && noexcept {
+        state->child_completed(child, ex::set_error, std::forward<Error>(error));
+    }
+    void set_stopped() && noexcept { state->child_completed(child, ex::set_stopped); }
+
+    racing_env_t<env_of_t<Receiver>> get_env() const noexcept { return state->env_for(child); }
+};
+
 template <class Tag, class Receiver, class... Children>
-class when_any_operation {
-    using state = when_any_state<
-        Receiver, when_any_signatures_t<Tag, signatures_t<Children, stoppable_env_t<env_of_t<Receiver>>>...>>;
-    using child_receiver = typename state::child_receiver;
+class when_any_operation : stepwise_start<when_any_operation<Tag, Receiver, Children...>> {
+    using signatures =
+        when_any_signatures_t<Tag, signatures_t<Children, racing_env_t<env_of_t<Receiver>>>...>;
+    using child_receiver = when_any_receiver<Receiver, signatures>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
     when_any_operation(Receiver& receiver, Children&&... children)
-        : state_(receiver, sizeof...(Children)),
-          children_{{ex::connect(std::forward<Children>(children), child_receiver{&state_})}...} {}
+        : when_any_operation(receiver, std::index_sequence_for<Children...>{},
+                             std::forward<Children>(children)...) {}
     when_any_operation(when_any_operation&&) = delete;
 
     void start() & noexcept {
         state_.listen_for_stop();
+        if (trampoline::is_deep()) return this->start_stepwise();
         children_.apply([](auto&... child) { (ex::start(child), ...); });
     }
 
 private:
-    state state_;
+    friend stepwise_start<when_any_operation>;
+
+    template <std::size_t... Is>
+    when_any_operation(Receiver& receiver, std::index_sequence<Is...> /*positions*/, Children&&... children)
+        : state_(receiver, sizeof...(Children)),
+          children_{{ex::connect(std::forward<Children>(children), child_receiver{&state_, Is})}...} {}
+
+    static constexpr std::size_t child_count() noexcept { return sizeof...(Children); }
+    void start_child(std::size_t index) noexcept {
+        children_.apply([&index](auto&... child) { ((index-- == 0 ? ex::start(child) : void()), ...); });
+    }
+
+    when_any_state<Receiver, signatures> state_;
     pack<connect_result_t<Children, child_receiver>...> children_;
 };
 
@@ -93,7 +134,7 @@ struct [[nodiscard]] when_any_sender
     static constexpr bool completes_where_started = (detail::completes_where_started<Children> && ...);
 
     template <class Child, class... Env>
-    using signatures_of = signatures_t<Child, stoppable_env_t<Env>...>;
+    using signatures_of = signatures_t<Child, racing_env_t<Env>...>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
@@ -102,7 +143,7 @@ struct [[nodiscard]] when_any_sender
 
     template <receiver Receiver>
     auto connect(Receiver receiver) && noexcept(
-        (nothrow_connectable_in<Children, stoppable_env_t<env_of_t<Receiver>>> && ...)) {
+        (nothrow_connectable_in<Children, racing_env_t<env_of_t<Receiver>>> && ...)) {
         return this->children.apply([&](Children&... each) {
             return when_any_operation<Tag, Receiver, Children...>(receiver, std::move(each)...);
         });
@@ -111,7 +152,7 @@ struct [[nodiscard]] when_any_sender
     template <receiver Receiver>
         requires copyable<Children...>
     auto connect(Receiver receiver) const& noexcept(
-        (nothrow_connectable_in<const Children&, stoppable_env_t<env_of_t<Receiver>>> && ...)) {
+        (nothrow_connectable_in<const Children&, racing_env_t<env_of_t<Receiver>>> && ...)) {
         return this->children.apply([&](const Children&... each) {
             return when_any_operation<Tag, Receiver, const Children&...>(receiver, each...);
         });

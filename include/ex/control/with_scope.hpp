@@ -55,9 +55,9 @@ public:
 
     template <class Source>
     with_scope_operation(Source&& opener, Receiver& receiver)
-        : job(&go_home),
+        : job(&open),
           function_(std::forward<Source>(opener)),
-          receiver_(std::move(receiver)),
+          receiver_(receiver),
           state_(ex::get_env(receiver_)) {
         body_.emplace_from([this] {
             return ex::connect(body_sender_t<Function>{{}, {}, {std::addressof(function_), &scope_}, {}},
@@ -70,11 +70,13 @@ public:
         outer_.attach(detail::receiver_token(receiver_));
         state_.failure.attach(outer_.token(detail::receiver_token(receiver_)));
         state_.children.attach(state_.failure.token());
-        ex::start(*body_);
+        if (receiver_.begin_at_home(*this)) open(this);
     }
 
 private:
     friend body_receiver;
+
+    static void open(job* self) noexcept { ex::start(*static_cast<with_scope_operation*>(self)->body_); }
 
     inner_env env_for_child() const noexcept {
         return detail::stoppable_env(state_.failure.token(), receiver_);
@@ -88,13 +90,14 @@ private:
             state_.failure.keep(channel, detail::as_exception_ptr(std::forward<Args>(args))...);
         }
         body_.reset();  // it may hold a place in the scope, as spawn_future does
+        execute = &go_home;
         if (state_.counter.join(*this)) go_home(this);
     }
 
     static void go_home(job* base) noexcept {
         auto& self = *static_cast<with_scope_operation*>(base);
         self.execute = &complete;
-        self.home_.resume(self.receiver_, self, false);
+        if (self.receiver_.go_home(self)) trampoline::run(self);
     }
 
     static void complete(job* base) noexcept {
@@ -102,15 +105,15 @@ private:
         self.state_.children.detach();
         self.state_.failure.detach();
         self.outer_.detach();
+        if (self.state_.failure.has_failed()) self.values_.reset();
         if (!self.state_.failure.report_to(self.receiver_)) self.values_.send_to(self.receiver_);
     }
 
     Function function_;
-    Receiver receiver_;
+    returning_receiver<Receiver> receiver_;
     stop_token_adapter<receiver_token_t<Receiver>> outer_;
     nursery_state state_;
     nursery scope_{&state_};
-    way_home<Receiver> home_;
     stored_completion<body_values_t<Function, env_of_t<Receiver>>> values_;
     slot<connect_result_t<body_sender_t<Function>, body_receiver>> body_;
 };

@@ -96,4 +96,33 @@ inline constexpr get_delegation_scheduler_t get_delegation_scheduler{};
 struct get_await_completion_adaptor_t : detail::plain_query<get_await_completion_adaptor_t> {};
 inline constexpr get_await_completion_adaptor_t get_await_completion_adaptor{};
 
+namespace detail {
+
+/// An environment's answer to a yes-or-no query of the library's own. No answer is no.
+template <class Query>
+struct flag_query {
+    template <class Env>
+    EX_INLINE constexpr bool operator()([[maybe_unused]] const Env& env) const noexcept {
+        if constexpr (answers<Env, Query>) {
+            return env.query(Query{});
+        } else {
+            return false;
+        }
+    }
+};
+
+/// Whether the operation may be started somewhere other than on its start scheduler. That happens after a
+/// sender that cannot say where it completes, as in `when_all(a, b) | let_value(f)`.
+struct may_start_elsewhere_t : flag_query<may_start_elsewhere_t> {
+    static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
+};
+inline constexpr may_start_elsewhere_t may_start_elsewhere{};
+
+/// Asked inside a stop callback: whether the receiver would have the operation complete as stopped right
+/// here, instead of on its own context.
+struct may_stop_here_t : flag_query<may_stop_here_t> {};
+inline constexpr may_stop_here_t may_stop_here{};
+
+}  // namespace detail
+
 }  // namespace ex

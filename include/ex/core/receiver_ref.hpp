@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/claim.hpp>
 #include <ex/core/completions.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/core/env.hpp>
@@ -56,10 +57,10 @@ struct receiver_ref {
     env_of_t<Receiver> get_env() const noexcept { return ex::get_env(*receiver); }
 };
 
-/// The same, with only the forwarding queries, as an adaptor's child should.
+/// The same, with only the forwarding queries and the claim, as an adaptor's child should.
 template <class Receiver>
 struct child_receiver_ref : receiver_ref<Receiver> {
-    child_env_t<Receiver> get_env() const noexcept { return detail::child_env(*this->receiver); }
+    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(*this->receiver); }
 };
 
 /// `Extra` in front of the forwarding queries of `Env`.
@@ -81,11 +82,14 @@ template <class Extra, class Receiver>
 struct receiver_with_env : receiver_ref<Receiver> {
     const Extra* extra;
 
-    joined_env_t<Extra, env_of_t<Receiver>> get_env() const noexcept {
+    using env_type = std::conditional_t<std::is_same_v<Extra, env<>>, last_child_env_t<Receiver>,
+                                        env<const Extra&, last_child_env_t<Receiver>>>;
+
+    env_type get_env() const noexcept {
         if constexpr (std::is_same_v<Extra, env<>>) {
-            return detail::child_env(*this->receiver);
+            return detail::last_child_env(*this->receiver);
         } else {
-            return {*extra, detail::child_env(*this->receiver)};
+            return {*extra, detail::last_child_env(*this->receiver)};
         }
     }
 };

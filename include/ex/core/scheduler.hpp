@@ -98,13 +98,21 @@ bool same_scheduler([[maybe_unused]] const Scheduler& left,
     }
 }
 
-/// Whether this thread is known to belong to the scheduler's context, so that a hop would be wasted.
+/// What to assume of a scheduler that cannot tell whether it runs this thread.
+struct if_unknown {
+    bool answer = false;
+};
+
+/// Whether this thread belongs to the scheduler's context, so that a hop would be wasted.
 template <class Scheduler>
-bool runs_this_thread([[maybe_unused]] const Scheduler& scheduler) noexcept {
-    if constexpr (requires { scheduler.running_in_this_thread(); }) {
+EX_INLINE bool runs_this_thread([[maybe_unused]] const Scheduler& scheduler,
+                                [[maybe_unused]] if_unknown guess = {}) noexcept {
+    if constexpr (requires { scheduler.running_in_this_thread(guess); }) {
+        return scheduler.running_in_this_thread(guess);
+    } else if constexpr (requires { scheduler.running_in_this_thread(); }) {
         return scheduler.running_in_this_thread();
     } else {
-        return false;
+        return guess.answer;
     }
 }
 

@@ -24,7 +24,7 @@ class child_task_awaiter : task_state<T, env<>> {
 
 public:
     EX_INLINE child_task_awaiter(std::coroutine_handle<>& child, Parent& parent) noexcept
-        : state(child, &finished_later, *parent.get_env().state), parent_(parent) {}
+        : state(child, &finished_later, parent.running_state()), parent_(parent) {}
     EX_INLINE ~child_task_awaiter() = default;
 
     static constexpr bool await_ready() noexcept { return false; }
@@ -37,7 +37,7 @@ public:
             return true;
         }
         const trampoline::level deeper;
-        return !this->run_to_end();
+        return !this->run_to_end() || !parent_may_go_on();
     }
 
     EX_INLINE T await_resume() {
@@ -64,6 +64,10 @@ private:
         std::rethrow_exception(std::move(taken));
     }
 
+    EX_INLINE bool parent_may_go_on() noexcept {
+        return parent_.running_state().template end_step<&resume_parent>(*this);
+    }
+
     static void begin_later(job* deferred) noexcept {
         auto& self = *static_cast<child_task_awaiter*>(deferred);
         if (self.run_to_end()) finished_later(self, false);
@@ -73,7 +77,7 @@ private:
         finished.destroy_frame();
         if (stopped) {
             trampoline::run_as<&stop_parent>(finished);
-        } else {
+        } else if (static_cast<child_task_awaiter&>(finished).parent_may_go_on()) {
             trampoline::run_as<&resume_parent>(finished);
         }
     }

@@ -1,5 +1,6 @@
 // Memory for a task's frame. operator delete is told only the address and the size, so what else it needs
-// is kept behind the frame: the function that frees it, and a copy of the allocator.
+// is kept behind the frame: the function that frees it, and a copy of the allocator. Every frame is aligned
+// to a cache line, whichever allocator it comes from.
 #pragma once
 
 #include <cstddef>
@@ -22,12 +23,15 @@ public:
             ::new (place_for<releaser>(frame, size)) releaser(nullptr);
             return frame;
         } else {
-            using kept = typename traits_for<unit, Allocator>::allocator_type;
+            using kept = origin<typename traits_for<unit, Allocator>::allocator_type>;
             static_assert(alignof(kept) <= alignof(unit), "a task's allocator must not be over-aligned");
-            kept rebound(allocator);
-            void* frame = traits_for<unit, Allocator>::allocate(rebound, units_for<kept>(size));
+            decltype(kept::allocator) rebound(allocator);
+            unit* memory = traits_for<unit, Allocator>::allocate(rebound, units_for<kept>(size));
+            void* frame = memory;
+            std::size_t room = block_cache::alignment;
+            std::align(block_cache::alignment, 1, frame, room);
             ::new (place_for<releaser>(frame, size)) releaser(&release<kept>);
-            ::new (place_for<kept>(frame, end_of<releaser>(size))) kept(std::move(rebound));
+            ::new (place_for<kept>(frame, end_of<releaser>(size))) kept{std::move(rebound), memory};
             return frame;
         }
     }
@@ -48,6 +52,13 @@ private:
         std::byte bytes[alignof(std::max_align_t)];
     };
 
+    /// Where a frame came from.
+    template <class Allocator>
+    struct origin {
+        Allocator allocator;
+        unit* memory;
+    };
+
     /// Where a `T` begins and ends if it is put after `size` bytes.
     template <class T>
     static constexpr std::size_t start_of(std::size_t size) noexcept {
@@ -62,19 +73,18 @@ private:
         return static_cast<std::byte*>(frame) + start_of<T>(size);
     }
 
-    template <class Allocator>
+    template <class Origin>
     static constexpr std::size_t units_for(std::size_t size) noexcept {
-        return start_of<unit>(end_of<Allocator>(end_of<releaser>(size))) / sizeof(unit);
+        return start_of<unit>(end_of<Origin>(end_of<releaser>(size)) + block_cache::alignment) / sizeof(unit);
     }
 
-    template <class Allocator>
+    template <class Origin>
     static void release(void* frame, std::size_t size) noexcept {
-        auto* kept =
-            std::launder(static_cast<Allocator*>(place_for<Allocator>(frame, end_of<releaser>(size))));
-        Allocator allocator(std::move(*kept));
-        kept->~Allocator();
-        std::allocator_traits<Allocator>::deallocate(allocator, static_cast<unit*>(frame),
-                                                     units_for<Allocator>(size));
+        auto* kept = std::launder(static_cast<Origin*>(place_for<Origin>(frame, end_of<releaser>(size))));
+        Origin from(std::move(*kept));
+        kept->~Origin();
+        std::allocator_traits<decltype(from.allocator)>::deallocate(from.allocator, from.memory,
+                                                                    units_for<Origin>(size));
     }
 };
 

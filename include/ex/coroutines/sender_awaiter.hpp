@@ -2,7 +2,6 @@
 #pragma once
 
 #include <coroutine>
-#include <cstdint>
 #include <exception>
 #include <type_traits>
 #include <utility>
@@ -11,37 +10,20 @@
 #include <ex/core/receiver_ref.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
-#include <ex/detail/exchange.hpp>
+#include <ex/detail/inline_completion.hpp>
 #include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/stop/token_deadline.hpp>
 
 namespace ex::detail {
 
-/// Marks, on the stack, an await_suspend that is in the middle of start().
-///
-/// If the operation completes inside that call and on this thread, resuming the coroutine there would
-/// deepen the stack with every await in a loop. So it only sets `completed`, and await_suspend declines
-/// to suspend. No atomic is needed, since no other thread can mistake this marker for its own.
-struct EX_PROCESS_WIDE suspension_marker {
-    static inline thread_local constinit suspension_marker* innermost = nullptr;
+/// A task counts its awaits, and tells whoever watches it how each ended.
+template <class Promise>
+concept is_task_promise = requires(Promise& promise) { promise.running_state().budget; };
 
-    const void* awaiter;
-    bool completed = false;
-};
-
-/// The coroutine goes on wherever the sender completed.
-struct resume_anywhere {
-    template <class Promise>
-    explicit resume_anywhere(Promise& /*promise*/) noexcept {}
-
-    template <class Promise>
-    static bool hop_first(Promise& /*promise*/, job& /*then*/) noexcept {
-        return false;
-    }
-};
-
-/// `WayBack` may take the coroutine somewhere else before it goes on.
-template <class Sender, class Promise, class WayBack = resume_anywhere>
+/// With `GoesHome` the promise is a task's, which is taken back to its scheduler. Otherwise the coroutine
+/// goes on wherever the sender completed.
+template <class Sender, class Promise, bool GoesHome = false>
 class sender_awaiter : job {
     using child_receiver = reporting_receiver<sender_awaiter, child_env_t<Promise&>>;
     using value_type = single_value_t<child_signatures_t<Sender, env_of_t<Promise&>>>;
@@ -50,7 +32,7 @@ public:
     EX_INLINE sender_awaiter(Sender&& sender, Promise& promise)
         : job(left_unset{}),
           promise_(promise),
-          way_back_(promise),
+
           child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
     sender_awaiter(sender_awaiter&&) = delete;
@@ -58,13 +40,9 @@ public:
 
     static constexpr bool await_ready() noexcept { return false; }
 
+    /// Declines to suspend if the operation completes at once. Otherwise this object may be gone on return.
     EX_INLINE bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
-        suspension_marker marker{this};
-        marker_address_ = address_of(&marker);
-        suspension_marker* outer = detail::exchange(suspension_marker::innermost, &marker);
-        ex::start(child_);  // from here on, this object may be gone
-        suspension_marker::innermost = outer;
-        return !marker.completed;
+        return !inline_.start(child_) || !may_go_on();
     }
 
     EX_INLINE value_type await_resume() {
@@ -94,7 +72,9 @@ private:
         wake();
     }
 
-    void child_completed(set_stopped_t /*channel*/) noexcept { go_on<&unwind>(); }
+    void child_completed(set_stopped_t /*channel*/) noexcept {
+        if (inline_.take_marker() != nullptr || is_home<&unwind>()) trampoline::run_as<&unwind>(*this);
+    }
 
     [[noreturn]] EX_COLD void rethrow() {
         report(ending::error);
@@ -102,28 +82,40 @@ private:
     }
 
     void report([[maybe_unused]] ending how) noexcept {
-        if constexpr (requires { promise_.await_ended(how); }) promise_.await_ended(how);
+        if constexpr (is_task_promise<Promise>) promise_.await_ended(how);
     }
 
     EX_INLINE void wake() noexcept {
-        // Each must point at the other: a later awaiter, or a later marker, can have the same address.
-        suspension_marker* marker = suspension_marker::innermost;
-        if (address_of(marker) == marker_address_ && marker->awaiter == this) {
-            marker->completed = true;
-        } else {
-            go_on<&resume>();
+        if (inline_marker* marker = inline_.take_marker()) {
+            marker->caller_goes_on = true;
+        } else if (is_home<&resume>() && may_go_on()) {
+            trampoline::run_as<&resume>(*this);
         }
     }
 
-    template <function* How>
-    EX_INLINE void go_on() noexcept {
-        execute = How;
-        if (!way_back_.hop_first(promise_, *this)) trampoline::run_as<How>(*this);
+    // If one of these two returns false, the coroutine goes on later, from its scheduler's queue.
+
+    template <function* Next>
+    EX_INLINE bool is_home() noexcept {
+        if constexpr (GoesHome) {
+            return promise_.running_state().template go_home<Next>(*this);
+        } else {
+            return true;
+        }
+    }
+
+    EX_INLINE bool may_go_on() noexcept {
+        detail::notice_deadline(detail::receiver_token(promise_));
+        if constexpr (is_task_promise<Promise>) {
+            return promise_.running_state().template end_step<&resume>(*this);
+        } else {
+            return true;
+        }
     }
 
     EX_INLINE static void resume(job* self) noexcept {
         Promise& promise = static_cast<sender_awaiter*>(self)->promise_;
-        if constexpr (requires { promise.resume_body(); }) {
+        if constexpr (is_task_promise<Promise>) {
             promise.resume_body();
         } else {
             std::coroutine_handle<Promise>::from_promise(promise).resume();
@@ -138,14 +130,9 @@ private:
         next.resume();
     }
 
-    static std::uintptr_t address_of(const suspension_marker* marker) noexcept {
-        return reinterpret_cast<std::uintptr_t>(marker);  // NOLINT: only ever compared
-    }
-
     Promise& promise_;
-    std::uintptr_t marker_address_ = 0;
+    inline_completion inline_;
     std::exception_ptr error_;
-    EX_NO_UNIQUE_ADDRESS WayBack way_back_;
     slot<std::conditional_t<std::is_void_v<value_type>, no_data, value_type>> value_;
     connect_result_t<Sender, child_receiver> child_;
 };

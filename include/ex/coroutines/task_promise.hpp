@@ -12,7 +12,6 @@
 #include <ex/coroutines/as_awaitable.hpp>
 #include <ex/coroutines/child_task_awaiter.hpp>
 #include <ex/coroutines/frame_memory.hpp>
-#include <ex/coroutines/resume_at_home.hpp>
 #include <ex/coroutines/task_state.hpp>
 #include <ex/detail/config.hpp>
 
@@ -70,6 +69,13 @@ struct accepting_rule {
         requires(!std::is_convertible_v<Error, Declared>)
     static completion_signatures<> rewrite(set_error_t (*)(Declared));
 };
+
+/// False if a domain or the sender itself wants a say in the way back; then the real `affine` is used.
+/// Otherwise the awaiter goes home by itself, which saves storing the result twice.
+template <class Sender, class Env>
+concept takes_plain_way_back =
+    !requires { std::declval<Sender>().affine(); } && !has_await_adaptor<Sender> &&
+    among<completion_domain_t<void, Sender, forwarding_env_t<Env>>, default_domain, parallel_domain>;
 
 struct co_return_statement;
 
@@ -214,6 +220,8 @@ public:
 
     void await_ended(ending how) noexcept { this->state_->end_await(how); }
 
+    [[nodiscard]] EX_INLINE state& running_state() const noexcept { return *this->state_; }
+
     [[nodiscard]] task_env<T, Environment> get_env() const noexcept { return {this->state_}; }
 
 private:
@@ -227,7 +235,7 @@ private:
             return awaiter_for(std::forward<Sender>(sender));
         } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
                              takes_plain_way_back<Sender, task_env<T, Environment>>) {
-            return sender_awaiter<Sender, task_promise, resume_at_home>(std::forward<Sender>(sender), *this);
+            return sender_awaiter<Sender, task_promise, true>(std::forward<Sender>(sender), *this);
         } else {
             return awaiter_for(ex::affine(std::forward<Sender>(sender)));
         }

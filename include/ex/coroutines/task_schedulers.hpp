@@ -19,6 +19,9 @@ struct borrowed {
 
     static borrowed from(const Handle& handle) noexcept { return {&handle.erased_}; }
     [[nodiscard]] Handle copy() const noexcept { return Handle(*target); }
+    [[nodiscard]] bool running_in_this_thread(if_unknown guess) const noexcept {
+        return target->runs_this_thread(guess);
+    }
     operator Handle() const noexcept { return copy(); }  // NOLINT: for those who call query() themselves
 };
 
@@ -55,14 +58,17 @@ template <class Scheduler, class Env>
 class task_schedulers {
     static constexpr bool is_erased = std::is_same_v<Scheduler, task_scheduler>;
     static constexpr bool borrows_scheduler = is_erased && lends<Env, get_start_scheduler_t, task_scheduler>;
-    static constexpr bool scheduler_has_clock = names_time_scheduler<Env, get_start_scheduler_t>;
+    // An erased scheduler with no timers falls back on the process's.
+    static constexpr bool scheduler_has_clock =
+        names_time_scheduler<Env, get_start_scheduler_t> || !has_own_clock<Env>;
     static constexpr bool borrows_clock =
         scheduler_has_clock ? is_erased : lends<Env, get_time_scheduler_t, any_scheduler>;
 
 public:
     static constexpr bool nothrow =
         nothrow_from_answer<Scheduler, get_start_scheduler_t, Env> &&
-        (!has_clock<Env> || nothrow_from_answer<any_scheduler, get_time_scheduler_t, Env>);
+        (borrows_clock || (has_own_clock<Env> ? nothrow_from_answer<any_scheduler, get_time_scheduler_t, Env>
+                                              : std::is_nothrow_constructible_v<any_scheduler, Scheduler>));
 
     explicit task_schedulers(const Env& env) : scheduler_(own_scheduler(env)), clock_(own_clock(env)) {}
 
@@ -95,13 +101,13 @@ private:
         }
     }
 
-    static auto own_clock([[maybe_unused]] const Env& env) {
+    auto own_clock([[maybe_unused]] const Env& env) const {
         if constexpr (borrows_clock) {
             return no_data{};
-        } else if constexpr (has_clock<Env>) {
+        } else if constexpr (has_own_clock<Env>) {
             return any_scheduler(get_time_scheduler(env));
         } else {
-            return any_scheduler(inline_scheduler{});  // its timers fail with an error that says why
+            return any_scheduler(scheduler_);
         }
     }
 

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/way_home.hpp>
 #include <ex/core/observer.hpp>
 #include <ex/core/stored_completion.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
@@ -76,13 +77,14 @@ struct task_state : job {
     using finisher = void(task_state&, bool stopped) noexcept;
 
     template <class Surroundings, class Env>
-    EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish, const Surroundings& around,
+    EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish, Surroundings& around,
                          const Env& env)
         : job(left_unset{}),
           finish(on_finish),
           environment(around.custom),
           scheduler(around.schedulers.scheduler(env)),
           clock(around.schedulers.clock(env)),
+          way(&around.own_way),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
           stop_token(around.stop.token(get_stop_token(env))),
           frame(detail::exchange(owned, {})) {}
@@ -96,6 +98,7 @@ struct task_state : job {
           environment(parent.environment),
           scheduler(parent.scheduler),
           clock(parent.clock),
+          way(parent.way),
           stop_token(parent.stop_token),
           frame(detail::exchange(owned, {})),
           watcher(parent.watcher) {}
@@ -120,6 +123,26 @@ struct task_state : job {
     void end_await(ending how) noexcept {
         if (watcher != nullptr) [[unlikely]]
             watcher = watcher->end_await(this, how);
+    }
+
+    // These two return true if the task may go on at once. Otherwise `Next(&step)` is called on its
+    // scheduler.
+
+    template <function* Next>
+    [[nodiscard]] EX_INLINE bool go_home(job& step) noexcept {
+        return detail::runs_this_thread(scheduler) || hop(step, Next, false);
+    }
+
+    /// For the end of each await, at home.
+    template <function* Next>
+    [[nodiscard]] EX_INLINE bool end_step(job& step) noexcept {
+        return !budget.spend() || hop(step, Next, true);
+    }
+
+    [[nodiscard]] EX_COLD bool hop(job& step, function* on_arrival, bool is_at_home) noexcept {
+        if (watcher != nullptr) watcher->note_visit();
+        step.execute = on_arrival;
+        return way->hop(scheduler, step, is_at_home);
     }
 
     /// Runs the body until it suspends or ends. If it suspended, this object may be gone. If it ended, the
@@ -151,6 +174,9 @@ struct task_state : job {
     EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
     held_scheduler_t<typename options::scheduler> scheduler;
     borrowed<any_scheduler> clock;
+    way_home<typename options::scheduler>*
+        way;  // shared with child tasks, as only one of them runs at a time
+    step_budget budget;
     EX_NO_UNIQUE_ADDRESS typename options::allocator allocator;
     token_of_source_t<typename options::stop_source> stop_token;
     std::coroutine_handle<> frame;
@@ -229,6 +255,8 @@ struct task_surroundings {
     task_schedulers<typename task_options<Environment>::scheduler, std::remove_cvref_t<env_of_t<Receiver>>>
         schedulers;
     stop_token_adapter<receiver_token_t<Receiver>, typename task_options<Environment>::stop_source> stop;
+    way_home<typename task_options<Environment>::scheduler> own_way;
+    context_hold hold;
 };
 
 template <class Promise, class T, class Environment, class Receiver>
@@ -241,16 +269,30 @@ public:
 
     EX_INLINE task_operation(std::coroutine_handle<>& owned, Receiver& target)
         : surroundings(target),
-          state(owned, &complete, static_cast<const surroundings&>(*this), ex::get_env(this->receiver)) {}
+          state(owned, &complete, static_cast<surroundings&>(*this), ex::get_env(this->receiver)) {}
 
     EX_INLINE void start() & noexcept {
         this->stop.attach(detail::receiver_token(this->receiver));
         if (observer::any_made()) this->watcher = detail::observer_in(ex::get_env(this->receiver));
         this->template introduce_to<Promise>();
-        trampoline::run_as<&begin>(*this);
+        if (hold_home_and_check() || this->hop(*this, &begin, false)) trampoline::run_as<&begin>(*this);
     }
 
 private:
+    /// True if this thread is on the task's scheduler. It asks the environment's own answer, which is quicker
+    /// than the erased copy. An answer that is borrowed cannot be held, and need not be: its lender does so.
+    EX_INLINE bool hold_home_and_check() noexcept {
+        using scheduler_type = typename task_options<Environment>::scheduler;
+        if constexpr (built_from_answer<scheduler_type, get_start_scheduler_t, env_of_t<Receiver>>) {
+            const auto& outer = ex::get_env(this->receiver);
+            const auto& home = outer.query(get_start_scheduler);
+            this->hold = detail::hold_context_of(home);
+            return detail::runs_this_thread(home, {!detail::may_start_elsewhere(outer)});
+        } else {
+            this->hold = detail::hold_context_of(this->scheduler);
+            return detail::runs_this_thread(this->scheduler);
+        }
+    }
     EX_INLINE static void begin(job* started) noexcept {
         auto& self = *static_cast<task_operation*>(started);
         if (self.run_to_end()) send_result(self, false);
@@ -265,6 +307,7 @@ private:
     EX_INLINE static void send_result(task_operation& self, bool stopped) noexcept {
         self.end_await(ending::error);
         self.stop.detach();
+        self.hold.release();
         if (stopped) {
             ex::set_stopped(std::move(self.receiver));
         } else if (!self.error.empty()) {

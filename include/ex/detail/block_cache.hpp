@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <new>
 
 #include <ex/detail/config.hpp>
@@ -18,8 +19,11 @@ namespace ex::detail {
 /// nothing is kept, so that it sees every use after free.
 class EX_PROCESS_WIDE block_cache {
 public:
+    /// Of every block larger than this. A coroutine is not told what its locals need, so it gets a cache
+    /// line.
+    static constexpr std::size_t alignment = 64;
     static void* allocate(std::size_t size) {
-        if (!is_cached(size)) return ::operator new(size);
+        if (!is_cached(size)) return ::operator new(size, std::align_val_t{alignment});
         shelf& own = shelves[size_class(size)];
         if (own.top == nullptr) return allocate_slowly(size_class(size));
         ++own.room;
@@ -27,7 +31,7 @@ public:
     }
 
     EX_HOT static void deallocate(void* memory, std::size_t size) noexcept {
-        if (!is_cached(size)) return ::operator delete(memory);
+        if (!is_cached(size)) return ::operator delete(memory, std::align_val_t{alignment});
         shelf& own = shelves[size_class(size)];
         if (own.room == 0) return deallocate_slowly(memory, size_class(size));
         --own.room;
@@ -53,8 +57,10 @@ private:
     struct thread_cleanup {
         ~thread_cleanup() {
             thread_has_ended = true;
-            for (shelf& own : shelves) release(detail::exchange(own, {}).top);
-            for (block*& spare : spares) release(detail::exchange(spare, nullptr));
+            for (std::size_t index = 0; index < size_classes; ++index) {
+                release(detail::exchange(shelves[index], {}).top, index);
+                release(detail::exchange(spares[index], nullptr), index);
+            }
         }
     };
 
@@ -63,13 +69,28 @@ private:
     }
     static constexpr std::size_t size_class(std::size_t size) noexcept { return (size - 1) / granule; }
 
-    /// A margin keeps neighbours off one cache line, as they may end up with different threads. The smallest
-    /// blocks go without: with one, malloc would no longer free them from another thread without a lock.
+    /// The margin is room to align the block, which is faster than asking malloc to. The smallest blocks go
+    /// without: with one, malloc would no longer free them from another thread without a lock.
     static constexpr std::size_t block_size(std::size_t index) noexcept {
         return index == 0 ? granule : (index + 2) * granule;
     }
     static constexpr std::size_t shelf_size(std::size_t index) noexcept {
         return shelf_bytes / block_size(index);
+    }
+
+    /// The address that the memory came with is kept just before the block.
+    static void* new_block(std::size_t index) {
+        void* const memory = ::operator new(block_size(index));
+        if (index == 0) return memory;
+        const std::size_t skipped =
+            alignment - (reinterpret_cast<std::uintptr_t>(memory) % alignment);  // NOLINT
+        std::byte* const aligned = static_cast<std::byte*>(memory) + skipped;
+        ::new (static_cast<void*>(aligned - sizeof(void*))) void*(memory);
+        return aligned;
+    }
+
+    static void delete_block(void* unwanted, std::size_t index) noexcept {
+        ::operator delete(index == 0 ? unwanted : *std::launder(static_cast<void**>(unwanted) - 1));
     }
 
     /// False if it is too late in the thread's life to keep anything.
@@ -82,21 +103,20 @@ private:
     EX_COLD static void* allocate_slowly(std::size_t index) {
         block* full = detail::exchange(spares[index], nullptr);
         if (full == nullptr && may_keep_blocks()) full = take_from_depot(index);
-        if (full == nullptr) return ::operator new(block_size(index));
+        if (full == nullptr) return new_block(index);
         shelves[index] = {full->next, 1};
         return full;
     }
 
     EX_COLD static void deallocate_slowly(void* memory, std::size_t index) noexcept {
-        if (!may_keep_blocks()) return ::operator delete(memory);
+        if (!may_keep_blocks()) return delete_block(memory, index);
         const shelf fresh{make_block(memory, nullptr), shelf_size(index) - 1};
         block* full = detail::exchange(shelves[index], fresh).top;
         if (block* surplus = detail::exchange(spares[index], full)) give_to_depot(surplus, index);
     }
 
     static block* take_from_depot(std::size_t index) noexcept {
-        if (depot[index].load(std::memory_order_relaxed) == nullptr) return nullptr;
-        depot_lock.lock();
+        if (depot[index].load(std::memory_order_relaxed) == nullptr || !depot_lock.try_lock()) return nullptr;
         block* full = depot[index].load(std::memory_order_relaxed);
         if (full != nullptr) {
             depot[index].store(full->next_shelf, std::memory_order_relaxed);
@@ -107,7 +127,7 @@ private:
     }
 
     static void give_to_depot(block* full, std::size_t index) noexcept {
-        depot_lock.lock();
+        if (!depot_lock.try_lock()) return release(full, index);
         const bool has_room = shelves_in_depot[index] < depot_size;
         if (has_room) {
             ++shelves_in_depot[index];
@@ -115,7 +135,7 @@ private:
             depot[index].store(full, std::memory_order_relaxed);
         }
         depot_lock.unlock();
-        if (!has_room) release(full);
+        if (!has_room) release(full, index);
     }
 
     static block* make_block(void* memory, block* next) noexcept {
@@ -124,15 +144,16 @@ private:
         return made;
     }
 
-    static void release(block* top) noexcept {
-        while (top != nullptr) ::operator delete(detail::exchange(top, top->next));
+    static void release(block* top, std::size_t index) noexcept {
+        while (top != nullptr) delete_block(detail::exchange(top, top->next), index);
     }
 
     static inline thread_local constinit shelf shelves[size_classes]{};
     static inline thread_local constinit block* spares[size_classes]{};  // each a full shelf, or null
     static inline thread_local constinit bool thread_has_ended = false;
 
-    // The depot's atomics only allow a look without the lock; the lock does the ordering.
+    // The depot's atomics only allow a look without the lock; the lock does the ordering. Nobody waits for
+    // it, since a fork could leave it held.
     static inline spin_lock depot_lock;
     static inline atomic<block*> depot[size_classes]{};
     static inline std::size_t shelves_in_depot[size_classes]{};

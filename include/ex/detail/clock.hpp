@@ -23,6 +23,8 @@ ticks ticks_now() noexcept;  // a model checker has to repeat a run exactly, so 
 EX_HOT ticks ticks_now() noexcept { return clock::now().time_since_epoch().count(); }
 #endif
 
+EX_INLINE constexpr ticks earlier(ticks one, ticks other) noexcept { return one < other ? one : other; }
+
 inline ticks saturating_add(ticks time, ticks delay) noexcept {
     if (delay <= 0) return time;
     return time > never - delay ? never : time + delay;

@@ -85,6 +85,10 @@ template <class Exception>
 #endif
 }
 
+[[noreturn]] inline void throw_system_error(int number, const char* what) {
+    detail::throw_exception(std::system_error(number, std::generic_category(), what));
+}
+
 /// Calls `undo` at the end of the block, unless it was dismissed.
 template <class Undo>
 class [[nodiscard]] rollback {

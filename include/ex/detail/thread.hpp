@@ -13,23 +13,18 @@
 #include <pthread.h>
 
 #include <ctime>
-#include <system_error>
 
 namespace ex::detail {
 
 class thread {
 public:
-    /// Runs `Function(argument)`. Throws std::system_error if the system has no thread to give.
+    /// Runs `Function(argument)`. Returns zero, or the system's error number if it has no thread to give.
     template <auto Function, class Argument>
-    void start(Argument* argument) {
-        const int error = ::pthread_create(&handle_, nullptr, &run<Function, Argument>, argument);
-        if (error != 0) std::__throw_system_error(error);  // as std::thread does
-        started_ = true;
+    [[nodiscard]] int start(Argument* argument) noexcept {
+        return ::pthread_create(&handle_, nullptr, &run<Function, Argument>, argument);
     }
 
-    void join_if_started() const noexcept {
-        if (started_) ::pthread_join(handle_, nullptr);
-    }
+    void join() const noexcept { ::pthread_join(handle_, nullptr); }
 
 private:
     template <auto Function, class Argument>
@@ -39,7 +34,6 @@ private:
     }
 
     pthread_t handle_{};
-    bool started_ = false;
 };
 
 inline std::timespec as_timespec(ticks time) noexcept {
@@ -65,20 +59,21 @@ inline void nap(ticks length) noexcept {
 
 #else
 
+#include <cerrno>
 #include <thread>
+
+#include <ex/detail/exceptions.hpp>
 
 namespace ex::detail {
 
 class thread {
 public:
     template <auto Function, class Argument>
-    void start(Argument* argument) {
-        thread_ = std::thread(Function, argument);
+    [[nodiscard]] int start(Argument* argument) noexcept {
+        return detail::catch_exception([&] { thread_ = std::thread(Function, argument); }) ? EAGAIN : 0;
     }
 
-    void join_if_started() noexcept {
-        if (thread_.joinable()) thread_.join();
-    }
+    void join() noexcept { thread_.join(); }
 
 private:
     std::thread thread_;

@@ -1,74 +1,129 @@
-// Keeps the stack flat when work starts more work inline, as nested tasks and loops of senders do.
+// Keeps the stack flat when work starts more work inline, as nested tasks and chains of futures do.
 // Symmetric transfer would do that only in optimised builds, and only for coroutines.
+//
+// On a deep stack a step is not called but deferred, to a loop further up. The order of events stays what it
+// would have been, for three reasons. The loop runs steps depth-first. An algorithm that has more to do after
+// a step defers that too. And a call that returns to the user's code is a boundary, which no step crosses.
 #pragma once
+
+#include <cstddef>
 
 #include <ex/detail/config.hpp>
 #include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
+#include <ex/detail/thread_state.hpp>
 
 namespace ex::detail {
 
-class EX_PROCESS_WIDE trampoline {
+/// What the step that is running has deferred, in order.
+struct deferred_steps : intrusive_list<job> {};
+
+class trampoline {
 public:
-    /// Runs `work` on this thread: at once, or if the stack is deep, as soon as the current job returns.
-    static void run(job& work) noexcept { run_as<&run_directly>(work, work.execute); }
+    /// How many steps may nest on the stack, and how many boundaries of each kind.
+    static constexpr int limit = 64;
+
+    /// Runs `step` on this thread: at once, or if the stack is deep, as soon as the current step returns.
+    static void run(job& step) noexcept { run_as<&run_directly>(step, step.execute); }
 
     /// The same with the job's function named, so that it can be inlined.
     template <job::function* Execute>
-    EX_INLINE static void run_as(job& work, job::function* if_deferred = Execute) noexcept {
-        if (is_deep()) return run_deep(work, if_deferred);
+    EX_INLINE static void run_as(job& step, job::function* if_deferred = Execute) noexcept {
+        if (is_deep()) return defer(step, if_deferred);
         const level deeper;
-        Execute(&work);
+        Execute(&step);
     }
 
-    /// For a caller that wants a result from its work: unless is_deep(), it may hold a level and call it.
-    [[nodiscard]] EX_INLINE static bool is_deep() noexcept { return depth >= depth_limit; }
+    /// While this is false, a call returns only when all the steps that it began have run.
+    [[nodiscard]] EX_INLINE static bool is_deep() noexcept { return per_thread.depth >= limit; }
 
+    /// For a caller that wants a result from its step: unless is_deep(), it may hold a level and call it.
     class level {
     public:
-        EX_INLINE level() noexcept { ++depth; }
+        EX_INLINE level() noexcept { ++per_thread.depth; }
         level(level&&) = delete;
-        EX_INLINE ~level() { depth = outer_depth_; }
+        EX_INLINE ~level() { per_thread.depth = outer_depth_; }
 
     private:
-        int outer_depth_ = depth;
+        int outer_depth_ = per_thread.depth;
     };
 
-    /// Held by a thread that is about to block. Its current job will not return for a while, so nothing
-    /// may be left waiting for that.
-    class blocking_section {
+    /// Steps that begin while this lives have run by its end, and those from before it do not run meanwhile.
+    class boundary {
     public:
-        EX_INLINE blocking_section() noexcept : outer_depth_(detail::exchange(depth, 0)) {
-            if (!deferred.empty()) run_deferred();
-        }
-        blocking_section(blocking_section&&) = delete;
-        EX_INLINE ~blocking_section() { depth = outer_depth_; }
+        EX_INLINE boundary() noexcept { per_thread.deferred = nullptr; }
+        boundary(boundary&&) = delete;
+        EX_INLINE ~boundary() { per_thread.deferred = outer_; }
 
     private:
-        int outer_depth_;
+        deferred_steps* outer_ = per_thread.deferred;
     };
+
+    /// A boundary for a kind of call that can nest without end. Past the limit it lets steps through.
+    template <int thread_state::* Nesting>
+    class limited_boundary {
+    public:
+        EX_INLINE limited_boundary() noexcept {
+            if (++(per_thread.*Nesting) <= limit) per_thread.deferred = nullptr;
+        }
+        limited_boundary(limited_boundary&&) = delete;
+        EX_INLINE ~limited_boundary() {
+            --(per_thread.*Nesting);
+            per_thread.deferred = outer_;
+        }
+
+    private:
+        deferred_steps* outer_ = per_thread.deferred;
+    };
+
+    using spawn_boundary = limited_boundary<&thread_state::nested_spawns>;
+
+    /// For a call that lets other work go on, as a stop request or the release of a permit does.
+    using wake_boundary = limited_boundary<&thread_state::nested_wakes>;
 
 private:
-    static void run_directly(job* work) noexcept { work->run(); }
+    static void run_directly(job* step) noexcept { step->run(); }
 
-    /// The first job beyond the limit becomes a loop that runs all the later ones.
-    EX_COLD static void run_deep(job& work, job::function* execute) noexcept {
-        work.execute = execute;
-        deferred.push_back(&work);
-        if (depth > depth_limit) return;
-        ++depth;
-        while (job* next = deferred.pop_front()) next->run();
-        --depth;
+    /// The first step beyond the limit becomes the loop that runs all the later ones.
+    EX_COLD static void defer(job& step, job::function* execute) noexcept {
+        step.execute = execute;
+        if (per_thread.deferred != nullptr) return per_thread.deferred->push_back(&step);
+
+        deferred_steps newest;
+        intrusive_list<job> older;
+        per_thread.deferred = &newest;
+        for (job* next = &step; next != nullptr; next = older.pop_front()) {
+            next->run();
+            while (job* last = newest.pop_back()) older.push_front(last);
+        }
+        per_thread.deferred = nullptr;
+    }
+};
+
+/// A base for an operation with several children, for when the stack is deep. A child's start may then be
+/// deferred, and the next child must not get ahead of it. `Operation` has child_count() and start_child().
+template <class Operation>
+class stepwise_start : job {
+protected:
+    EX_INLINE stepwise_start() noexcept : job(left_unset{}) {}  // NOLINT: uninitialised until it is needed
+
+    EX_COLD void start_stepwise() noexcept {
+        execute = &start_next;
+        next_child_ = 0;
+        trampoline::run(*this);
     }
 
-    EX_COLD static void run_deferred() noexcept {
-        while (job* next = deferred.pop_front()) run(*next);
+private:
+    static void start_next(job* base) noexcept {
+        auto& self = *static_cast<stepwise_start*>(base);
+        auto& operation = static_cast<Operation&>(self);
+        const bool is_last = self.next_child_ + 1 == operation.child_count();
+        operation.start_child(self.next_child_++);
+        if (!is_last) trampoline::run(self);
     }
 
-    static constexpr int depth_limit = 64;
-    static inline thread_local constinit int depth = 0;
-    static inline thread_local constinit intrusive_list<job> deferred{};
+    std::size_t next_child_;
 };
 
 }  // namespace ex::detail

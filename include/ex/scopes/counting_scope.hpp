@@ -14,6 +14,7 @@
 #include <ex/scopes/also_stopped_by.hpp>
 #include <ex/scopes/join.hpp>
 #include <ex/scopes/scope_counter.hpp>
+#include <ex/scopes/wait.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 
 namespace ex {
@@ -47,6 +48,9 @@ public:
 
     /// A sender that completes when no work is left. Work may still be added until then, but not after.
     detail::join_sender join() noexcept { return {{}, &counter_}; }
+
+    /// A sender that completes when no work is left, and leaves the scope open. Beyond the standard.
+    detail::wait_sender wait() noexcept { return {{}, {}, &counter_}; }
 
 private:
     detail::scope_counter counter_;
@@ -82,6 +86,9 @@ public:
 
     /// A sender that completes when no work is left. Work may still be added until then, but not after.
     detail::join_sender join() noexcept { return {{}, &counter_}; }
+
+    /// A sender that completes when no work is left, and leaves the scope open. Beyond the standard.
+    detail::wait_sender wait() noexcept { return {{}, {}, &counter_}; }
 
     /// Asks all work, present and future, to stop. It neither closes nor joins.
     void request_stop() noexcept { stop_.request_stop(); }

@@ -1,11 +1,11 @@
 // The sender that a scope's join() returns.
 #pragma once
 
-#include <memory>
 #include <tuple>
 #include <utility>
 
 #include <ex/algorithms/hop.hpp>
+#include <ex/core/context_hold.hpp>
 #include <ex/core/receiver_ref.hpp>
 #include <ex/scopes/scope_counter.hpp>
 
@@ -21,6 +21,7 @@ namespace detail {
 template <class Receiver>
 class join_operation : job {
     using scheduler_type = start_scheduler_t<env_of_t<Receiver>>;
+    using arrival = hop_receiver<join_operation, child_env_t<Receiver>>;
 
 public:
     using operation_state_concept = operation_state_tag;
@@ -29,20 +30,31 @@ public:
         : job(&hop_home),
           counter_(counter),
           receiver_(std::move(receiver)),
-          hop_(ex::connect(ex::schedule(get_start_scheduler(ex::get_env(receiver_))),
-                           child_receiver_ref<Receiver>{{std::addressof(receiver_)}})) {}
+          hop_(ex::connect(ex::schedule(get_start_scheduler(ex::get_env(receiver_))), arrival{this})) {}
 
     void start() & noexcept {
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
-        if (counter_->join(*this)) ex::set_value(std::move(receiver_));
+        hold_ = detail::hold_context_of(get_start_scheduler(ex::get_env(receiver_)));
+        if (counter_->join(*this)) arrived();
     }
 
 private:
+    friend arrival;
+
+    void arrived() noexcept { ex::set_value(release_receiver()); }
+    child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
+
+    Receiver&& release_receiver() noexcept {
+        hold_.release();
+        return std::move(receiver_);
+    }
+
     static void hop_home(job* self) noexcept { ex::start(static_cast<join_operation*>(self)->hop_); }
 
     scope_counter* counter_;
     Receiver receiver_;
-    connect_result_t<schedule_result_t<scheduler_type>, child_receiver_ref<Receiver>> hop_;
+    context_hold hold_;
+    connect_result_t<schedule_result_t<scheduler_type>, arrival> hop_;
 };
 
 struct scope_join_t {};

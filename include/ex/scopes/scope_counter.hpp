@@ -1,4 +1,4 @@
-// The count of work in a scope, and the joins that wait for it to reach zero.
+// The count of work in a scope, and the calls of join and wait that wait for it to reach zero.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,10 @@
 #include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
+#include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/detail/trampoline.hpp>
+#include <ex/waiting/waiting_line.hpp>
 
 namespace ex::detail {
 
@@ -18,7 +21,8 @@ class scope_counter {
     static constexpr std::size_t closed = 2;
     static constexpr std::size_t joining = 4;
     static constexpr std::size_t joined = 8;
-    static constexpr std::size_t one = 16;
+    static constexpr std::size_t watched = 16;  // there may be a call in `line`
+    static constexpr std::size_t one = 32;
 
 public:
     /// Half of what would fit, because joins borrow from the count too.
@@ -44,13 +48,18 @@ public:
 
     /// Each piece of work releases its effects here, and whoever ends the join acquires them all.
     void release() noexcept {
-        if (has_ended(state_.fetch_sub(one, std::memory_order_acq_rel) - one)) wake_joins();
+        std::size_t state = state_.load(std::memory_order_relaxed);
+        do {
+            if ((state & watched) != 0 && state / one == 1) return serve_line_and_release();
+        } while (!state_.compare_exchange_weak(state, state - one, std::memory_order_acq_rel,
+                                               std::memory_order_relaxed));
+        if (has_ended(state - one)) wake_joins();
     }
 
     void close() noexcept { state_.fetch_or(closed, std::memory_order_relaxed); }
 
-    /// Returns true if there is nothing to wait for. Otherwise `waiter` is run when the count reaches zero.
-    [[nodiscard]] bool join(job& waiter) noexcept {
+    /// Returns true if there is nothing to wait for. Otherwise `joiner` is run when the count reaches zero.
+    [[nodiscard]] bool join(job& joiner) noexcept {
         std::size_t state = state_.load(std::memory_order_acquire);
         for (backoff waiting; (state & joined) == 0;) {
             if (has_ended(state)) {
@@ -63,7 +72,7 @@ public:
             } else if (state_.compare_exchange_weak(state, (state + one) | joining,
                                                     std::memory_order_acquire)) {
                 // The count just taken keeps the join from ending before the waiter is on the list.
-                waiter.next = waiters_.exchange(&waiter, std::memory_order_relaxed);
+                joiner.next = waiters_.exchange(&joiner, std::memory_order_relaxed);
                 release();
                 return false;
             }
@@ -71,9 +80,31 @@ public:
         return true;
     }
 
+    /// Under the lock. If it returns false, the caller must join the line.
+    [[nodiscard]] bool is_empty_or_watch() noexcept {
+        return state_.fetch_or(watched, std::memory_order_acquire) < one;
+    }
+
+    spin_lock lock;
+    waiting_line line;
+
 private:
     static constexpr bool has_ended(std::size_t state) noexcept {
         return state < one && (state & joining) != 0;
+    }
+
+    /// The line is served while the last piece of work still counts, as afterwards the scope may be gone.
+    EX_COLD void serve_line_and_release() noexcept {
+        served_waiters served;
+        lock.lock();
+        std::size_t state = state_.load(std::memory_order_relaxed);
+        while (state / one == 1 &&
+               !state_.compare_exchange_weak(state, state & ~watched, std::memory_order_acquire)) {
+        }
+        while (state / one == 1 && !line.empty()) served.add(*line.pop_front());
+        lock.unlock();
+        release();
+        served.wake();
     }
 
     void wake_joins() noexcept {
@@ -81,7 +112,8 @@ private:
         waiters.append_stack(waiters_.load(std::memory_order_relaxed));
         // The last use of this object. The release pairs with the acquire of a later join.
         state_.fetch_or(joined, std::memory_order_release);
-        while (job* waiter = waiters.pop_front()) waiter->run();
+        const trampoline::wake_boundary boundary;
+        while (job* each = waiters.pop_front()) each->run();
     }
 
     atomic<std::size_t> state_{0};

@@ -24,12 +24,15 @@ struct nobody_would_get_these_values_so_consume_them_with_then_or_use_spawn_futu
 namespace detail {
 
 template <class Sender, class Association, class Env>
-struct spawn_state {
+struct spawn_state : job {
     using child_receiver = reporting_receiver<spawn_state, joined_env_t<Env, env<>>>;
 
     spawn_state(Sender&& sender, Env& given)
-        : environment(std::move(given)),
+        : job(left_unset{}),
+          environment(std::move(given)),
           child(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
+
+    static void start_child(job* self) noexcept { ex::start(static_cast<spawn_state*>(self)->child); }
 
     joined_env_t<Env, env<>> env_for_child() const noexcept { return detail::join_env(environment, env<>{}); }
 
@@ -76,7 +79,7 @@ struct spawn_t : detail::spawning_algorithm<spawn_t> {
         spawned->association = token.try_associate();
         if (!spawned->association) return;
         unless_started.dismiss();
-        ex::start(spawned->child);
+        detail::start_spawned(*spawned);
     }
 };
 inline constexpr spawn_t spawn{};

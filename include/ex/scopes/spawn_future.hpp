@@ -32,27 +32,22 @@ public:
     explicit future_state(void (*destroy)(future_state*) noexcept) noexcept : destroy_(destroy) {}
 
     [[nodiscard]] inplace_stop_token stop_token() const noexcept { return stop_.get_token(); }
-    void request_stop() noexcept { stop_.request_stop(); }
+    [[nodiscard]] inplace_stop_source& stop_source() noexcept { return stop_; }
 
-    // Of the three events below, the one that comes after `waiting`, or is `waiting` and comes after
-    // another, wakes the consumer. Release and acquire on `events_` hand over the result and the consumer.
+    // Of the three events (`completed`, `waiting` and `cancelled`), the one that comes after `waiting`, or is
+    // `waiting` and comes after another, wakes the consumer. Release and acquire on `events_` hand over the
+    // result and the consumer.
 
     template <class Channel, class... Args>
     void complete(Channel channel, Args&&... args) noexcept {
         result_.store(channel, std::forward<Args>(args)...);
-        if (events_.fetch_or(completed, std::memory_order_acq_rel) == waiting) consumer_->run();
+        if (events_.fetch_or(completed, std::memory_order_acq_rel) == waiting) trampoline::run(*consumer_);
         release();
     }
 
     void wait(job& consumer) noexcept {
         consumer_ = &consumer;
-        if (events_.fetch_or(waiting, std::memory_order_acq_rel) != 0) consumer.run();
-    }
-
-    void cancel() noexcept {
-        const unsigned before = events_.fetch_or(cancelled, std::memory_order_acq_rel);
-        if ((before & completed) == 0) request_stop();
-        if (before == waiting) consumer_->run();
+        if (events_.fetch_or(waiting, std::memory_order_acq_rel) != 0) trampoline::run(consumer);
     }
 
     /// Sends the result if it is there, and otherwise stopped. Gives up the future's share.
@@ -75,11 +70,22 @@ private:
     static constexpr unsigned waiting = 2;
     static constexpr unsigned cancelled = 4;
 
+    struct cancel {
+        future_state* self;
+        void operator()() const noexcept {
+            if (self->events_.fetch_or(cancelled, std::memory_order_acq_rel) == waiting) {
+                trampoline::run(*self->consumer_);
+            }
+        }
+    };
+
     void (*destroy_)(future_state*) noexcept;
     atomic<unsigned> events_{0};
     atomic<unsigned> shares_{2};
     job* consumer_ = nullptr;
     inplace_stop_source stop_;
+    // The first callback to be added is the last to run, so the work has heard before the consumer leaves.
+    inplace_stop_callback<cancel> on_stop_{stop_.get_token(), cancel{this}};
     stored_completion<Signatures> result_;
 };
 
@@ -95,7 +101,7 @@ public:
     }
     ~future_handle() {
         if (state_ == nullptr) return;
-        state_->request_stop();
+        state_->stop_source().request_stop();
         state_->release();
     }
 
@@ -115,16 +121,11 @@ public:
         : job(&deliver), handle_(std::move(handle)), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
-        listener_.emplace(detail::receiver_token(receiver_), cancel{handle_.get()});
+        listener_.emplace(detail::receiver_token(receiver_), forward_request{&handle_.get()->stop_source()});
         handle_.get()->wait(*this);
     }
 
 private:
-    struct cancel {
-        future_state<Signatures>* state;
-        void operator()() const noexcept { state->cancel(); }
-    };
-
     static void deliver(job* woken) noexcept {
         auto& self = *static_cast<future_operation*>(woken);
         self.listener_.reset();
@@ -133,7 +134,7 @@ private:
 
     future_handle<Signatures> handle_;
     Receiver receiver_;
-    stop_listener<receiver_token_t<Receiver>, cancel> listener_;
+    stop_listener<receiver_token_t<Receiver>, forward_request> listener_;
 };
 
 template <class Signatures, class Tag = spawn_future_t>
@@ -170,13 +171,16 @@ using future_signatures_t =
 
 template <class Sender, class Association, class Env,
           class Shared = future_state<future_signatures_t<Sender, Env>>>
-struct future_work : Shared {
+struct future_work : job, Shared {
     using child_receiver = reporting_receiver<future_work, future_env_t<Env>>;
 
     future_work(Sender&& sender, Env& given)
-        : Shared([](Shared* self) noexcept { detail::destroy_spawned(static_cast<future_work*>(self)); }),
+        : job(left_unset{}),
+          Shared([](Shared* self) noexcept { detail::destroy_spawned(static_cast<future_work*>(self)); }),
           environment(std::move(given)),
           child(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
+
+    static void start_child(job* self) noexcept { ex::start(static_cast<future_work*>(self)->child); }
 
     future_env_t<Env> env_for_child() const noexcept {
         return {{{}, detail::either_token(this->stop_token(), get_stop_token(environment))}, environment};
@@ -213,7 +217,7 @@ struct spawn_future_t : detail::spawning_algorithm<spawn_future_t> {
         work->association = token.try_associate();
         on_failure.dismiss();
         if (work->association) {
-            ex::start(work->child);
+            detail::start_spawned(*work);
         } else {
             work->complete(set_stopped);
         }

@@ -9,6 +9,7 @@
 #include <ex/core/receiver_ref.hpp>
 #include <ex/detail/allocated.hpp>
 #include <ex/detail/block_cache.hpp>
+#include <ex/detail/trampoline.hpp>
 #include <ex/scopes/scope_concepts.hpp>
 
 namespace ex {
@@ -38,6 +39,14 @@ auto spawn_allocator([[maybe_unused]] const Env& env) noexcept {
     } else {
         return recycling_allocator<std::byte>();
     }
+}
+
+/// Starts spawned work before it returns. Only spawns that are nested past the trampoline's limit are
+/// deferred.
+template <class State>
+void start_spawned(State& state) noexcept {
+    const trampoline::spawn_boundary boundary;
+    trampoline::run_as<&State::start_child>(state);
 }
 
 /// Destroys a spawned operation. Its association goes last: after that the scope may be gone, and with it

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <ex/detail/sync.hpp>
+#include <ex/stop/inplace_stop_token.hpp>
 #include <ex/stop/stop_token.hpp>
 
 namespace ex::detail {
@@ -29,8 +30,9 @@ struct either_stop_token {
         struct call_once {
             callback_type* self;
             // Relaxed: this only picks one caller. Each token does its own ordering.
-            void operator()() const noexcept {
-                if (!self->called_.exchange(true, std::memory_order_relaxed)) std::move(self->callback_)();
+            relayed_request operator()() const noexcept {
+                if (self->called_.exchange(true, std::memory_order_relaxed)) return relayed_request();
+                return detail::call_stop_callback(self->callback_);
             }
         };
 

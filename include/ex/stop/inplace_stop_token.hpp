@@ -5,24 +5,58 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
-#include <ex/detail/job.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/detail/trampoline.hpp>
 #include <ex/stop/stop_token.hpp>
 
 namespace ex {
 
 class inplace_stop_source;
-
 template <class Callback>
 class inplace_stop_callback;
 
 namespace detail {
+
 template <class OuterToken>
 class stop_relay;
+template <class Token>
+struct token_deadline;
+
+/// What a stop callback returns to pass the request on to another source. An inplace_stop_source takes it
+/// over, so that a chain of any length is a loop. If nobody does, the destructor makes the request.
+class relayed_request {
+public:
+    explicit relayed_request(inplace_stop_source* target = nullptr) noexcept : target_(target) {}
+    relayed_request(relayed_request&&) = delete;
+    ~relayed_request();
+
+    inplace_stop_source* take_over() noexcept { return detail::exchange(target_, nullptr); }
+
+private:
+    inplace_stop_source* target_;
+};
+
+template <class Callback>
+relayed_request call_stop_callback(Callback& callback) noexcept {
+    if constexpr (std::is_same_v<decltype(std::move(callback)()), relayed_request>) {
+        return std::move(callback)();
+    } else {
+        std::move(callback)();
+        return relayed_request();
+    }
+}
+
+struct stop_callback_node {
+    relayed_request (*call)(stop_callback_node*) noexcept;
+    stop_callback_node* next = nullptr;
+    stop_callback_node* previous = nullptr;
+};
+
 }  // namespace detail
 
 /// Refers to an inplace_stop_source, which must outlive its use. A default token refers to none.
@@ -40,6 +74,7 @@ public:
 
 private:
     friend inplace_stop_source;
+    friend detail::token_deadline<inplace_stop_token>;
     template <class Callback>
     friend class inplace_stop_callback;
 
@@ -58,28 +93,16 @@ public:
     [[nodiscard]] constexpr inplace_stop_token get_token() const noexcept { return inplace_stop_token(this); }
     static constexpr bool stop_possible() noexcept { return true; }
 
-    // Acquire pairs with the release in request_stop().
-    [[nodiscard]] bool stop_requested() const noexcept { return requested_.load(std::memory_order_acquire); }
+    [[nodiscard]] bool stop_requested() const noexcept {
+        return is_known_to_stop() || (deadline_ != detail::never && notice_deadline());
+    }
 
     /// Runs the callbacks on this thread. Only the first call does so, and only it returns true.
     bool request_stop() noexcept {
-        lock_.lock();
-        if (requested_.load(std::memory_order_relaxed)) {
-            lock_.unlock();
-            return false;
-        }
         request current;
-        request_ = &current;
-        requested_.store(true, std::memory_order_release);
-        while (detail::job* callback = callbacks_.pop_back()) {
-            current.running = callback;
-            lock_.unlock();
-            callback->run();
-            if (current.source_is_gone) return true;
-            lock_.lock();
-        }
-        request_ = nullptr;
-        lock_.unlock();
+        if (!begin(current)) return false;
+        const detail::trampoline::wake_boundary boundary;
+        while (inplace_stop_source* deepest = current.path.front()) deepest->run_next_callback(current);
         return true;
     }
 
@@ -88,18 +111,64 @@ private:
     friend class inplace_stop_callback;
     template <class OuterToken>
     friend class detail::stop_relay;
+    friend detail::token_deadline<inplace_stop_token>;
+    friend detail::intrusive_list<inplace_stop_source>;
+
+    using node = detail::stop_callback_node;
+
+    /// A source is `expired` once someone has seen its deadline pass. That runs no callback, since whoever
+    /// looked may hold a lock: the request still follows, from the timer.
+    enum class status : unsigned char { open, expired, requested };
 
     /// A call of request_stop() in progress. It lives on that call's stack.
     struct request {
         detail::thread_id thread = detail::current_thread();
-        const detail::job* running = nullptr;
-        bool source_is_gone = false;
+        detail::intrusive_list<inplace_stop_source> path;  // the sources that it is in, the deepest first
     };
 
+    // Acquire pairs with the release in begin().
+    [[nodiscard]] EX_INLINE bool is_known_to_stop() const noexcept {
+        return status_.load(std::memory_order_acquire) != status::open;
+    }
+
+    bool notice_deadline() const noexcept {
+        if (detail::ticks_now() < deadline_) return false;
+        status expected = status::open;
+        status_.compare_exchange_strong(expected, status::expired, std::memory_order_acquire);
+        return true;
+    }
+
     /// False if stop has been requested already.
-    EX_HOT bool try_add(detail::job* callback) const noexcept {
+    bool begin(request& current) noexcept {
         lock_.lock();
-        const bool in_time = !requested_.load(std::memory_order_relaxed);
+        const bool is_first = status_.load(std::memory_order_relaxed) != status::requested;
+        if (is_first) {
+            request_ = &current;
+            current.path.push_front(this);
+            status_.store(status::requested, std::memory_order_release);
+        }
+        lock_.unlock();
+        return is_first;
+    }
+
+    void run_next_callback(request& current) noexcept {
+        lock_.lock();
+        node* callback = callbacks_.pop_back();
+        running_ = callback;
+        if (callback == nullptr) end_request();
+        lock_.unlock();
+        if (callback == nullptr) return;
+        // The callback may destroy this source. If it is a relay, it counts as running until the request is
+        // back here, which keeps the source that it names alive.
+        if (inplace_stop_source* inner = callback->call(callback).take_over()) inner->begin(current);
+    }
+
+    void end_request() noexcept { detail::exchange(request_, nullptr)->path.remove(this); }
+
+    /// False if stop has been requested already.
+    EX_HOT bool try_add(node* callback) const noexcept {
+        lock_.lock();
+        const bool in_time = !is_known_to_stop();
         if (in_time) callbacks_.push_back(callback);
         lock_.unlock();
         return in_time;
@@ -112,7 +181,7 @@ private:
         return any;
     }
 
-    EX_HOT void remove(detail::job* callback) const noexcept {
+    EX_HOT void remove(node* callback) const noexcept {
         lock_.lock();
         if (callbacks_.contains(callback)) {
             callbacks_.remove(callback);
@@ -122,22 +191,22 @@ private:
         lock_.unlock();
     }
 
-    EX_COLD void wait_if_running(const detail::job* callback) const noexcept {
+    EX_COLD void wait_if_running(const node* callback) const noexcept {
         detail::backoff waiting;
-        while (requested_elsewhere() && request_->running == callback) pause_unlocked(waiting);
+        while (requested_elsewhere() && running_ == callback) pause_unlocked(waiting);
     }
 
     /// After this, no request_stop() that has begun touches the source again. One on another thread is
-    /// waited for; one further up this thread's stack is told to leave.
+    /// waited for; one further up this thread's stack forgets the source.
     EX_HOT void settle() noexcept {
-        if (stop_requested()) dismiss_request();
+        if (is_known_to_stop()) dismiss_request();
     }
 
     EX_COLD void dismiss_request() noexcept {
         lock_.lock();
         detail::backoff waiting;
         while (requested_elsewhere()) pause_unlocked(waiting);
-        if (request_ != nullptr) detail::exchange(request_, nullptr)->source_is_gone = true;
+        if (request_ != nullptr) end_request();
         lock_.unlock();
     }
 
@@ -151,20 +220,28 @@ private:
         lock_.lock();
     }
 
-    detail::atomic<bool> requested_{false};
-    mutable detail::spin_lock lock_;  // guards the two members below
-    mutable detail::intrusive_list<detail::job> callbacks_;
+    mutable detail::atomic<status> status_{status::open};
+    mutable detail::spin_lock lock_;  // guards the next three members
+    mutable detail::intrusive_list<node> callbacks_;
     request* request_ = nullptr;
+    const node* running_ = nullptr;
+    inplace_stop_source* next = nullptr;  // in the request's path, which only that thread touches
+    inplace_stop_source* previous = nullptr;
+    detail::ticks deadline_ = detail::never;  // of the earliest timeout above; set before a token is polled
 };
 
 inline bool inplace_stop_token::stop_requested() const noexcept {
     return source_ != nullptr && source_->stop_requested();
 }
 
+inline detail::relayed_request::~relayed_request() {
+    if (target_ != nullptr) target_->request_stop();
+}
+
 /// Calls `Callback` once when stop is requested: in the constructor, if it has been already. The
 /// destructor waits for a call in progress on another thread. The callback may destroy this object.
 template <class Callback>
-class inplace_stop_callback : detail::job {
+class inplace_stop_callback : detail::stop_callback_node {
 public:
     using callback_type = Callback;
 
@@ -172,13 +249,14 @@ public:
         requires std::is_constructible_v<Callback, Initializer>
     EX_HOT explicit inplace_stop_callback(inplace_stop_token token, Initializer&& initializer) noexcept(
         std::is_nothrow_constructible_v<Callback, Initializer>)
-        : job(&call), callback_(std::forward<Initializer>(initializer)), source_(token.source_) {
+        : stop_callback_node{&run},
+          callback_(std::forward<Initializer>(initializer)),
+          source_(token.source_) {
         if (source_ != nullptr && !source_->try_add(this)) {
             source_ = nullptr;
-            call(this);
+            run(this);
         }
     }
-
     inplace_stop_callback(inplace_stop_callback&&) = delete;
 
     EX_HOT ~inplace_stop_callback() {
@@ -186,8 +264,8 @@ public:
     }
 
 private:
-    static void call(job* self) noexcept {
-        std::move(static_cast<inplace_stop_callback*>(self)->callback_)();
+    static detail::relayed_request run(stop_callback_node* self) noexcept {
+        return detail::call_stop_callback(static_cast<inplace_stop_callback*>(self)->callback_);
     }
 
     Callback callback_;

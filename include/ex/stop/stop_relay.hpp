@@ -8,6 +8,7 @@
 #include <ex/detail/slot.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 #include <ex/stop/stop_token.hpp>
+#include <ex/stop/token_deadline.hpp>
 
 namespace ex::detail {
 
@@ -15,14 +16,22 @@ namespace ex::detail {
 template <class Token, class Callback>
 using stop_listener = slot<stop_callback_for_t<Token, Callback>>;
 
-/// An operation's own stop source, which also hears the requests of an outer token.
+/// The stop callback that passes a request on to a source.
+struct forward_request {
+    inplace_stop_source* source;
+    relayed_request operator()() const noexcept { return relayed_request(source); }
+};
+
+/// An operation's own stop source, which also hears the requests of an outer token and has its deadline.
 ///
 /// A relayed request can finish the last child, and the receiver may then free the operation while
 /// request_stop() is still on the stack. detach() makes that safe, so call it before completing.
 template <class OuterToken>
 class stop_relay {
 public:
-    EX_INLINE void attach(const OuterToken& outer) noexcept {
+    /// Whoever gives a `deadline` of their own must also request stop when it has come.
+    EX_INLINE void attach(const OuterToken& outer, ticks deadline = never) noexcept {
+        source_.deadline_ = detail::earlier(deadline, detail::deadline_of(outer));
         if (outer.stop_possible()) listener_.emplace(outer, forward_request{&source_});
     }
 
@@ -37,11 +46,6 @@ public:
     [[nodiscard]] bool has_callbacks() const noexcept { return source_.has_callbacks(); }
 
 private:
-    struct forward_request {
-        inplace_stop_source* source;
-        void operator()() const noexcept { source->request_stop(); }
-    };
-
     inplace_stop_source source_;
     stop_listener<OuterToken, forward_request> listener_;
 };

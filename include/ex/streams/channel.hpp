@@ -17,7 +17,7 @@
 #include <utility>
 
 #include <ex/streams/stream.hpp>
-#include <ex/streams/waiting_sender.hpp>
+#include <ex/waiting/waiting_sender.hpp>
 
 namespace ex {
 
@@ -31,65 +31,18 @@ namespace detail {
 struct channel_send_t {};
 struct channel_next_t {};
 
-/// A ring of items, and the two lines. All but the constructor and destructor need the lock.
 template <class Item>
-struct channel_state {
-    explicit channel_state(std::size_t wanted)
-        : capacity(wanted), slots(wanted == 0 ? 1 : wanted), ring(std::allocator<Item>().allocate(slots)) {}
-    channel_state(channel_state&&) = delete;
+struct channel_state;
 
-    ~channel_state() {
-        if (readers.is_in_use() || writers.is_in_use()) {
-            detail::terminate_because("a channel was destroyed while a call was waiting on it");
-        }
-        while (size != 0) drop_first();
-        std::allocator<Item>().deallocate(ring, slots);
-    }
-
-    /// With no capacity there is room only for an item that a reader is waiting for.
-    [[nodiscard]] bool has_room() const noexcept {
-        return size + writers.promises < slots && (capacity != 0 || !readers.empty());
-    }
-    [[nodiscard]] bool has_item() const noexcept { return size > readers.promises; }
-
-    /// Not while an item is only promised: it may yet be left to another reader.
-    [[nodiscard]] bool has_ended() const noexcept { return closed && size == 0; }
-
-    void serve(woken_waiters& woken) noexcept {
-        while (!readers.empty() && (has_item() || has_ended())) readers.promise_first(woken);
-        while (!writers.empty() && (has_room() || closed)) writers.promise_first(woken);
-    }
-
-    void append(Item& item) {
-        const std::size_t end = first + size;
-        ::new (static_cast<void*>(ring + (end < slots ? end : end - slots))) Item(static_cast<Item&&>(item));
-        ++size;
-    }
-
-    void drop_first() noexcept {
-        ring[first].~Item();
-        if (++first == slots) first = 0;
-        --size;
-    }
-
-    spin_lock lock;
-    bool closed = false;
-    std::size_t capacity;
-    std::size_t slots;
-    Item* ring;
-    std::size_t first = 0;
-    std::size_t size = 0;
-    waiting_line readers;
-    waiting_line writers;
-};
-
-/// Moves an item in or out. If that throws, the channel is as it was and the call fails.
+/// A call that moves an item in or out. If that throws, the channel is as it was and the call fails.
 template <class Item>
-struct item_mover {
+struct channel_call : waiter {
     static constexpr bool nothrow = nothrow_storable<Item>;
 
+    explicit channel_call(channel_state<Item>* channel) noexcept : owner(channel) {}
+
     template <class Move>
-    void guard(Move move) noexcept {
+    EX_INLINE void guard(Move move) noexcept {
         if constexpr (nothrow) {
             move();
         } else {
@@ -105,28 +58,31 @@ struct item_mover {
         return false;
     }
 
+    channel_state<Item>* owner;
     EX_NO_UNIQUE_ADDRESS std::conditional_t<nothrow, no_data, std::exception_ptr> error;
 };
 
 template <class Item>
-struct send_request : item_mover<Item> {
+struct send_arguments {
+    channel_state<Item>* owner;
+    Item item;
+};
+
+template <class Item>
+struct send_request : channel_call<Item> {
     using signatures =
         merge_t<completion_signatures<set_value_t(), set_error_t(channel_closed_error), set_stopped_t()>,
                 exception_unless<nothrow_storable<Item>>>;
 
-    channel_state<Item>* owner;
+    template <decays_to<send_arguments<Item>> Arguments>
+    explicit send_request(Arguments&& arguments)
+        : channel_call<Item>(arguments.owner), item(static_cast<Arguments&&>(arguments).item) {}
+
     Item item;
     bool refused = false;
 
-    waiting_line& line() const noexcept { return owner->writers; }
-
-    bool attempt() noexcept {
-        refused = owner->closed;
-        if (refused) return true;
-        if (!owner->has_room()) return false;
-        this->guard([this] { owner->append(item); });
-        return true;
-    }
+    waiting_line& line() const noexcept { return this->owner->writers; }
+    bool attempt(served_waiters& others) noexcept { return this->owner->try_send(*this, others); }
 
     [[nodiscard]] bool succeeded() const noexcept { return !refused; }
     static void result() noexcept {}
@@ -142,25 +98,16 @@ struct send_request : item_mover<Item> {
 };
 
 template <class Item>
-struct next_request : item_mover<Item> {
+struct next_request : channel_call<Item> {
     using signatures = merge_t<completion_signatures<set_value_t(std::optional<Item>), set_stopped_t()>,
                                exception_unless<nothrow_storable<Item>>>;
 
-    explicit next_request(channel_state<Item>* channel) noexcept : owner(channel) {}
+    using channel_call<Item>::channel_call;
 
-    channel_state<Item>* owner;
     std::optional<Item> item;
 
-    waiting_line& line() const noexcept { return owner->readers; }
-
-    bool attempt() noexcept {
-        if (!owner->has_item()) return owner->has_ended();
-        this->guard([this] {
-            item.emplace(static_cast<Item&&>(owner->ring[owner->first]));
-            owner->drop_first();
-        });
-        return true;
-    }
+    waiting_line& line() const noexcept { return this->owner->readers; }
+    bool attempt(served_waiters& others) noexcept { return this->owner->try_next(*this, others); }
 
     static bool succeeded() noexcept { return true; }
     std::optional<Item> result() noexcept { return static_cast<std::optional<Item>&&>(item); }
@@ -168,6 +115,115 @@ struct next_request : item_mover<Item> {
     template <class Receiver>
     void send_to(Receiver& receiver) noexcept {
         if (!this->reports_failure(receiver)) ex::set_value(std::move(receiver), std::move(item));
+    }
+};
+
+/// A ring of items, and the two lines. Readers wait only while the ring is empty, and writers only while it
+/// is full, so a new call cannot get ahead of them. All but the constructor and destructor need the lock.
+template <class Item>
+struct channel_state {
+    using reader = next_request<Item>;
+    using writer = send_request<Item>;
+
+    explicit channel_state(std::size_t wanted)
+        : capacity(wanted), ring(wanted != 0 ? std::allocator<Item>().allocate(wanted) : nullptr) {}
+    channel_state(channel_state&&) = delete;
+
+    ~channel_state() {
+        if (!readers.empty() || !writers.empty()) {
+            detail::terminate_because("a channel was destroyed while a call was waiting on it");
+        }
+        while (size != 0) drop_first();
+        if (ring != nullptr) std::allocator<Item>().deallocate(ring, capacity);
+    }
+
+    bool try_next(reader& call, served_waiters& served) noexcept {
+        if (size == 0 && !closed) return capacity == 0 && meet(call, writers, served);
+        read(call);
+        while (size != capacity && !writers.empty()) write(serve_first<writer>(writers, served));
+        return true;
+    }
+
+    bool try_send(writer& call, served_waiters& served) noexcept {
+        if (size == capacity && !closed) return capacity == 0 && meet(call, readers, served);
+        write(call);
+        while (size != 0 && !readers.empty()) read(serve_first<reader>(readers, served));
+        return true;
+    }
+
+    void close(served_waiters& served) noexcept {
+        closed = true;
+        while (!readers.empty()) read(serve_first<reader>(readers, served));
+        while (!writers.empty()) write(serve_first<writer>(writers, served));
+    }
+
+    spin_lock lock;
+    bool closed = false;
+    std::size_t capacity;
+    Item* ring;
+    std::size_t first = 0;
+    std::size_t size = 0;
+    waiting_line readers;
+    waiting_line writers;
+
+private:
+    template <class Call>
+    static Call& serve_first(waiting_line& line, served_waiters& served) noexcept {
+        served.add(*line.front());
+        return static_cast<Call&>(*line.pop_front());
+    }
+
+    void read(reader& call) noexcept {
+        if (!call.try_claim() || size == 0) return;
+        call.guard([&] {
+            call.item.emplace(static_cast<Item&&>(ring[first]));
+            drop_first();
+        });
+    }
+
+    void write(writer& call) noexcept {
+        call.refused = closed;
+        if (!call.try_claim() || closed) return;
+        call.guard([&] {
+            const std::size_t end = first + size;
+            Item* const place = ring + (end < capacity ? end : end - capacity);
+            ::new (static_cast<void*>(place)) Item(static_cast<Item&&>(call.item));
+            ++size;
+        });
+    }
+
+    void drop_first() noexcept {
+        ring[first].~Item();
+        if (++first == capacity) first = 0;
+        --size;
+    }
+
+    /// With no capacity, a call takes effect together with the first on the other side that still can.
+    template <class Call>
+    static bool meet(Call& call, waiting_line& others, served_waiters& served) noexcept {
+        for (waiter* after = others.front(); after != nullptr;) {
+            waiter& other = *detail::exchange(after, after->next);
+            if (call.own_claim.is_rival_of(other.own_claim)) continue;
+            const claim::outcome outcome = call.own_claim.take_with(other.own_claim);
+            call.is_stopped = outcome == claim::outcome::this_lost;
+            if (call.is_stopped) return true;
+            served.add(*others.remove(&other));
+            other.is_stopped = outcome == claim::outcome::other_lost;
+            if (other.is_stopped) continue;
+            if constexpr (std::is_same_v<Call, reader>) {
+                pass(static_cast<writer&>(other), call);
+            } else {
+                pass(call, static_cast<reader&>(other));
+            }
+            return true;
+        }
+        return false;
+    }
+
+    /// If the move throws, both calls fail.
+    static void pass(writer& from, reader& to) noexcept {
+        from.guard([&] { to.item.emplace(static_cast<Item&&>(from.item)); });
+        if constexpr (!reader::nothrow) to.error = from.error;
     }
 };
 
@@ -187,7 +243,6 @@ template <class Item>
 class channel {
     static_assert(std::is_same_v<Item, std::decay_t<Item>> && detail::storable<Item>,
                   "channel<T> needs a T that can be moved, and that is not a reference, const or void");
-    using send_request = detail::send_request<Item>;
 
 public:
     /// With a capacity of zero, a send waits for a reader. A negative one throws std::invalid_argument.
@@ -196,9 +251,9 @@ public:
         : state_(detail::not_negative(capacity, "ex::channel: the capacity is negative")) {}
 
     /// A sender that adds the item once there is room, or fails with channel_closed_error.
-    detail::waiting_sender<detail::channel_send_t, send_request, send_request> send(Item item) noexcept(
-        detail::nothrow_storable<Item>) {
-        return {{}, {}, {{}, &state_, static_cast<Item&&>(item)}};
+    detail::waiting_sender<detail::channel_send_t, detail::send_request<Item>, detail::send_arguments<Item>>
+    send(Item item) noexcept(detail::nothrow_storable<Item>) {
+        return {{}, {}, {&state_, static_cast<Item&&>(item)}};
     }
 
     /// A sender of the oldest item, or of an empty optional once the channel is closed and empty.
@@ -209,12 +264,11 @@ public:
 
     /// Refuses further items, and those that wait for room. What is in the channel can still be read.
     void close() noexcept {
-        detail::woken_waiters woken;
+        detail::served_waiters served;
         state_.lock.lock();
-        state_.closed = true;
-        state_.serve(woken);
+        state_.close(served);
         state_.lock.unlock();
-        woken.wake();
+        served.wake();
     }
 
 private:

@@ -29,6 +29,7 @@ struct [[nodiscard]] select_sender : with_value_tuple<signatures_t<next_sender_t
     using sender_concept = sender_tag;
     template <class... Env>
     static constexpr bool nothrow = false;
+    static constexpr bool has_one_round = std::is_same_v<Tag, take_t>;
     template <class... Env>
     using of_source = next_signatures_t<Tag, Stream, forwarding_env_t<Env>...>;
     static constexpr bool completes_where_started = detail::completes_where_started<next_sender_t<Stream>>;

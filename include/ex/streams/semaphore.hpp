@@ -2,8 +2,7 @@
 //
 //     ex::semaphore connections{8};
 //     auto permit = co_await connections.acquire();   // held to the end of the block
-//     connections.acquire() | ex::let_value([](auto& permit) { return query(); })   // held until query()
-//     ends
+//     connections.acquire() | ex::let_value([](auto& permit) { return query(); })   // until it ends
 //
 // Waiters are served in order. One that had to wait completes on its start scheduler.
 #pragma once
@@ -15,7 +14,7 @@
 
 #include <ex/detail/exchange.hpp>
 #include <ex/streams/channel.hpp>
-#include <ex/streams/waiting_sender.hpp>
+#include <ex/waiting/waiting_sender.hpp>
 
 namespace ex {
 namespace detail {
@@ -25,20 +24,14 @@ struct semaphore_acquire_t {};
 struct semaphore_state {
     explicit semaphore_state(std::size_t permits) noexcept : total(permits), unused(permits) {}
 
-    [[nodiscard]] std::size_t available() const noexcept { return unused - line.promises; }
-
-    void serve(woken_waiters& woken) noexcept {
-        while (!line.empty() && available() != 0) line.promise_first(woken);
-    }
-
     mutable spin_lock lock;
     std::size_t total;
-    std::size_t unused;
+    std::size_t unused;  // zero while anyone waits
     waiting_line line;
 };
 
 template <class Permit>
-struct acquire_request {
+struct acquire_request : waiter {
     using signatures = completion_signatures<set_value_t(Permit), set_stopped_t()>;
 
     explicit acquire_request(semaphore_state* semaphore) noexcept : owner(semaphore) {}
@@ -48,8 +41,9 @@ struct acquire_request {
 
     waiting_line& line() const noexcept { return owner->line; }
 
-    bool attempt() noexcept {
-        if (owner->available() == 0) return false;
+    bool attempt(served_waiters& /*others*/) noexcept {
+        if (owner->unused == 0) return false;
+        if (!try_claim()) return true;
         --owner->unused;
         permit.owner_ = owner;
         return true;
@@ -90,12 +84,16 @@ public:
         void release() noexcept {
             detail::semaphore_state* owner = detail::exchange(owner_, nullptr);
             if (owner == nullptr) return;
-            detail::woken_waiters woken;
+            detail::served_waiters served;
             owner->lock.lock();
             ++owner->unused;
-            owner->serve(woken);
+            while (owner->unused != 0 && !owner->line.empty()) {
+                auto& first = static_cast<detail::acquire_request<permit>&>(*owner->line.pop_front());
+                first.attempt(served);
+                served.add(first);
+            }
             owner->lock.unlock();
-            woken.wake();
+            served.wake();
         }
 
     private:
@@ -110,7 +108,7 @@ public:
     semaphore(semaphore&&) = delete;
 
     ~semaphore() {
-        if (state_.line.is_in_use() || state_.unused != state_.total) {
+        if (!state_.line.empty() || state_.unused != state_.total) {
             detail::terminate_because("a semaphore was destroyed while a permit was held or waited for");
         }
     }
@@ -126,7 +124,7 @@ public:
     /// How many permits could be had without waiting, at this moment.
     [[nodiscard]] std::size_t available() const noexcept {
         state_.lock.lock();
-        const std::size_t count = state_.available();
+        const std::size_t count = state_.unused;
         state_.lock.unlock();
         return count;
     }

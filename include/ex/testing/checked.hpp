@@ -88,7 +88,7 @@ inline constexpr bool is_declared<completion_signatures<Signatures...>, Sent> =
 
 template <class Child, class Receiver>
 class checked_operation {
-    using child_env = stoppable_env_t<env_of_t<Receiver>>;
+    using child_env = env<prop<get_stop_token_t, inplace_stop_token>, last_child_env_t<Receiver>>;
 
     /// On the heap, and kept until start() returns. So a second completion finds a state to report from,
     /// even if the first one had the operation freed.
@@ -97,7 +97,9 @@ class checked_operation {
 
         explicit state(Receiver& target) noexcept : receiver(&target) {}
 
-        child_env env_for_child() const noexcept { return detail::stoppable_env(stop.token(), *receiver); }
+        child_env env_for_child() const noexcept {
+            return {{{}, stop.token()}, detail::last_child_env(*receiver)};
+        }
 
         template <class Channel, class... Args>
         void child_completed([[maybe_unused]] Channel pass_on, [[maybe_unused]] Args&&... args) noexcept {

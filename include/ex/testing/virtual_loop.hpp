@@ -3,12 +3,12 @@
 
 #include <cstddef>
 
+#include <ex/contexts/blocking_wait.hpp>
 #include <ex/contexts/timer_queue.hpp>
 #include <ex/core/domain.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/sync.hpp>
-#include <ex/detail/trampoline.hpp>
 #include <ex/testing/choices.hpp>
 
 namespace ex::detail {
@@ -31,8 +31,8 @@ public:
         ~driving() { loop_.driver_.store(outer_, std::memory_order_relaxed); }
 
     private:
-        trampoline::blocking_section flat_stack_;
         virtual_loop& loop_;
+        blocking_wait wait_{&loop_};
         thread_id outer_;
     };
 
@@ -47,10 +47,8 @@ public:
     void cancel_timer(timer& unwanted) noexcept {
         timers_.cancel(unwanted, [] {});
     }
+    [[nodiscard]] bool withdraw_timer(timer& unwanted) noexcept { return timers_.withdraw(unwanted); }
     [[nodiscard]] ticks current_time() const noexcept { return now_; }
-    [[nodiscard]] bool owns_this_thread() const noexcept {
-        return driver_.load(std::memory_order_relaxed) == detail::current_thread();
-    }
 
     void expect_own_thread() const noexcept {
         const thread_id driver = driver_.load(std::memory_order_relaxed);
@@ -65,7 +63,8 @@ public:
     bool run_next(ticks limit) noexcept {
         const ticks next = timers_.earliest();
         if (ready_.empty() && next > now_ && next <= limit && next < end_of_time) now_ = next;
-        while (timers_.earliest() <= now_) timers_.take_due(now_, ready_);
+        timer_queue::round due;
+        while (timer* fired = timers_.take_due(now_, due)) ready_.push_back(fired);
         if (ready_.empty()) return false;
         ready_.remove(chooser_ != nullptr ? chosen_job() : ready_.front())->run();
         return true;
@@ -80,13 +79,12 @@ public:
 
     /// Makes every pending timer ready to complete as stopped. False if there is none.
     bool cancel_all_timers() noexcept {
-        intrusive_list<job> pending;
-        while (!timers_.empty()) timers_.take_due(never, pending);
-        for (job* each = pending.front(); each != nullptr; each = each->next) {
-            static_cast<timer*>(each)->cancelled = true;
+        const bool any = !timers_.empty();
+        timer_queue::round all;
+        while (timer* pending = timers_.take_due(never, all)) {
+            pending->cancelled = true;
+            ready_.push_back(pending);
         }
-        const bool any = !pending.empty();
-        ready_.append(pending);
         return any;
     }
 

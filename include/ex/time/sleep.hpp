@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/contexts/any_scheduler.hpp>
 #include <ex/core/algorithm.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/detail/invoke.hpp>
@@ -52,17 +53,44 @@ struct [[nodiscard]] sleep_sender {
     template <receiver Receiver>
         requires has_clock<env_of_t<Receiver>>
     auto connect(Receiver receiver) const
-        noexcept(nothrow_invocable<Timer, clock_of_t<env_of_t<Receiver>>, When> &&
+        noexcept(nothrow_invocable<get_time_scheduler_t, env_of_t<Receiver>> &&
+                 nothrow_invocable<Timer, clock_of_t<env_of_t<Receiver>>, When> &&
                  nothrow_connectable<timer_in<env_of_t<Receiver>>, Receiver>) {
         auto timer = Timer{}(get_time_scheduler(ex::get_env(receiver)), when);
         return ex::connect(std::move(timer), std::move(receiver));
     }
 
+    /// When it would fire if it were started now, or `never` unless the environment's clock is the real one.
+    /// That is so if a reading of it falls between two of steady_clock.
+    template <has_clock Env>
+    ticks real_deadline([[maybe_unused]] const Env& env) const noexcept {
+        if constexpr (!has_own_clock<Env>) {
+            return due_after(detail::ticks_now());
+        } else if constexpr (std::is_same_v<time_point_of_t<clock_of_t<Env>>, clock::time_point>) {
+            const ticks before = detail::ticks_now();
+            const ticks reading = get_time_scheduler(env).now().time_since_epoch().count();
+            return before <= reading && reading <= detail::ticks_now() ? due_after(reading) : never;
+        } else {
+            return never;
+        }
+    }
+
+    ticks due_after([[maybe_unused]] ticks now) const noexcept {
+        if constexpr (std::is_same_v<Timer, schedule_after_t>) {
+            return detail::saturating_add(now, detail::saturating_ceil<clock::duration>(when).count());
+        } else {
+            return detail::saturating_ceil<clock::duration>(when.time_since_epoch()).count();
+        }
+    }
+
     struct attributes {
         template <has_clock Env>
-        static clock_of_t<Env> query(get_completion_scheduler_t<set_value_t> /*ask*/,
-                                     const Env& env) noexcept {
-            return get_time_scheduler(env);
+        static auto query(get_completion_scheduler_t<set_value_t> /*ask*/, const Env& env) noexcept {
+            if constexpr (has_own_clock<Env>) {
+                return get_time_scheduler(env);
+            } else {
+                return get_start_scheduler(env);
+            }
         }
     };
 

@@ -10,6 +10,9 @@
 
 namespace ex {
 
+class any_scheduler;
+struct get_time_scheduler_t;
+
 namespace why {
 struct expected_a_time_scheduler;
 struct expected_a_time_scheduler_and_then_a_time_point_of_its_clock;
@@ -79,15 +82,17 @@ namespace detail {
 template <class Env, class Query>
 concept names_time_scheduler = time_scheduler<decltype(Query{}(std::declval<Env>()))>;
 
+/// The environment has a scheduler with timers, and does not have to fall back on the process's.
+template <class Env>
+concept has_own_clock = names_time_scheduler<Env, get_start_scheduler_t> ||
+                        answers<Env, get_time_scheduler_t> || names_time_scheduler<Env, get_scheduler_t>;
+
 }  // namespace detail
 
 /// Asks an environment for its clock: the start scheduler if that has one, or else the environment's own
-/// answer, or else get_scheduler.
+/// answer, or else get_scheduler. Failing those, it is the start scheduler with the process's timers.
 struct get_time_scheduler_t {
-    template <class Env>
-        requires detail::names_time_scheduler<Env, get_start_scheduler_t> ||
-                 detail::answers<Env, get_time_scheduler_t> ||
-                 detail::names_time_scheduler<Env, get_scheduler_t>
+    template <detail::has_own_clock Env>
     constexpr auto operator()(const Env& env) const noexcept {
         if constexpr (detail::names_time_scheduler<Env, get_start_scheduler_t>) {
             return get_start_scheduler(env);
@@ -96,6 +101,12 @@ struct get_time_scheduler_t {
         } else {
             return get_scheduler(env);
         }
+    }
+
+    template <detail::answers<get_start_scheduler_t> Env, class Clock = any_scheduler>
+        requires(!detail::has_own_clock<Env>)
+    Clock operator()(const Env& env) const noexcept(noexcept(Clock(get_start_scheduler(env)))) {
+        return Clock(get_start_scheduler(env));
     }
 
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }

@@ -44,6 +44,12 @@ public:
         return static_cast<std::size_t>(counts_.load(std::memory_order_seq_cst) / one_sleeping);
     }
 
+    /// For a worker that has yet to start. It begins by parking.
+    void add_sleeper(sleeper& added) noexcept {
+        counts_.fetch_add(one_sleeping, std::memory_order_relaxed);
+        sleepers_.push_back(&added);
+    }
+
     void begin_search() noexcept { counts_.fetch_add(one_searching, std::memory_order_seq_cst); }
 
     /// Returns true if others sleep and none searches. The caller must then wake one if it sees more work.
@@ -92,23 +98,26 @@ public:
         if (withdraw(target)) target.bed.unpark();
     }
 
-    /// Blocks until `is_quiet()`, which is asked under the lock each time a worker falls asleep.
-    template <class IsQuiet>
-    void wait_until(IsQuiet is_quiet) noexcept {
+    /// Blocks until `look_again_at()` gives `long_ago`. That is asked under the lock, each time a worker
+    /// falls asleep, and at the latest at the time that it gave before.
+    template <class LookAgainAt>
+    void observe(LookAgainAt look_again_at) noexcept {
         parker bed;
         mutex_lock lock(mutex_);
         observer_ = &bed;
-        while (!is_quiet()) {
+        for (ticks next = look_again_at(); next != long_ago; next = look_again_at()) {
             lock.unlock();
-            bed.park();
+            bed.park(next);
             lock.lock();
         }
         observer_ = nullptr;
     }
 
-    /// Has wait_until() ask again.
-    void nudge_observer() noexcept {
+    /// Makes a change under the lock, and has observe() ask again.
+    template <class Change>
+    void tell_observer(Change change) noexcept {
         const mutex_lock lock(mutex_);
+        change();
         if (observer_ != nullptr) observer_->unpark();
     }
 

@@ -50,12 +50,6 @@ public:
         return unlock_with(own_.empty() ? arrivals_.pop_front() : take_own(own_.pop_back()));
     }
 
-    job* pop_own() noexcept {
-        if (!has_jobs()) return nullptr;
-        lock_.lock();
-        return unlock_with(take_own(own_.pop_back()));
-    }
-
     /// A job that pop() would keep waiting, or null. The worker asks now and then, so that none starves.
     job* pop_overdue() noexcept {
         lock_.lock();
@@ -64,16 +58,6 @@ public:
         const turn_taking::step step = turns_.next(own_count_);
         if (step == turn_taking::step::send_newest_back) own_.push_front(own_.pop_back());
         return unlock_with(step == turn_taking::step::run_oldest ? take_own(own_.pop_front()) : nullptr);
-    }
-
-    /// Has the worker's own jobs count as arrivals from now on.
-    void disown() noexcept {
-        if (!has_jobs()) return;
-        lock_.lock();
-        own_.append(arrivals_);
-        arrivals_.append(own_);
-        own_count_ = 0;
-        unlock();
     }
 
     /// Moves some of the oldest jobs to `loot`. A lone job is most likely what its worker runs next, with

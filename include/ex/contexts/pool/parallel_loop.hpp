@@ -1,61 +1,31 @@
 // Spreading the items of a bulk operation over a pool's workers.
+//
+// A loop is put on the pool's list of open loops, and workers are invited by one job that belongs to the
+// pool. Nothing in a queue refers to a loop, so a loop never waits for a job: it ends when its items are
+// done.
 #pragma once
 
 #include <cstddef>
 #include <new>
 
-#include <ex/contexts/pool/pool_context.hpp>
 #include <ex/contexts/receiver_proxy.hpp>
+#include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
+#include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
 
 namespace ex::detail {
 
-/// The loop is a single job. A worker that takes it queues it again for the next, and then claims chunks of
-/// items until none is left. So it needs no memory for each worker, and idle workers join as they can.
-class parallel_loop : job {
+/// The items of one loop. Each worker that takes part claims chunks of them until none is left.
+class parallel_loop {
 public:
-    /// Builds the loop in the request's scratch memory and begins it.
-    static void start(pool_context& pool, const bulk_request& request) noexcept {
-        static_assert(sizeof(parallel_loop) <= bulk_scratch_size);
-        auto* loop = ::new (static_cast<void*>(request.space.data)) parallel_loop(pool, request);
-        if (pool.owns_this_thread()) {
-            loop->run();
-        } else {
-            pool.submit(*loop);
-        }
-    }
-
-private:
-    parallel_loop(pool_context& pool, const bulk_request& request) noexcept
-        : job(&take_part),
-          pool_(pool),
-          items_(request.items),
+    parallel_loop(const bulk_request& request, std::size_t workers) noexcept
+        : items(request.items),
+          places_left(request.count < workers ? request.count : workers),
+          workers_(workers),
           count_(request.count),
           chunked_(request.chunked),
-          usual_chunk_(1 + ((count_ - 1) / (pool.size() * chunks_per_worker))),
-          places_left_((count_ < pool.size() ? count_ : pool.size())) {}
-
-    static void take_part(job* self) noexcept {
-        auto& loop = *static_cast<parallel_loop*>(self);
-        loop.invite_another();
-        loop.run_chunks();
-        // Each worker releases its items' effects here, and the last one acquires them all.
-        if (loop.taking_part_.fetch_sub(1, std::memory_order_acq_rel) == 1) loop.items_.set_value();
-    }
-
-    // Only the worker that holds the job is here, so places_left_ need not be atomic.
-    void invite_another() noexcept {
-        if (places_left_ <= 1 || claimed_.load(std::memory_order_relaxed) == count_) return;
-        --places_left_;
-        // The first invitation waits in this worker's queue, so a loop that is over in a moment stays on
-        // one core. Once it has been taken up, the loop is a long one, and the rest should come at once.
-        if (taking_part_.fetch_add(1, std::memory_order_relaxed) == 1) {
-            pool_.submit(*this);
-        } else {
-            pool_.submit_to_inbox(*this);
-        }
-    }
+          usual_chunk_(1 + ((count_ - 1) / (workers * chunks_per_worker))) {}
 
     void run_chunks() noexcept {
         std::size_t begin = claimed_.load(std::memory_order_relaxed);
@@ -63,7 +33,7 @@ private:
         while (begin != count_) {
             const std::size_t end = begin + (chunked_ ? chunk_size(begin, alone) : 1);
             if (claimed_.compare_exchange_strong(begin, end, std::memory_order_relaxed)) {
-                items_.execute(begin, end);
+                items.execute(begin, end);
                 begin = end;
             } else {
                 alone = false;
@@ -71,6 +41,15 @@ private:
         }
     }
 
+    bulk_item_receiver_proxy& items;
+
+    // These are under the lock of open_loops.
+    std::size_t places_left;
+    std::size_t taking_part = 0;
+    parallel_loop* next = nullptr;
+    parallel_loop* previous = nullptr;
+
+private:
     /// Large while much is left, to keep the overhead low and let the body vectorise; small near the end,
     /// so that the workers finish together.
     [[nodiscard]] std::size_t chunk_size(std::size_t done, bool alone) const noexcept {
@@ -82,7 +61,7 @@ private:
             const std::size_t largest = within(done, usual_chunk_, count_ / (2 * chunks_per_worker));
             size = within(left / 2, 1 + (largest / 4), largest);
         } else {
-            size = within(left / (2 * pool_.size()), 1 + (usual_chunk_ / 64), usual_chunk_);
+            size = within(left / (2 * workers_), 1 + (usual_chunk_ / 64), usual_chunk_);
         }
         if (size > vector_width) size -= size % vector_width;
         return size < left ? size : left;
@@ -97,25 +76,81 @@ private:
     static constexpr std::size_t chunks_per_worker = 8;
     static constexpr std::size_t vector_width = 16;
 
-    pool_context& pool_;
-    bulk_item_receiver_proxy& items_;
+    std::size_t workers_;
     std::size_t count_;
     bool chunked_;
     std::size_t usual_chunk_;
-    std::size_t places_left_;
     atomic<std::size_t> claimed_{0};
-    atomic<std::size_t> taking_part_{1};  // counts the job while it is queued, too
 };
 
-/// Runs bulk work on the pool that this thread belongs to, or right here if it belongs to none.
-struct current_pool {
-    static void start_bulk(const bulk_request& request) noexcept {
-        if (pool_context::worker* worker = pool_context::worker::of_this_thread()) {
-            parallel_loop::start(worker->pool, request);
-        } else {
-            request.run_here();
-        }
+/// The loops that could use another worker. The job is the invitation, which is queued at most once.
+template <class Pool>
+class open_loops : job {
+public:
+    explicit open_loops(Pool& pool) noexcept : job(&accept_invitation), pool_(pool) {}
+
+    /// Begins a loop, in the request's scratch memory, and takes part in it. On return every item has been
+    /// claimed. The first invitation waits in this worker's queue, so a very short loop stays on one core.
+    void run(const bulk_request& request) noexcept {
+        parallel_loop& loop = build(request);
+        lock_.lock();
+        admit_to(loop);
+        if (unlock_and_must_invite()) pool_.submit(*this);
+        take_part(loop);
     }
+
+    /// Begins a loop and leaves it to the workers.
+    void offer(const bulk_request& request) noexcept {
+        parallel_loop& loop = build(request);
+        lock_.lock();
+        loops_.push_back(&loop);
+        if (unlock_and_must_invite()) pool_.submit(*this);
+    }
+
+private:
+    parallel_loop& build(const bulk_request& request) const noexcept {
+        static_assert(sizeof(parallel_loop) <= bulk_scratch_size);
+        return *::new (static_cast<void*>(request.space.data)) parallel_loop(request, pool_.size());
+    }
+
+    /// The loop goes to the back of the list, so that several loops take turns.
+    void admit_to(parallel_loop& loop) noexcept {
+        ++loop.taking_part;
+        if (--loop.places_left != 0) loops_.push_back(&loop);
+    }
+
+    bool unlock_and_must_invite() noexcept {
+        const bool must_invite = !is_queued_ && !loops_.empty();
+        is_queued_ = is_queued_ || must_invite;
+        lock_.unlock();
+        return must_invite;
+    }
+
+    static void accept_invitation(job* invitation) noexcept {
+        auto& self = *static_cast<open_loops*>(invitation);
+        self.lock_.lock();
+        self.is_queued_ = false;
+        parallel_loop* loop = self.loops_.pop_front();
+        if (loop != nullptr) self.admit_to(*loop);
+        // A loop that has found one helper is a long one, and the rest should come at once.
+        if (self.unlock_and_must_invite()) self.pool_.submit_to_inbox(self);
+        if (loop != nullptr) self.take_part(*loop);
+    }
+
+    /// The lock carries each worker's effects to the last one, which completes the loop.
+    void take_part(parallel_loop& loop) noexcept {
+        loop.run_chunks();
+        lock_.lock();
+        if (loops_.contains(&loop)) loops_.remove(&loop);
+        const bool is_last = --loop.taking_part == 0;
+        lock_.unlock();
+        if (is_last) loop.items.set_value();
+    }
+
+    Pool& pool_;
+    spin_lock lock_;  // guards the rest
+    bool is_queued_ = false;
+    intrusive_list<parallel_loop> loops_;
 };
 
 }  // namespace ex::detail

@@ -1,39 +1,48 @@
-// The inside of a thread_pool: its workers, how work reaches them, and how they start and stop.
+// The inside of a thread_pool: how work reaches its seats, and how it starts and ends.
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
-#include <thread>
+#include <new>
 
+#include <ex/contexts/blocking_wait.hpp>
 #include <ex/contexts/pool/idle_workers.hpp>
-#include <ex/contexts/pool/worker.hpp>
+#include <ex/contexts/pool/parallel_loop.hpp>
+#include <ex/contexts/pool/pool_threads.hpp>
+#include <ex/contexts/pool/seat.hpp>
 #include <ex/contexts/timer_queue.hpp>
+#include <ex/core/context_hold.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/exchange.hpp>
+#include <ex/detail/process.hpp>
 
 namespace ex::detail {
 
 struct parallel_domain;
 
-inline std::size_t core_count() noexcept {
-    const unsigned cores = std::thread::hardware_concurrency();
-    return cores != 0 ? cores : 1;
-}
-
 class EX_PROCESS_WIDE pool_context {
+    using own_thread = pool_thread<pool_context>;
+    using own_seat = seat<pool_context>;
+
 public:
     using domain = parallel_domain;
-    using worker = detail::worker<pool_context>;
 
-    explicit pool_context(std::size_t size) : size_(size), regulars_(new worker*[size]) {
-        rollback on_failure([this] { shut_down(); });
-        for (std::size_t index = 0; index < size; ++index) regulars_[index] = &add_worker();
-        on_failure.dismiss();
+    explicit pool_context(std::size_t size) : size_(size), seats_(new own_seat[size]) {
+        for (std::size_t index = 0; index < size; ++index)
+            seats_[index].join(*this, seats_[(index + 1) % size]);
+        for (std::size_t index = 0; index < size; ++index) {
+            if (const int error = threads.start_first(*this, seats_[index])) {
+                shut_down();
+                if (error == ENOMEM) detail::throw_exception(std::bad_alloc());
+                detail::throw_system_error(error, "ex::thread_pool cannot start a thread");
+            }
+        }
     }
     pool_context(pool_context&&) = delete;
 
     ~pool_context() {
-        if (owns_this_thread()) {
+        if (of_this_thread() == this) {
             detail::terminate_because(
                 "a thread_pool was destroyed by one of its own workers, which it must join");
         }
@@ -43,48 +52,78 @@ public:
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-    [[nodiscard]] bool owns_this_thread() const noexcept {
-        const worker* current = worker::of_this_thread();
-        return current != nullptr && &current->pool == this;
+    /// The pool that this thread belongs to, even if it is now in a sync_wait. Null if there is none.
+    EX_INLINE static pool_context* of_this_thread() noexcept {
+        return own_thread::current() != nullptr ? &own_thread::current()->pool : nullptr;
     }
 
+    /// The pool whose job this thread is running, and not from inside a sync_wait. Null if there is none.
+    static pool_context* running_here() noexcept {
+        return of_this_thread() == per_thread.context ? of_this_thread() : nullptr;
+    }
+
+    /// True in a process that was forked from the one that has the pool's threads.
+    [[nodiscard]] bool is_inherited() const noexcept { return forks_before_ != detail::fork_count(); }
+
+    /// What to do with an inherited pool, whose locks may be held for ever. Leak checkers can still reach it.
+    void abandon() noexcept { abandoned_before_ = last_abandoned.exchange(this, std::memory_order_relaxed); }
+
+    /// For a pool that is never destroyed, and may have been made by a shared library.
+    void keep_code_loaded() const noexcept { threads.keep_code_loaded(); }
+
     EX_HOT void submit(job& work) noexcept {
-        if (owns_this_thread()) {
-            worker::of_this_thread()->queue.push(work);
-            notify();
-        } else {
-            submit_to_inbox(work);
-        }
+        own_seat* here = seat_of_this_thread();
+        if (here == nullptr) return submit_to_inbox(work);
+        if (per_thread.context != this) ++per_thread.worker->awaited_jobs;
+        here->queue.push(work);
+        notify();
     }
 
     /// Leaves the job for whichever worker is free first.
     void submit_to_inbox(job& work) noexcept {
+        check_not_inherited();
         // Each thread keeps to one inbox, so its jobs stay in order and submitters seldom meet.
         if (submitter_number == 0) {
             submitter_number = submitters_seen.fetch_add(1, std::memory_order_relaxed) + 1;
         }
-        worker& target = *regulars_[submitter_number % size_];
+        own_seat& target = seats_[submitter_number % size_];
         // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
         // pairs with the acquire in shut_down().
         target.submitters.fetch_add(1, std::memory_order_relaxed);
         target.inbox.push(work);
         // If a worker has just handed this thread a result, it is a moment away from looking for the next
         // job.
-        int spins = detail::exchange(blocking_wait::has_just_ended, false) ? grace_spins : 0;
+        int spins = detail::exchange(per_thread.has_just_waited, false) ? grace_spins : 0;
         for (; spins > 0 && should_wake() && target.inbox.has_jobs(); --spins) detail::relax_processor();
         if (should_wake() && target.inbox.has_jobs()) idle.wake_one();
         target.submitters.fetch_sub(1, std::memory_order_release);
     }
 
-    void add_timer(timer& added, ticks deadline) noexcept { timers.add(added, deadline, watch_timers{this}); }
+    void add_timer(timer& added, ticks deadline) noexcept {
+        check_not_inherited();
+        timers.add(added, deadline, watch_timers{this});
+    }
     void cancel_timer(timer& unwanted) noexcept { timers.cancel(unwanted, watch_timers{this}); }
+    [[nodiscard]] bool withdraw_timer(timer& unwanted) noexcept { return timers.withdraw(unwanted); }
     static ticks current_time() noexcept { return detail::ticks_now(); }
 
-private:
-    friend worker;
+    /// Nearly all holds are taken and released in seats, where counting them takes no atomic.
+    EX_HOT context_hold hold() noexcept {
+        if (own_seat* here = seat_of_this_thread()) {
+            ++here->holds;
+        } else {
+            outside_holds_.fetch_add(1, std::memory_order_relaxed);
+        }
+        return {this, &release_hold};
+    }
 
-    /// With this many threads, a blocked worker would rather run any job than call yet another.
-    static constexpr std::size_t crowd = 256;
+    open_loops<pool_context> loops{*this};
+
+private:
+    friend own_seat;
+    friend own_thread;
+    friend pool_threads<pool_context>;
+
     static constexpr int grace_spins = 32;
 
     struct watch_timers {
@@ -94,17 +133,37 @@ private:
         }
     };
 
+    [[nodiscard]] EX_INLINE own_seat* seat_of_this_thread() const noexcept {
+        return of_this_thread() == this ? own_thread::current()->own_seat : nullptr;
+    }
+
+    void check_not_inherited() const noexcept {
+        if (is_inherited()) {
+            detail::terminate_because("a thread_pool was used after fork, which does not copy its threads");
+        }
+    }
+
+    static void release_hold(void* held) noexcept {
+        auto& pool = *static_cast<pool_context*>(held);
+        if (own_seat* here = pool.seat_of_this_thread()) {
+            --here->holds;
+        } else if (!pool.is_inherited()) {
+            pool.idle.tell_observer([&] { pool.outside_holds_.fetch_sub(1, std::memory_order_relaxed); });
+        }
+    }
+
     /// When a worker is next needed: `long_ago` if a job is waiting, or else the earliest timer.
     [[nodiscard]] ticks wake_by() const noexcept {
-        for (const worker* each = first_; each != nullptr; each = after(*each)) {
-            if (each->has_jobs()) return long_ago;
+        for (std::size_t index = 0; index < size_; ++index) {
+            if (seats_[index].has_jobs()) return long_ago;
         }
         return timers.earliest();
     }
 
-    [[nodiscard]] std::size_t workers_awake() const noexcept {
-        return on_duty_.load(std::memory_order_relaxed) - idle.sleepers();
-    }
+    [[nodiscard]] std::size_t workers_awake() const noexcept { return size_ - idle.sleepers(); }
+
+    // Sequentially consistent, because to a worker that is about to sleep this is like new work.
+    [[nodiscard]] bool is_closing() const noexcept { return closing_.load(std::memory_order_seq_cst); }
 
     /// A dozer will come of itself, so with one, only a pool that is wholly asleep is woken.
     [[nodiscard]] EX_HOT bool should_wake() const noexcept {
@@ -120,112 +179,61 @@ private:
         if (wake_by() < idle.watched_deadline()) notify();
     }
 
-    worker& add_worker() {
-        auto* added = new worker(*this);
-        if (first_ == nullptr) {
-            first_ = added;
-        } else {
-            added->next.store(first_->neighbour(), std::memory_order_relaxed);
-            first_->next.store(added, std::memory_order_seq_cst);
-        }
-        on_duty_.fetch_add(1, std::memory_order_relaxed);
-        rollback on_failure([this] { on_duty_.fetch_sub(1, std::memory_order_relaxed); });
-        added->thread.start<&serve>(added);
-        on_failure.dismiss();
-        return *added;
-    }
-
-    /// A worker's thread. A stand-in that has been dismissed waits here until it is needed again.
-    static void serve(worker* self) noexcept {
-        pool_context& pool = self->pool;
-        for (self->work(); pool.retire(*self); self->work()) {
-        }
-    }
-
-    bool retire(worker& self) noexcept {
-        notify_if_work_waits();
-        mutex_lock lock(staff_mutex_);
-        if (closing_) return false;
-        self.next_spare = spares_;
-        spares_ = &self;
-        on_duty_.fetch_sub(1, std::memory_order_relaxed);
-        lock.unlock();
-        idle.nudge_observer();
-        self.rest.bed.park();
-        return true;
-    }
-
-    [[nodiscard]] bool is_crowded() const noexcept {
-        return on_duty_.load(std::memory_order_relaxed) >= size_ + crowd;
-    }
-
-    /// Null if the system has no thread to give.
-    worker* hire_stand_in() noexcept {
-        const mutex_lock lock(staff_mutex_);
-        worker* hired = spares_;
-        if (hired == nullptr) {
-            if (!out_of_threads_) {
-                out_of_threads_ = detail::catch_exception([&] { hired = &add_worker(); }) != nullptr;
-            }
-            return hired;
-        }
-        spares_ = hired->next_spare;
-        on_duty_.fetch_add(1, std::memory_order_relaxed);
-        hired->leaving.store(false, std::memory_order_seq_cst);
-        hired->rest.bed.unpark();
-        return hired;
-    }
-
-    void dismiss(worker& leaver) noexcept {
-        leaver.leaving.store(true, std::memory_order_seq_cst);
-        idle.wake(leaver.rest);
+    /// For when every seat is asleep: whether work is blocked, or away and due to come back.
+    [[nodiscard]] bool has_absent_work() const noexcept {
+        std::ptrdiff_t holds = outside_holds_.load(std::memory_order_relaxed);
+        for (std::size_t index = 0; index < size_; ++index) holds += seats_[index].holds;
+        return holds != 0 || threads.without_seat() != 0;
     }
 
     /// Waits until every job has run, and every job that those have queued.
     void drain() noexcept {
         timers.close();
         notify_if_work_waits();
-        idle.wait_until([this] { return workers_awake() == 0 && wake_by() == never; });
+        idle.observe([this] {
+            if (workers_awake() != 0) return never;
+            // The absent work may need the very thread that is destroying this pool.
+            if (has_absent_work()) return detail::prepare_to_block();
+            return wake_by() == never ? long_ago : never;
+        });
     }
 
     void shut_down() noexcept {
-        {
-            const mutex_lock lock(staff_mutex_);
-            closing_ = true;
-            for (; spares_ != nullptr; spares_ = spares_->next_spare) spares_->rest.bed.unpark();
+        closing_.store(true, std::memory_order_seq_cst);
+        for (std::size_t index = 0; index < size_; ++index) {
+            own_seat& each = seats_[index];
+            for (backoff waiting; each.submitters.load(std::memory_order_acquire) != 0;) waiting.pause();
+            idle.wake(each.rest);
         }
-        for (worker* each = first_; each != nullptr; each = after(*each)) {
-            for (backoff waiting; each->submitters.load(std::memory_order_acquire) != 0;) waiting.pause();
-            dismiss(*each);
-        }
-        for (worker* each = first_; each != nullptr; each = after(*each)) each->thread.join_if_started();
-        for (worker* each = first_ != nullptr ? after(*first_) : nullptr; each != nullptr;) {
-            delete detail::exchange(each, after(*each));
-        }
-        delete first_;
-        delete[] regulars_;
-    }
-
-    /// Goes once round the ring of workers: null after the last.
-    [[nodiscard]] worker* after(const worker& each) const noexcept {
-        worker* next = each.neighbour();
-        return next != first_ ? next : nullptr;
+        threads.join_all();
+        timers.close();  // takes the lock, which a thread that withdrew the last timer may still hold
+        delete[] seats_;
     }
 
     static inline atomic<std::size_t> submitters_seen{0};
     static inline thread_local constinit std::size_t submitter_number = 0;
+    static inline atomic<pool_context*> last_abandoned{nullptr};
 
-    std::size_t size_;
-    worker** regulars_;  // the workers that are not stand-ins
-    worker* first_ = nullptr;
+    alignas(cache_line) std::size_t size_;
+    own_seat* seats_;
+    unsigned forks_before_ = detail::begin_counting_forks();
+    atomic<bool> closing_{false};
+    pool_context* abandoned_before_ = nullptr;
     alignas(cache_line) timer_queue timers;
     idle_workers idle;
+    alignas(cache_line) atomic<std::ptrdiff_t> outside_holds_{0};
+    pool_threads<pool_context> threads;
+};
 
-    atomic<std::size_t> on_duty_{0};
-    mutex staff_mutex_;  // guards the rest, and adding to the ring of workers
-    worker* spares_ = nullptr;
-    bool out_of_threads_ = false;
-    bool closing_ = false;
+/// Runs bulk work on the pool that this thread belongs to, or right here if it belongs to none.
+struct current_pool {
+    static void start_bulk(const bulk_request& request) noexcept {
+        if (pool_context* pool = pool_context::of_this_thread()) {
+            pool->loops.run(request);
+        } else {
+            request.run_here();
+        }
+    }
 };
 
 }  // namespace ex::detail

@@ -1,0 +1,54 @@
+// The two pools that belong to the whole process. Each is made when it is first used, and made anew in a
+// child of fork. Neither is destroyed: work may still use it while static objects are being torn down.
+#pragma once
+
+#include <cstddef>
+
+#include <ex/contexts/pool/pool_context.hpp>
+#include <ex/detail/config.hpp>
+#include <ex/detail/process.hpp>
+#include <ex/detail/sync.hpp>
+#include <ex/detail/usable_cores.hpp>
+
+namespace ex::detail {
+
+/// A `Size` of zero is one worker for each core.
+template <std::size_t Size>
+class EX_PROCESS_WIDE process_pool {
+public:
+    /// Throws std::system_error if the pool has yet to be made and the system has no threads to give.
+    static pool_context& get() {
+        // Acquire pairs with the release in make().
+        pool_context* pool = instance.load(std::memory_order_acquire);
+        return pool != nullptr && !pool->is_inherited() ? *pool : make(pool);
+    }
+
+    static bool is_running_here() noexcept {
+        return per_thread.context != nullptr &&
+               per_thread.context == instance.load(std::memory_order_relaxed);
+    }
+
+private:
+    /// No lock, since a fork could leave one held. If two threads make a pool, one of them keeps it.
+    EX_COLD static pool_context& make(pool_context* inherited) {
+        auto* made = new pool_context(Size != 0 ? Size : detail::usable_cores());
+        made->keep_code_loaded();
+
+        if (instance.compare_exchange_strong(inherited, made, std::memory_order_acq_rel)) {
+            if (inherited != nullptr) inherited->abandon();
+            return *made;
+        }
+        delete made;
+        return *inherited;
+    }
+
+    static inline atomic<pool_context*> instance{nullptr};
+};
+
+/// Behind the parallel scheduler.
+using default_pool = process_pool<0>;
+
+/// One thread that keeps time for other contexts. It only passes work on to them, and makes stop requests.
+using timer_pool = process_pool<1>;
+
+}  // namespace ex::detail

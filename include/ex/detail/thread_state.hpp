@@ -1,0 +1,34 @@
+// What the library knows about the calls that are in progress on this thread.
+#pragma once
+
+#include <ex/detail/config.hpp>
+
+namespace ex::detail {
+
+struct deferred_steps;
+struct inline_marker;
+class worker_thread;
+
+struct EX_PROCESS_WIDE thread_state {
+    // See trampoline.hpp.
+    int depth = 0;
+    int nested_spawns = 0;
+    int nested_wakes = 0;
+    deferred_steps* deferred = nullptr;
+
+    /// See inline_completion.hpp.
+    inline_marker* innermost_marker = nullptr;
+
+    /// The pool or loop whose work this thread runs. Inside a sync_wait it is that call's loop alone.
+    const void* context = nullptr;
+
+    /// Set on the threads of a pool, also while they are inside a sync_wait.
+    worker_thread* worker = nullptr;
+
+    /// Set at the end of each wait, for whoever cares to clear it.
+    bool has_just_waited = false;
+};
+
+EX_PROCESS_WIDE inline thread_local constinit thread_state per_thread{};
+
+}  // namespace ex::detail

@@ -1,0 +1,35 @@
+// The sender that a scope's wait() returns. Unlike join it leaves the scope open, and can be cancelled.
+#pragma once
+
+#include <utility>
+
+#include <ex/scopes/scope_counter.hpp>
+#include <ex/waiting/waiting_sender.hpp>
+
+namespace ex::detail {
+
+struct scope_wait_t {};
+
+/// It takes nothing, so it needs no claim.
+struct wait_request : waiter {
+    using signatures = completion_signatures<set_value_t(), set_stopped_t()>;
+
+    explicit wait_request(scope_counter* scope) noexcept : owner(scope) {}
+
+    scope_counter* owner;
+
+    [[nodiscard]] waiting_line& line() const noexcept { return owner->line; }
+    bool attempt(served_waiters& /*others*/) const noexcept { return owner->is_empty_or_watch(); }
+
+    static bool succeeded() noexcept { return true; }
+    static void result() noexcept {}
+
+    template <class Receiver>
+    static void send_to(Receiver& receiver) noexcept {
+        ex::set_value(std::move(receiver));
+    }
+};
+
+using wait_sender = waiting_sender<scope_wait_t, wait_request, scope_counter*>;
+
+}  // namespace ex::detail
