@@ -48,6 +48,37 @@ TEST_CASE("a timeout reaches work that polls its token and holds the only thread
     CHECK_FALSE(ex::sync_wait(ex::when_any(poll() | ex::stop_when(ex::sleep_for(2ms)), ex::sleep_for(1h))));
 }
 
+#ifdef __cpp_lib_jthread
+/// A sender in the simple form, which polls a std::stop_token inside its start().
+struct simple_poller {
+    using value_tuple = std::tuple<>;
+
+    template <class Receiver>
+    struct operation {
+        void start() noexcept {
+            const std::stop_token kept = receiver.get_stop_token();
+            const bool has_seen =
+                eventually([&] { return (asks_again ? receiver.get_stop_token() : kept).stop_requested(); });
+            has_seen ? receiver.set_stopped() : receiver.set_value();
+        }
+        bool asks_again;
+        Receiver receiver;
+    };
+
+    template <class Receiver>
+    operation<Receiver> connect(Receiver receiver) && {
+        return {asks_again, std::move(receiver)};
+    }
+    bool asks_again;
+};
+
+TEST_CASE("a timeout reaches a std::stop_token on a pool, and anywhere if it is asked for anew") {
+    ex::thread_pool pool{1};
+    CHECK(times_out(ex::starts_on(pool.get_scheduler(), simple_poller{false} | ex::timeout(2ms))));
+    CHECK(times_out(simple_poller{true} | ex::timeout(2ms)));
+}
+#endif
+
 TEST_CASE("a timeout reaches work under a blocked thread") {
     const auto blocker = [](auto inner) {
         return ex::read_env(ex::get_stop_token) | ex::let_value([inner](auto token) {

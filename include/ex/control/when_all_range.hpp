@@ -67,6 +67,8 @@ class when_all_range_operation : stepwise_start<when_all_range_operation<Child, 
     struct entry {
         using child_receiver = reporting_receiver<entry, inner_env>;
 
+        entry() noexcept {}  // NOLINT(modernize-use-equals-default): then the vector would zero every byte
+
         inner_env env_for_child() const noexcept {
             return detail::stoppable_env(parent->failure_.token(), parent->receiver_);
         }

@@ -30,14 +30,24 @@ public:
 
     std::stop_token token(const Token& outer) noexcept {
         if (!outer.stop_possible()) return {};
+        const bool is_stopped = outer.stop_requested();
         lock_.lock();
+        // With no memory the work still completes; it only cannot be cancelled.
         if (!source_.stop_possible()) {
-            // With no memory the work still completes; it only cannot be cancelled.
             (void)detail::catch_exception([this] { source_ = std::stop_source(); });
             if (outer.stop_requested()) source_.request_stop();
         }
         std::stop_token result = source_.get_token();
         lock_.unlock();
+        // A deadline can pass before its request is made. A std::stop_token cannot see that, but a new one
+        // can be stopped without running anyone's callback.
+        if (is_stopped && !result.stop_requested()) {
+            (void)detail::catch_exception([&result] {
+                std::stop_source stopped;
+                stopped.request_stop();
+                result = stopped.get_token();
+            });
+        }
         return result;
     }
 

@@ -23,7 +23,8 @@ public:
     /// line.
     static constexpr std::size_t alignment = 64;
     static void* allocate(std::size_t size) {
-        if (!is_cached(size)) return ::operator new(size, std::align_val_t{alignment});
+        if constexpr (under_address_sanitizer) return ::operator new(size, std::align_val_t{alignment});
+        if (!is_cached(size)) return new_block(size_class(size));
         shelf& own = shelves[size_class(size)];
         if (own.top == nullptr) return allocate_slowly(size_class(size));
         ++own.room;
@@ -31,7 +32,8 @@ public:
     }
 
     EX_HOT static void deallocate(void* memory, std::size_t size) noexcept {
-        if (!is_cached(size)) return ::operator delete(memory, std::align_val_t{alignment});
+        if constexpr (under_address_sanitizer) return ::operator delete(memory, std::align_val_t{alignment});
+        if (!is_cached(size)) return delete_block(memory, size_class(size));
         shelf& own = shelves[size_class(size)];
         if (own.room == 0) return deallocate_slowly(memory, size_class(size));
         --own.room;
@@ -64,9 +66,7 @@ private:
         }
     };
 
-    static constexpr bool is_cached(std::size_t size) noexcept {
-        return !under_address_sanitizer && size <= granule * size_classes;
-    }
+    static constexpr bool is_cached(std::size_t size) noexcept { return size <= granule * size_classes; }
     static constexpr std::size_t size_class(std::size_t size) noexcept { return (size - 1) / granule; }
 
     /// The margin is room to align the block, which is faster than asking malloc to. The smallest blocks go

@@ -41,6 +41,7 @@ public:
     [[nodiscard]] bool try_acquire() noexcept {
         std::size_t state = state_.load(std::memory_order_relaxed);
         do {
+            if (is_serving_line(state)) state = wait_until_served();
             if ((state & closed) != 0 || has_ended(state) || state / one >= max_associations) return false;
         } while (!state_.compare_exchange_weak(state, (state + one) | used, std::memory_order_relaxed));
         return true;
@@ -48,12 +49,8 @@ public:
 
     /// Each piece of work releases its effects here, and whoever ends the join acquires them all.
     void release() noexcept {
-        std::size_t state = state_.load(std::memory_order_relaxed);
-        do {
-            if ((state & watched) != 0 && state / one == 1) return serve_line_and_release();
-        } while (!state_.compare_exchange_weak(state, state - one, std::memory_order_acq_rel,
-                                               std::memory_order_relaxed));
-        if (has_ended(state - one)) wake_joins();
+        const std::size_t state = state_.fetch_sub(one, std::memory_order_acq_rel) - one;
+        if (state < one && (state & (watched | joining)) != 0) wake_waiters(state);
     }
 
     void close() noexcept { state_.fetch_or(closed, std::memory_order_relaxed); }
@@ -62,8 +59,8 @@ public:
     [[nodiscard]] bool join(job& joiner) noexcept {
         std::size_t state = state_.load(std::memory_order_acquire);
         for (backoff waiting; (state & joined) == 0;) {
-            if (has_ended(state)) {
-                // wake_joins() is still reading this object, which our completion might destroy.
+            if (has_ended(state) || is_serving_line(state)) {
+                // wake_waiters() is still reading this object, which our completion might destroy.
                 waiting.pause();
                 state = state_.load(std::memory_order_acquire);
             } else if (state < one) {
@@ -82,7 +79,11 @@ public:
 
     /// Under the lock. If it returns false, the caller must join the line.
     [[nodiscard]] bool is_empty_or_watch() noexcept {
-        return state_.fetch_or(watched, std::memory_order_acquire) < one;
+        std::size_t state = state_.load(std::memory_order_acquire);
+        while (state >= one &&
+               !state_.compare_exchange_weak(state, state | watched, std::memory_order_acquire)) {
+        }
+        return state < one;
     }
 
     spin_lock lock;
@@ -93,27 +94,33 @@ private:
         return state < one && (state & joining) != 0;
     }
 
-    /// The line is served while the last piece of work still counts, as afterwards the scope may be gone.
-    EX_COLD void serve_line_and_release() noexcept {
-        served_waiters served;
-        lock.lock();
-        std::size_t state = state_.load(std::memory_order_relaxed);
-        while (state / one == 1 &&
-               !state_.compare_exchange_weak(state, state & ~watched, std::memory_order_acquire)) {
-        }
-        while (state / one == 1 && !line.empty()) served.add(*line.pop_front());
-        lock.unlock();
-        release();
-        served.wake();
+    /// The count has reached zero, and the line has yet to hear. Until it has, the count stays there, so that
+    /// only one thread at a time is in wake_waiters().
+    static constexpr bool is_serving_line(std::size_t state) noexcept {
+        return state < one && (state & watched) != 0;
     }
 
-    void wake_joins() noexcept {
-        intrusive_list<job> waiters;
-        waiters.append_stack(waiters_.load(std::memory_order_relaxed));
-        // The last use of this object. The release pairs with the acquire of a later join.
-        state_.fetch_or(joined, std::memory_order_release);
+    EX_COLD std::size_t wait_until_served() noexcept {
+        for (backoff waiting;; waiting.pause()) {
+            const std::size_t state = state_.load(std::memory_order_relaxed);
+            if (!is_serving_line(state)) return state;
+        }
+    }
+
+    EX_COLD void wake_waiters(std::size_t state) noexcept {
+        served_waiters waits;
+        lock.lock();
+        while (!line.empty()) waits.add(*line.pop_front());
+        lock.unlock();
+        intrusive_list<job> joins;
+        joins.append_stack(waiters_.load(std::memory_order_relaxed));
+
+        // The last use of this object: it sets `joined` if a join has ended, and clears `watched`. The
+        // release pairs with the acquire of a later join.
+        state_.fetch_add((has_ended(state) ? joined : 0) - (state & watched), std::memory_order_release);
+        waits.wake();
         const trampoline::wake_boundary boundary;
-        while (job* each = waiters.pop_front()) each->run();
+        while (job* each = joins.pop_front()) each->run();
     }
 
     atomic<std::size_t> state_{0};

@@ -24,15 +24,12 @@ struct nobody_would_get_these_values_so_consume_them_with_then_or_use_spawn_futu
 namespace detail {
 
 template <class Sender, class Association, class Env>
-struct spawn_state : job {
+struct spawn_state {
     using child_receiver = reporting_receiver<spawn_state, joined_env_t<Env, env<>>>;
 
     spawn_state(Sender&& sender, Env& given)
-        : job(left_unset{}),
-          environment(std::move(given)),
+        : environment(std::move(given)),
           child(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
-
-    static void start_child(job* self) noexcept { ex::start(static_cast<spawn_state*>(self)->child); }
 
     joined_env_t<Env, env<>> env_for_child() const noexcept { return detail::join_env(environment, env<>{}); }
 
@@ -79,7 +76,7 @@ struct spawn_t : detail::spawning_algorithm<spawn_t> {
         spawned->association = token.try_associate();
         if (!spawned->association) return;
         unless_started.dismiss();
-        detail::start_spawned(*spawned);
+        detail::start_spawned(spawned->child);
     }
 };
 inline constexpr spawn_t spawn{};

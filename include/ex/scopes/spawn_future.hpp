@@ -171,16 +171,13 @@ using future_signatures_t =
 
 template <class Sender, class Association, class Env,
           class Shared = future_state<future_signatures_t<Sender, Env>>>
-struct future_work : job, Shared {
+struct future_work : Shared {
     using child_receiver = reporting_receiver<future_work, future_env_t<Env>>;
 
     future_work(Sender&& sender, Env& given)
-        : job(left_unset{}),
-          Shared([](Shared* self) noexcept { detail::destroy_spawned(static_cast<future_work*>(self)); }),
+        : Shared([](Shared* self) noexcept { detail::destroy_spawned(static_cast<future_work*>(self)); }),
           environment(std::move(given)),
           child(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
-
-    static void start_child(job* self) noexcept { ex::start(static_cast<future_work*>(self)->child); }
 
     future_env_t<Env> env_for_child() const noexcept {
         return {{{}, detail::either_token(this->stop_token(), get_stop_token(environment))}, environment};
@@ -217,7 +214,7 @@ struct spawn_future_t : detail::spawning_algorithm<spawn_future_t> {
         work->association = token.try_associate();
         on_failure.dismiss();
         if (work->association) {
-            detail::start_spawned(*work);
+            detail::start_spawned(work->child);
         } else {
             work->complete(set_stopped);
         }

@@ -1,6 +1,8 @@
 // What spawn and spawn_future share: where the memory comes from, and how they are called.
 #pragma once
 
+#include <memory>
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -41,12 +43,39 @@ auto spawn_allocator([[maybe_unused]] const Env& env) noexcept {
     }
 }
 
-/// Starts spawned work before it returns. Only spawns that are nested past the trampoline's limit are
-/// deferred.
-template <class State>
-void start_spawned(State& state) noexcept {
+/// The start of a spawn that is nested too deeply. It is allocated, so that no other spawn pays for the room.
+class deferred_start : job {
+public:
+    using starter = void(void* operation) noexcept;
+
+    /// With no memory it starts the work at once after all.
+    EX_COLD static void defer(void* operation, starter* start) noexcept {
+        auto* step = new (std::nothrow) deferred_start(operation, start);
+        step != nullptr ? trampoline::run(*step) : start(operation);
+    }
+
+private:
+    deferred_start(void* operation, starter* start) noexcept
+        : job(&begin), operation_(operation), start_(start) {}
+
+    static void begin(job* base) noexcept {
+        auto* self = static_cast<deferred_start*>(base);
+        self->start_(self->operation_);
+        delete self;
+    }
+
+    void* operation_;
+    starter* start_;
+};
+
+/// Starts spawned work before it returns, unless more spawns are nested than the trampoline's limit.
+template <class Operation>
+void start_spawned(Operation& operation) noexcept {
     const trampoline::spawn_boundary boundary;
-    trampoline::run_as<&State::start_child>(state);
+    const trampoline::level deeper;
+    if (per_thread.nested_spawns <= trampoline::limit) return ex::start(operation);
+    deferred_start::defer(std::addressof(operation),
+                          [](void* deferred) noexcept { ex::start(*static_cast<Operation*>(deferred)); });
 }
 
 /// Destroys a spawned operation. Its association goes last: after that the scope may be gone, and with it
