@@ -32,8 +32,8 @@ bool times_out(Sender&& work) {
 }
 
 ex::task<> poll_in_task(int depth) {
-    if (depth == 0) co_await poll();
-    co_await ex::when_all(ex::just(), poll_in_task(depth - 1));
+    if (depth != 0) co_await ex::when_all(ex::just(), poll_in_task(depth - 1));
+    co_await poll();
 }
 
 TEST_CASE("a timeout reaches work that polls its token and holds the only thread") {
@@ -141,7 +141,7 @@ ex::task<> never_waits(ready what, int depth = 0) {
     if (depth != 0) co_return co_await never_waits(what, depth - 1);
     ex::channel<int> items{1};
     ex::semaphore gate{1};
-    for (;;) {
+    while (gate.available() != 0) {  // which is always
         if (what == ready::channel) co_await items.send(1), co_await items.next();
         if (what == ready::semaphore) co_await gate.acquire();
         if (what == ready::child_task) co_await pass_one(items);
