@@ -47,6 +47,20 @@ MODEL("job_inbox: each job of two submitters is taken once", 2) {
     for (const model::counted_job& each : jobs) expect(each.runs.get() == 1);
 }
 
+MODEL("job_queue: a worker that is falling asleep sees a new job, or is woken for it", 2) {
+    ex::detail::job_queue queue;
+    ex::detail::idle_workers idle;
+    ex::detail::sleeper rest;
+    model::counted_job work;
+    idle.begin_search();
+    const model::thread thief([&] {
+        idle.sleep(rest, [&] { return queue.has_jobs() ? ex::detail::long_ago : ex::detail::never; });
+        expect(queue.has_jobs());
+    });
+    queue.push(work.prepared());
+    if (idle.would_wake()) idle.wake_one();
+}
+
 // The rest run the whole pool, with its own threads.
 
 MODEL("pool: a job wakes a worker that is falling asleep", 1) {

@@ -103,8 +103,8 @@ public:
         }
         finish();
         run();
-        context_
-            .close_timers();  // takes the lock, which a thread that withdrew the last timer may still hold
+        // This takes the lock, which a thread that withdrew the last timer may still hold.
+        context_.close_timers();
     }
 
     [[nodiscard]] scheduler_type get_scheduler() noexcept { return scheduler_type(&context_); }

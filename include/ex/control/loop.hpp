@@ -5,8 +5,7 @@
 //     bool is_over();                       true if not even one round is needed
 //     bool is_last(const Values&...);       asked with the values of each round
 //     nothrow<Env...>                       whether none of this can throw
-//     has_one_round                         whether it is sure to end with the first, which then gets the
-//     claim
+//     has_one_round                         whether the first is sure to be the last, and so gets the claim
 // The loop sends a `Result` made of the last values, or nothing if that is void.
 #pragma once
 

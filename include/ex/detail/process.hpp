@@ -63,8 +63,8 @@ template <class Function>
 void keep_loaded(Function* function) noexcept {
     Dl_info library{};
     if (find_library == nullptr || open_library == nullptr) return;
-    if (find_library(reinterpret_cast<const void*>(function), &library) == 0)
-        return;  // NOLINT: as POSIX allows
+    const void* address = reinterpret_cast<const void*>(function);  // NOLINT: as POSIX allows
+    if (find_library(address, &library) == 0) return;
     (void)open_library(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
