@@ -86,6 +86,17 @@ MODEL("claim: two senders race to serve one select, and the loser's item stays i
     expect(received.get() == 2);
 }
 
+MODEL("claim: two senders race to meet one select on unbuffered channels, and the loser goes on waiting", 1) {
+    ex::channel<model::plain*> left{0}, right{0};
+    model::plain items[2], first, second;
+    const model::started reader(select(left, right, first), {}, model::nothing_more);
+    {
+        const model::thread one([&] { ex::sync_wait(left.send(marked(items[0]))); });
+        ex::sync_wait(ex::when_all(right.send(marked(items[1])), select(left, right, second)));
+    }
+    expect(first.get() == 1 && second.get() == 1);
+}
+
 MODEL("claim: two selects that meet on two unbuffered channels hand over one item", 1) {
     ex::channel<model::plain*> left{0}, right{0};
     model::plain item, sent, received;

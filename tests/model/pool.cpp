@@ -159,7 +159,15 @@ MODEL("seat: a thread that the system refused is asked for again", 0) {
     ex::thread_pool pool(1);
     model::threads_to_refuse = 1;
     const auto hop = ex::schedule(pool.get_scheduler());
-    ex::sync_wait(hop | ex::then([&] { ex::sync_wait(hop); }));
+    if (model::choose(2) == 0) {
+        ex::sync_wait(hop | ex::then([&] { ex::sync_wait(hop); }));
+    } else {
+        // The job that it waits for is not of its own making, so the worker asks only as it goes to sleep.
+        model::trigger work;
+        const auto waker = hop | ex::then([&]() noexcept { work.fire(model::outcome::value); });
+        const auto waiter = ex::just() | ex::then([&] { ex::sync_wait(work.wait()); });
+        ex::sync_wait(ex::starts_on(pool.get_scheduler(), ex::when_all(waker, waiter)));
+    }
     expect(model::threads_to_refuse == 0);
 }
 
