@@ -198,6 +198,7 @@ TEST_CASE("an exception from a later step of a composed call is that sender's er
     CHECK_THROWS_AS(context.run(), int);
 }
 
+#ifdef ASIO_HAS_CO_AWAIT  // Asio 1.22 does not find the coroutines of a newer clang
 asio::awaitable<void> wait_long(bool fails_when_cancelled) {
     asio::steady_timer timer{co_await asio::this_coro::executor, 1h};
     try {
@@ -207,6 +208,7 @@ asio::awaitable<void> wait_long(bool fails_when_cancelled) {
         throw std::runtime_error("rollback failed");
     }
 }
+#endif
 
 TEST_CASE("a cancelled call is stopped, however Asio says so, and a real failure stays an error") {
     asio::io_context context;
@@ -220,9 +222,11 @@ TEST_CASE("a cancelled call is stopped, however Asio says so, and a real failure
     };
     asio::experimental::channel<void(std::error_code, int)> items{context};
     CHECK(cancelled(items.async_receive(ex::use_sender)) == "stopped");
+#ifdef ASIO_HAS_CO_AWAIT
     CHECK(cancelled(asio::co_spawn(context, wait_long(false), ex::use_sender)) == "stopped");
     CHECK(cancelled(asio::co_spawn(context, wait_long(true), ex::use_sender)) ==
           "error(thrown rollback failed)");
+#endif
 }
 
 TEST_CASE("with as_tuple, a read that is cut short tells how many bytes it took") {

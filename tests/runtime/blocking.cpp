@@ -72,11 +72,12 @@ TEST_CASE("a task that is woken from inside a sync_wait does not run there") {
     CHECK(ex::sync_wait(ex::starts_on(pool.get_scheduler(), both())) == std::tuple(false));
 }
 
-TEST_CASE("sync_wait runs no step that the flat stack has deferred") {
+TEST_CASE("sync_wait runs no step that the flat stack has deferred, apart from its own") {
     struct siblings {
+        static ex::task<> nap() { co_await ex::sleep_for(100us); }
         static ex::task<> note(std::string& events, const char* what) {
             events += what;
-            ex::sync_wait(ex::sleep_for(100us));
+            ex::sync_wait(nap());
             events += what;
             co_return;
         }

@@ -83,8 +83,8 @@ struct asio_handler : asio_overload<asio_handler<Operation, Executor, Signatures
     // The executor is copied, because Asio may ask for it after it has moved the handler.
     asio_handler(asio_handler&& other) noexcept
         : operation(std::exchange(other.operation, nullptr)),
-          executor(other.executor),
-          slot(other.slot) {}  // NOLINT
+          executor(other.executor),  // NOLINT(performance-move-constructor-init)
+          slot(other.slot) {}
     ~asio_handler() {
         if (operation != nullptr) asio_catcher::handler_destroyed(*operation);
     }

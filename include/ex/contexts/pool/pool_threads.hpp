@@ -147,6 +147,7 @@ private:
 
     static int start(pool_threads& self, Pool& pool, seat<Pool>& place, bool is_first) noexcept {
         member* added = nullptr;
+        // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): catch_exception handles it
         if (detail::catch_exception([&] { added = new member(pool, place, is_first); })) return ENOMEM;
         const int error = added->handle.template start<&member::run>(added);
         if (error == 0) {
