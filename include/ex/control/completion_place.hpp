@@ -8,6 +8,7 @@
 #include <ex/algorithms/way_home.hpp>
 #include <ex/contexts/process_pools.hpp>
 #include <ex/core/attributes.hpp>
+#include <ex/core/receiver_ref.hpp>
 
 namespace ex::detail {
 

@@ -60,9 +60,11 @@ inline void nap(ticks length) noexcept {
 #else
 
 #include <cerrno>
+#include <new>
+#include <system_error>
 #include <thread>
 
-#include <ex/detail/exceptions.hpp>
+#include <ex/detail/config.hpp>
 
 namespace ex::detail {
 
@@ -70,7 +72,18 @@ class thread {
 public:
     template <auto Function, class Argument>
     [[nodiscard]] int start(Argument* argument) noexcept {
-        return detail::catch_exception([&] { thread_ = std::thread(Function, argument); }) ? EAGAIN : 0;
+#if EX_HAS_EXCEPTIONS
+        try {
+            thread_ = std::thread(Function, argument);
+        } catch (const std::system_error& refusal) {
+            return refusal.code().value();
+        } catch (const std::bad_alloc&) {
+            return ENOMEM;
+        }
+#else
+        thread_ = std::thread(Function, argument);
+#endif
+        return 0;
     }
 
     void join() noexcept { thread_.join(); }
