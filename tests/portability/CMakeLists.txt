@@ -21,8 +21,10 @@ if(NOT MSVC)
     endforeach()
 
     # It also warns falsely at -Os about a function's result, and at -O3 about some uses of std::string.
-    ex_add_program(portability_warnings_Os ${PROJECT_SOURCE_DIR}/examples/06_sync_wait.cpp)
-    target_compile_options(portability_warnings_Os PRIVATE -Os -Werror)
+    if(EX_HAS_STD_STOP_TOKEN)
+        ex_add_program(portability_warnings_Os ${PROJECT_SOURCE_DIR}/examples/06_sync_wait.cpp)
+        target_compile_options(portability_warnings_Os PRIVATE -Os -Werror)
+    endif()
     ex_add_program(portability_warnings_O3 ${PROJECT_SOURCE_DIR}/examples/find_the_hang.cpp)
     target_compile_options(portability_warnings_O3 PRIVATE -O3 -Werror)
 endif()

@@ -139,6 +139,16 @@ TEST_CASE("every round of a loop runs at the same depth") {
             co_await std::move(twice);
         }
     };
+    const auto with_permit = [&](ex::semaphore& gate) -> ex::task<> {
+        co_await gate.acquire();
+        auto copy = round;
+        co_await std::move(copy);
+    };
+    const auto children = [&]() -> ex::task<> {
+        ex::semaphore gate{1};
+        for (int count = 0; count < 200; ++count) co_await with_permit(gate);
+    };
+    SECTION("child tasks") { ex::sync_wait(children()); }
     SECTION("repeat") { ex::sync_wait(ex::repeat(round, 200)); }
     SECTION("repeat in repeat") { ex::sync_wait(round | ex::repeat(2) | ex::repeat(100)); }
     SECTION("repeat in a task") { ex::sync_wait(in_task()); }

@@ -10,6 +10,7 @@
 #include <ex/core/completions.hpp>
 #include <ex/core/get_env.hpp>
 #include <ex/core/operation_state.hpp>
+#include <ex/detail/config.hpp>
 #include <ex/detail/pack.hpp>
 
 namespace ex::detail {
@@ -22,7 +23,7 @@ public:
 
     static bool await_ready() noexcept { return false; }
     template <class Promise>
-    void await_suspend(std::coroutine_handle<Promise> coroutine) noexcept {
+    EX_SUSPEND void await_suspend(std::coroutine_handle<Promise> coroutine) noexcept {
         std::move(args_).apply([coroutine](Args&&... args) {
             Channel{}(std::move(coroutine.promise().receiver), std::forward<Args>(args)...);
         });

@@ -18,10 +18,18 @@ template <class Value>
 concept can_be_taken = std::is_same_v<Value, std::remove_cvref_t<Value>> &&
                        !std::is_trivially_destructible_v<Value> && nothrow_storable<Value>;
 
+/// Out of line, because g++ would warn falsely about some moves that it can see are of no use.
+template <can_be_taken Value>
+EX_COLD void take_and_destroy(Value&& value) noexcept {
+    [[maybe_unused]] const Value taken(static_cast<Value&&>(value));
+}
+template <class Value>
+EX_INLINE void take_and_destroy(Value&& /*value*/) noexcept {}
+
 /// Moves the values that were sent as rvalues out of their sender's operation, and destroys them.
 template <class... Values>
 void discard([[maybe_unused]] Values&&... values) noexcept {
-    ((void)std::conditional_t<can_be_taken<Values>, Values, Values&&>(static_cast<Values&&>(values)), ...);
+    (detail::take_and_destroy(static_cast<Values&&>(values)), ...);
 }
 
 /// Room for one child's value, in an algorithm whose other children may yet fail.

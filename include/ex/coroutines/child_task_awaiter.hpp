@@ -30,7 +30,7 @@ public:
     static constexpr bool await_ready() noexcept { return false; }
 
     /// Declines to suspend if the child ends at once. Otherwise this object may be gone on return.
-    EX_INLINE bool await_suspend(std::coroutine_handle<Parent> /*parent*/) noexcept {
+    EX_SUSPEND bool await_suspend(std::coroutine_handle<Parent> /*parent*/) noexcept {
         this->template introduce_to<task_promise<T, env<>>>();
         if (trampoline::is_deep()) {
             trampoline::run_as<&begin_later>(*this);

@@ -32,7 +32,6 @@ public:
     EX_INLINE sender_awaiter(Sender&& sender, Promise& promise)
         : job(left_unset{}),
           promise_(promise),
-
           child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
     sender_awaiter(sender_awaiter&&) = delete;
@@ -41,7 +40,7 @@ public:
     static constexpr bool await_ready() noexcept { return false; }
 
     /// Declines to suspend if the operation completes at once. Otherwise this object may be gone on return.
-    EX_INLINE bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
+    EX_SUSPEND bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
         return !inline_.start(child_) || !may_go_on();
     }
 
@@ -136,5 +135,11 @@ private:
     slot<std::conditional_t<std::is_void_v<value_type>, no_data, value_type>> value_;
     connect_result_t<Sender, child_receiver> child_;
 };
+
+/// Whether an awaiter resumes a task through its promise, as this one does, and not by its handle.
+template <class Awaiter, class Promise>
+inline constexpr bool resumes_through_promise = false;
+template <class Sender, class Promise>
+inline constexpr bool resumes_through_promise<sender_awaiter<Sender, Promise>, Promise> = true;
 
 }  // namespace ex::detail

@@ -250,10 +250,7 @@ private:
     template <class Sender>
     EX_INLINE decltype(auto) awaiter_for(Sender&& sender) {
         using awaiter = decltype(ex::as_awaitable(std::forward<Sender>(sender), *this));
-        // Anyone else's awaiter will resume the coroutine by its handle.
-        if constexpr (!std::is_same_v<awaiter, sender_awaiter<Sender, task_promise>>) {
-            this->state_->tell_resumer = nullptr;
-        }
+        if constexpr (!resumes_through_promise<awaiter, task_promise>) this->state_->tell_resumer = nullptr;
         return ex::as_awaitable(std::forward<Sender>(sender), *this);
     }
 };

@@ -174,8 +174,7 @@ struct task_state : job {
     EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
     held_scheduler_t<typename options::scheduler> scheduler;
     borrowed<any_scheduler> clock;
-    way_home<typename options::scheduler>*
-        way;  // shared with child tasks, as only one of them runs at a time
+    way_home<typename options::scheduler>* way;  // shared with child tasks: only one runs at a time
     step_budget budget;
     EX_NO_UNIQUE_ADDRESS typename options::allocator allocator;
     token_of_source_t<typename options::stop_source> stop_token;

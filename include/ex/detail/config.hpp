@@ -56,6 +56,14 @@
 #define EX_NO_UNIQUE_ADDRESS [[no_unique_address]]
 #endif
 
+// For an await_suspend that runs other work. Before version 19, clang can put the locals of one that it
+// inlines in the coroutine's frame, which that work may destroy before they are read.
+#if defined(__clang__) && __clang_major__ < 19
+#define EX_SUSPEND __attribute__((noinline))
+#else
+#define EX_SUSPEND EX_INLINE
+#endif
+
 #if defined(__SANITIZE_ADDRESS__)
 #define EX_HAS_ADDRESS_SANITIZER 1
 #elif defined(__has_feature)

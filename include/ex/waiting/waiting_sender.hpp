@@ -134,6 +134,9 @@ private:
     slot<sender_awaiter<SlowSender, Promise>> slow_;
 };
 
+template <class Request, class SlowSender, class Promise>
+inline constexpr bool resumes_through_promise<waiting_awaiter<Request, SlowSender, Promise>, Promise> = true;
+
 /// `Data` is what the request is made from.
 template <class Tag, class Request, class Data>
 struct [[nodiscard]] waiting_sender
