@@ -22,6 +22,7 @@ struct waiter {
 
     claim own_claim;
     bool is_stopped = false;
+    bool has_waited = false;
     job* wake_up = nullptr;
     waiter* next = nullptr;
     waiter* previous = nullptr;

@@ -74,6 +74,7 @@ private:
     static void wake(job* base) noexcept {
         auto& self = *static_cast<waiting_operation*>(base);
         self.listener_.reset();
+        self.request_.has_waited = true;
         self.execute = &complete;
         self.receiver_.post(self);
     }
@@ -123,7 +124,12 @@ public:
     }
 
     EX_INLINE auto await_resume() {
-        if (slow_) return slow_->await_resume();
+        if (slow_) {
+            if constexpr (is_task_promise<Promise>) {
+                if (request_.has_waited) promise_.running_state().budget = {};  // others have had their turn
+            }
+            return slow_->await_resume();
+        }
         if constexpr (is_task_promise<Promise>) promise_.await_ended(ending::value);
         return request_.result();
     }
