@@ -103,7 +103,8 @@ public:
         : request_(static_cast<Source&&>(request)), promise_(promise) {}
 
     EX_INLINE bool await_ready() noexcept {
-        if (detail::is_known_to_stop(detail::receiver_token(promise_))) return false;
+        const auto token = detail::receiver_token(promise_);
+        if (detail::is_known_to_stop(token)) return false;
         if constexpr (is_task_promise<Promise>) {
             if (promise_.running_state().budget.is_nearly_spent()) return false;  // the long way can yield
         }
@@ -115,7 +116,7 @@ public:
         if constexpr (is_task_promise<Promise>) {
             if (served) (void)promise_.running_state().budget.spend();
         }
-        detail::notice_deadline(detail::receiver_token(promise_));
+        detail::notice_deadline(token);
         return served;
     }
 
