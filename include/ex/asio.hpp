@@ -8,7 +8,7 @@
 // This header is opt-in, and the only one that needs Asio. All of it is beyond the standard.
 #pragma once
 
-#include <ex/asio/asio_scheduler.hpp>
-#include <ex/asio/asio_thread.hpp>
-#include <ex/asio/use_sender.hpp>
 #include <ex/execution.hpp>
+#include <ex/interop/asio/asio_scheduler.hpp>
+#include <ex/interop/asio/asio_thread.hpp>
+#include <ex/interop/asio/use_sender.hpp>

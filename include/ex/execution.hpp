@@ -6,13 +6,13 @@
 
 // These report mistakes. They come first, so that a compiler's "included from" lines are few.
 // clang-format off
-#include <ex/core/mistake.hpp>
+#include <ex/core/errors/mistake.hpp>
 #include <ex/core/env.hpp>
 #include <ex/core/completions.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/get_env.hpp>
 #include <ex/core/pipe.hpp>
-#include <ex/core/algorithm.hpp>
+#include <ex/kit/algorithm.hpp>
 // clang-format on
 
 #include <ex/algorithms/affine.hpp>
@@ -32,34 +32,34 @@
 #include <ex/algorithms/when_all.hpp>
 #include <ex/algorithms/when_all_with_variant.hpp>
 #include <ex/algorithms/write_env.hpp>
-#include <ex/bridges/any_sender.hpp>
-#include <ex/bridges/from_callback.hpp>
-#include <ex/contexts/any_scheduler.hpp>
-#include <ex/contexts/parallel_scheduler.hpp>
+#include <ex/contexts/erased/any_scheduler.hpp>
+#include <ex/contexts/parallel/parallel_scheduler.hpp>
 #include <ex/contexts/run_loop.hpp>
 #include <ex/contexts/thread_pool.hpp>
-#include <ex/control/finally.hpp>
-#include <ex/control/for_each.hpp>
-#include <ex/control/repeat.hpp>
-#include <ex/control/retry.hpp>
-#include <ex/control/stop_when.hpp>
-#include <ex/control/timeout.hpp>
-#include <ex/control/when_all_range.hpp>
-#include <ex/control/when_any.hpp>
-#include <ex/control/with_scope.hpp>
 #include <ex/core/inline_scheduler.hpp>
 #include <ex/coroutines/as_awaitable.hpp>
 #include <ex/coroutines/task.hpp>
 #include <ex/coroutines/with_awaitable_senders.hpp>
+#include <ex/flow/finally.hpp>
+#include <ex/flow/repeat.hpp>
+#include <ex/flow/retry.hpp>
+#include <ex/flow/stop_when.hpp>
+#include <ex/flow/when_all_range.hpp>
+#include <ex/flow/when_any.hpp>
+#include <ex/interop/any_sender.hpp>
+#include <ex/interop/from_callback.hpp>
 #include <ex/scopes/associate.hpp>
 #include <ex/scopes/counting_scope.hpp>
 #include <ex/scopes/spawn.hpp>
 #include <ex/scopes/spawn_future.hpp>
-#include <ex/streams/channel.hpp>
+#include <ex/scopes/with_scope.hpp>
 #include <ex/streams/filter.hpp>
+#include <ex/streams/for_each.hpp>
 #include <ex/streams/from_range.hpp>
-#include <ex/streams/interval.hpp>
-#include <ex/streams/semaphore.hpp>
 #include <ex/streams/transform.hpp>
+#include <ex/sync/channel.hpp>
+#include <ex/sync/semaphore.hpp>
 #include <ex/sync_wait.hpp>
+#include <ex/time/interval.hpp>
 #include <ex/time/sleep.hpp>
+#include <ex/time/timeout.hpp>

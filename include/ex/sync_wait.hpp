@@ -14,10 +14,10 @@
 
 #include <ex/algorithms/into_variant.hpp>
 #include <ex/contexts/run_loop.hpp>
-#include <ex/contexts/wait_token.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/slot.hpp>
+#include <ex/kit/wait_token.hpp>
 
 namespace ex {
 

@@ -1,5 +1,5 @@
 // Every sender is asked for its tag, so no shape of aggregate may turn that question into a hard error.
-#include <ex/core/tag_of.hpp>
+#include <ex/core/domains/tag_of.hpp>
 
 #include <any>
 #include <memory>

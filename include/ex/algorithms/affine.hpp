@@ -10,8 +10,8 @@
 #include <utility>
 
 #include <ex/algorithms/continues_on.hpp>
-#include <ex/algorithms/way_home.hpp>
-#include <ex/core/algorithm.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/returning_receiver.hpp>
 
 namespace ex {
 

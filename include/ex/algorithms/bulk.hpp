@@ -3,7 +3,7 @@
 //     ex::just(image) | ex::bulk(ex::par, rows, [](int row, picture& p) { blur(p, row); })
 //
 // This file has the plain loop. A scheduler's domain may replace it, as the thread pool's does for the
-// parallel policies: see contexts/parallel_bulk.hpp.
+// parallel policies: see contexts/parallel/parallel_bulk.hpp.
 #pragma once
 
 #include <concepts>
@@ -11,12 +11,12 @@
 #include <utility>
 
 #include <ex/algorithms/execution_policy.hpp>
-#include <ex/core/algorithm.hpp>
-#include <ex/core/attributes.hpp>
-#include <ex/core/claim.hpp>
-#include <ex/core/operation_data.hpp>
-#include <ex/core/user_code.hpp>
 #include <ex/detail/pack.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/claim.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 

@@ -11,11 +11,11 @@
 
 #include <ex/algorithms/hop.hpp>
 #include <ex/algorithms/schedule_from.hpp>
-#include <ex/core/algorithm.hpp>
-#include <ex/core/context_hold.hpp>
 #include <ex/core/inline_scheduler.hpp>
-#include <ex/core/receiver_ref.hpp>
-#include <ex/core/stored_completion.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/context_hold.hpp>
+#include <ex/kit/stored_completion.hpp>
 
 namespace ex {
 

@@ -8,8 +8,8 @@
 #include <variant>
 
 #include <ex/algorithms/then.hpp>
-#include <ex/core/algorithm.hpp>
-#include <ex/core/stored_completion.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/stored_completion.hpp>
 
 namespace ex {
 

@@ -12,13 +12,13 @@
 #include <utility>
 
 #include <ex/algorithms/let_types.hpp>
-#include <ex/core/algorithm.hpp>
-#include <ex/core/operation_data.hpp>
-#include <ex/core/receiver_ref.hpp>
-#include <ex/core/step_bound.hpp>
-#include <ex/core/user_code.hpp>
 #include <ex/detail/one_of.hpp>
 #include <ex/detail/pack.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/release_permits.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 namespace detail {

@@ -3,12 +3,12 @@
 
 #include <type_traits>
 
-#include <ex/core/attributes.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/core/receiver_ref.hpp>
-#include <ex/core/stored_completion.hpp>
-#include <ex/core/user_code.hpp>
 #include <ex/detail/invoke.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 namespace why {

@@ -11,8 +11,8 @@
 
 #include <ex/algorithms/continues_on.hpp>
 #include <ex/algorithms/starts_on.hpp>
-#include <ex/core/algorithm.hpp>
 #include <ex/detail/pack.hpp>
+#include <ex/kit/algorithm.hpp>
 
 namespace ex {
 

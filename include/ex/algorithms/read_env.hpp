@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/algorithm.hpp>
-#include <ex/core/attributes.hpp>
-#include <ex/core/user_code.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 

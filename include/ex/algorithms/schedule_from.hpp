@@ -8,10 +8,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/algorithm.hpp>
-#include <ex/core/attributes.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/core/receiver_ref.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/child_receiver.hpp>
 
 namespace ex {
 

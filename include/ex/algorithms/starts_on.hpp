@@ -11,10 +11,10 @@
 
 #include <ex/algorithms/hop.hpp>
 #include <ex/algorithms/write_env.hpp>
-#include <ex/core/algorithm.hpp>
-#include <ex/core/receiver_ref.hpp>
-#include <ex/core/user_code.hpp>
 #include <ex/detail/slot.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 

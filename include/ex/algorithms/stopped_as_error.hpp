@@ -6,10 +6,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/algorithm.hpp>
-#include <ex/core/attributes.hpp>
-#include <ex/core/claim.hpp>
-#include <ex/core/operation_data.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/claim.hpp>
+#include <ex/kit/operation_base.hpp>
 
 namespace ex {
 

@@ -7,12 +7,12 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/algorithm.hpp>
-#include <ex/core/attributes.hpp>
-#include <ex/core/claim.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/core/stored_completion.hpp>
-#include <ex/core/user_code.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/claim.hpp>
+#include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 

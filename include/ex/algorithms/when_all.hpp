@@ -14,12 +14,12 @@
 #include <utility>
 
 #include <ex/algorithms/when_all_types.hpp>
-#include <ex/core/algorithm.hpp>
-#include <ex/core/children.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/core/unwanted_values.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_value.hpp>
+#include <ex/kit/children.hpp>
 #include <ex/stop/stop_relay.hpp>
 
 namespace ex {

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <ex/core/attributes.hpp>
-#include <ex/core/receiver_ref.hpp>
-#include <ex/core/stored_completion.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/stored_completion.hpp>
 
 namespace ex {
 

@@ -6,13 +6,13 @@
 //     loop.finish();
 #pragma once
 
-#include <ex/contexts/blocking_wait.hpp>
-#include <ex/contexts/context_scheduler.hpp>
-#include <ex/contexts/mailbox.hpp>
-#include <ex/contexts/timer_queue.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/blocking_wait.hpp>
+#include <ex/kit/mailbox.hpp>
+#include <ex/kit/queue_scheduler.hpp>
+#include <ex/kit/timer_queue.hpp>
 
 namespace ex {
 namespace detail {

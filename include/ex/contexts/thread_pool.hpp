@@ -10,11 +10,11 @@
 #include <cstddef>
 #include <stdexcept>
 
-#include <ex/contexts/context_scheduler.hpp>
-#include <ex/contexts/parallel_bulk.hpp>
+#include <ex/contexts/parallel/parallel_bulk.hpp>
 #include <ex/contexts/pool/pool_context.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/usable_cores.hpp>
+#include <ex/kit/queue_scheduler.hpp>
 
 namespace ex {
 

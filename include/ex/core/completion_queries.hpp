@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <ex/core/completions.hpp>
-#include <ex/core/domain.hpp>
+#include <ex/core/domains/domain.hpp>
 #include <ex/core/env.hpp>
 #include <ex/core/get_env.hpp>
 #include <ex/core/queries.hpp>

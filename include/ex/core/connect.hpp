@@ -4,19 +4,19 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/broken_operation.hpp>
-#include <ex/core/connect_awaitable.hpp>
-#include <ex/core/connect_checks.hpp>
-#include <ex/core/diagnosis.hpp>
+#include <ex/core/domains/transform_sender.hpp>
+#include <ex/core/errors/broken_operation.hpp>
+#include <ex/core/errors/connect_checks.hpp>
+#include <ex/core/errors/diagnosis.hpp>
+#include <ex/core/errors/mistake.hpp>
+#include <ex/core/forms/connect_awaitable.hpp>
+#include <ex/core/forms/simple_bridge.hpp>
 #include <ex/core/get_env.hpp>
-#include <ex/core/mistake.hpp>
 #include <ex/core/observer.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/receiver.hpp>
 #include <ex/core/sender.hpp>
 #include <ex/core/signatures.hpp>
-#include <ex/core/simple_bridge.hpp>
-#include <ex/core/transform_sender.hpp>
 #include <ex/detail/config.hpp>
 
 namespace ex {

@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include <ex/core/attributes.hpp>
 #include <ex/core/completions.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/receiver.hpp>
 #include <ex/core/scheduler.hpp>
+#include <ex/kit/attributes.hpp>
 
 namespace ex {
 namespace detail {

@@ -4,8 +4,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/diagnosis.hpp>
-#include <ex/core/mistake.hpp>
+#include <ex/core/errors/diagnosis.hpp>
+#include <ex/core/errors/mistake.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/core/sender.hpp>
 #include <ex/core/signatures.hpp>

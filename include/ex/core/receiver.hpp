@@ -6,8 +6,8 @@
 #include <utility>
 
 #include <ex/core/completions.hpp>
+#include <ex/core/errors/mistake.hpp>
 #include <ex/core/get_env.hpp>
-#include <ex/core/mistake.hpp>
 #include <ex/core/signature_sets.hpp>
 #include <ex/core/simple_form.hpp>
 #include <ex/detail/meta.hpp>

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <ex/core/env.hpp>
-#include <ex/core/mistake.hpp>
+#include <ex/core/errors/mistake.hpp>
 #include <ex/core/sender.hpp>
 #include <ex/core/simple_form.hpp>
 #include <ex/detail/config.hpp>

@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
-#include <ex/core/awaitable.hpp>
 #include <ex/core/env.hpp>
+#include <ex/core/forms/awaitable.hpp>
 #include <ex/core/simple_form.hpp>
 #include <ex/detail/meta.hpp>
 

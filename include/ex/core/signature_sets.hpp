@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include <ex/core/completions.hpp>
-#include <ex/core/mistake.hpp>
+#include <ex/core/errors/mistake.hpp>
 #include <ex/detail/meta.hpp>
 
 namespace ex::detail {

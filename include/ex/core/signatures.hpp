@@ -6,12 +6,12 @@
 #include <type_traits>
 #include <variant>
 
-#include <ex/core/awaitable.hpp>
 #include <ex/core/completions.hpp>
-#include <ex/core/mistake.hpp>
+#include <ex/core/domains/transform_sender.hpp>
+#include <ex/core/errors/mistake.hpp>
+#include <ex/core/forms/awaitable.hpp>
 #include <ex/core/sender.hpp>
 #include <ex/core/signature_sets.hpp>
-#include <ex/core/transform_sender.hpp>
 
 namespace ex {
 

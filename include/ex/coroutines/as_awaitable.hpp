@@ -10,10 +10,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/attributes.hpp>
-#include <ex/core/awaitable.hpp>
-#include <ex/core/stored_completion.hpp>
+#include <ex/core/forms/awaitable.hpp>
 #include <ex/coroutines/sender_awaiter.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/stored_completion.hpp>
 
 namespace ex {
 

@@ -8,9 +8,9 @@
 #include <new>
 #include <utility>
 
-#include <ex/core/operation_data.hpp>
 #include <ex/detail/allocated.hpp>
 #include <ex/detail/block_cache.hpp>
+#include <ex/kit/operation_base.hpp>
 
 namespace ex::detail {
 

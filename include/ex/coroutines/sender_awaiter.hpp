@@ -7,12 +7,12 @@
 #include <utility>
 
 #include <ex/core/connect.hpp>
-#include <ex/core/receiver_ref.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/inline_completion.hpp>
 #include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/kit/child_receiver.hpp>
 #include <ex/stop/token_deadline.hpp>
 
 namespace ex::detail {

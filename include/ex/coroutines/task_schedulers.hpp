@@ -5,9 +5,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/contexts/any_scheduler.hpp>
+#include <ex/contexts/erased/any_scheduler.hpp>
 #include <ex/core/inline_scheduler.hpp>
-#include <ex/time/time_scheduler.hpp>
+#include <ex/core/time_scheduler.hpp>
 
 namespace ex::detail {
 

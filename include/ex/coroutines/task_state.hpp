@@ -11,13 +11,13 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/algorithms/way_home.hpp>
 #include <ex/core/observer.hpp>
-#include <ex/core/stored_completion.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
 #include <ex/detail/exchange.hpp>
 #include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/stored_completion.hpp>
 #include <ex/stop/stop_relay.hpp>
 
 namespace ex::detail {

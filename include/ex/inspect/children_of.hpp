@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <ex/core/connect.hpp>
-#include <ex/core/tag_of.hpp>
+#include <ex/core/domains/tag_of.hpp>
 
 namespace ex::detail {
 

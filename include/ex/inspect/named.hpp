@@ -10,9 +10,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/algorithm.hpp>
-#include <ex/core/attributes.hpp>
 #include <ex/inspect/tracer.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
 
 namespace ex {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <ex/algorithms/hop.hpp>
-#include <ex/core/context_hold.hpp>
-#include <ex/core/receiver_ref.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/context_hold.hpp>
 #include <ex/scopes/scope_counter.hpp>
 
 namespace ex {

@@ -11,7 +11,7 @@
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/detail/trampoline.hpp>
-#include <ex/waiting/waiting_line.hpp>
+#include <ex/kit/waiting_line.hpp>
 
 namespace ex::detail {
 

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/attributes.hpp>
+#include <ex/kit/attributes.hpp>
 #include <ex/scopes/spawning.hpp>
 
 namespace ex {

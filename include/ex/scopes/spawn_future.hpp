@@ -11,10 +11,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/stored_completion.hpp>
 #include <ex/detail/exchange.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/stored_completion.hpp>
 #include <ex/scopes/spawning.hpp>
 #include <ex/stop/either_stop_token.hpp>
 #include <ex/stop/stop_relay.hpp>

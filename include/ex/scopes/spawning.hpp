@@ -7,11 +7,11 @@
 #include <utility>
 
 #include <ex/core/connect.hpp>
-#include <ex/core/operation_data.hpp>
-#include <ex/core/receiver_ref.hpp>
 #include <ex/detail/allocated.hpp>
 #include <ex/detail/block_cache.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/operation_base.hpp>
 #include <ex/scopes/scope_concepts.hpp>
 
 namespace ex {

@@ -3,8 +3,8 @@
 
 #include <utility>
 
+#include <ex/kit/waiting_sender.hpp>
 #include <ex/scopes/scope_counter.hpp>
-#include <ex/waiting/waiting_sender.hpp>
 
 namespace ex::detail {
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/control/loop.hpp>
+#include <ex/flow/loop.hpp>
 #include <ex/streams/transform.hpp>
 
 namespace ex {

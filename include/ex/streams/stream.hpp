@@ -10,8 +10,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/algorithm.hpp>
 #include <ex/detail/invoke.hpp>
+#include <ex/kit/algorithm.hpp>
 
 namespace ex {
 namespace why {

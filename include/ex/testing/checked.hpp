@@ -12,11 +12,11 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/algorithm.hpp>
-#include <ex/core/attributes.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/core/receiver_ref.hpp>
 #include <ex/inspect/names.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/child_receiver.hpp>
 #include <ex/stop/stop_relay.hpp>
 #include <ex/testing/violation.hpp>
 

@@ -12,9 +12,9 @@
 #include <string>
 #include <utility>
 
-#include <ex/contexts/context_scheduler.hpp>
 #include <ex/inspect/pending.hpp>
 #include <ex/inspect/tracer.hpp>
+#include <ex/kit/queue_scheduler.hpp>
 #include <ex/testing/violation.hpp>
 #include <ex/testing/virtual_loop.hpp>
 

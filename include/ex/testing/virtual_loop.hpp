@@ -3,12 +3,12 @@
 
 #include <cstddef>
 
-#include <ex/contexts/blocking_wait.hpp>
-#include <ex/contexts/timer_queue.hpp>
-#include <ex/core/domain.hpp>
+#include <ex/core/domains/domain.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/blocking_wait.hpp>
+#include <ex/kit/timer_queue.hpp>
 #include <ex/testing/choices.hpp>
 
 namespace ex::detail {

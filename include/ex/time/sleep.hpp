@@ -8,11 +8,11 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/contexts/any_scheduler.hpp>
-#include <ex/core/algorithm.hpp>
+#include <ex/contexts/erased/any_scheduler.hpp>
 #include <ex/core/connect.hpp>
+#include <ex/core/time_scheduler.hpp>
 #include <ex/detail/invoke.hpp>
-#include <ex/time/time_scheduler.hpp>
+#include <ex/kit/algorithm.hpp>
 
 namespace ex {
 

@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <new>
 
-#include <ex/contexts/receiver_proxy.hpp>
+#include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/spin_lock.hpp>

@@ -5,17 +5,17 @@
 #include <cstddef>
 #include <new>
 
-#include <ex/contexts/blocking_wait.hpp>
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/parallel_loop.hpp>
 #include <ex/contexts/pool/pool_threads.hpp>
 #include <ex/contexts/pool/seat.hpp>
-#include <ex/contexts/timer_queue.hpp>
-#include <ex/core/context_hold.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/exchange.hpp>
 #include <ex/detail/process.hpp>
+#include <ex/kit/blocking_wait.hpp>
+#include <ex/kit/context_hold.hpp>
+#include <ex/kit/timer_queue.hpp>
 
 namespace ex::detail {
 

@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstddef>
 
-#include <ex/contexts/blocking_wait.hpp>
 #include <ex/contexts/pool/seat.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/exchange.hpp>
@@ -16,6 +15,7 @@
 #include <ex/detail/parker.hpp>
 #include <ex/detail/process.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/blocking_wait.hpp>
 
 namespace ex::detail {
 

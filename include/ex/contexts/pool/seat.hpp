@@ -9,8 +9,8 @@
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/contexts/pool/wake_record.hpp>
-#include <ex/contexts/timer_queue.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/kit/timer_queue.hpp>
 
 namespace ex::detail {
 

@@ -1,0 +1,215 @@
+// A scheduler of any type, behind a table of functions. task_scheduler and any_scheduler are built on it.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include <ex/algorithms/bulk.hpp>
+#include <ex/algorithms/continues_on.hpp>
+#include <ex/contexts/erased/proxy_sender.hpp>
+#include <ex/contexts/parallel/parallel_bulk.hpp>
+#include <ex/contexts/pool/process_pools.hpp>
+#include <ex/core/inline_scheduler.hpp>
+#include <ex/core/time_scheduler.hpp>
+#include <ex/kit/context_hold.hpp>
+
+namespace ex::detail {
+
+struct scheduler_storage {
+    alignas(void*) std::byte bytes[2 * sizeof(void*)];
+};
+
+struct scheduler_functions {
+    using storage = scheduler_storage;
+
+    void (*copy)(const storage& from, storage& to) noexcept;  // both null if copying the bytes will do
+    void (*destroy)(storage& self) noexcept;
+    bool (*equal)(const storage& left, const storage& right) noexcept;
+    forward_progress_guarantee (*guarantee)(const storage& self) noexcept;
+    bool (*runs_this_thread)(const storage& self, if_unknown guess) noexcept;
+    context_hold (*hold)(const storage& self) noexcept;
+    void (*schedule)(const storage& self, receiver_proxy& proxy, scratch space) noexcept;
+    void (*start_bulk)(const storage& self, const bulk_request& request) noexcept;
+    ticks (*now)(const storage& self) noexcept;
+    void (*start_timer)(const storage& self, timer_setting setting, receiver_proxy& proxy,
+                        scratch space) noexcept;
+};
+
+/// Completes at once, and says that this is on `Scheduler`, so that its domain takes what follows.
+template <class Scheduler>
+struct already_on : inline_sender {
+    Scheduler scheduler;
+    scheduler_attributes<Scheduler, set_value_t> get_env() const noexcept { return {scheduler}; }
+};
+
+/// The functions for one type of scheduler. A small one is stored in place, and a large one is shared.
+template <class Scheduler>
+struct EX_PROCESS_WIDE erased {
+    using storage = scheduler_storage;
+    static constexpr bool is_small =
+        sizeof(Scheduler) <= sizeof(storage) && alignof(Scheduler) <= alignof(storage);
+    using held = std::conditional_t<is_small, Scheduler, std::shared_ptr<Scheduler>>;
+
+    static const held& holder(const storage& self) noexcept {
+        return *std::launder(static_cast<const held*>(static_cast<const void*>(self.bytes)));
+    }
+
+    /// A copy, because `schedule` need not be const and may destroy the original by completing.
+    static Scheduler get(const storage& self) noexcept {
+        if constexpr (is_small) {
+            return holder(self);
+        } else {
+            return *holder(self);
+        }
+    }
+
+    static void copy(const storage& from, storage& to) noexcept {
+        ::new (static_cast<void*>(to.bytes)) held(holder(from));
+    }
+    static void destroy(storage& self) noexcept { holder(self).~held(); }
+    static bool equal(const storage& left, const storage& right) noexcept {
+        return detail::same_scheduler(get(left), get(right));
+    }
+    static forward_progress_guarantee guarantee(const storage& self) noexcept {
+        return get_forward_progress_guarantee(get(self));
+    }
+    static bool runs_this_thread(const storage& self, if_unknown guess) noexcept {
+        return detail::runs_this_thread(get(self), guess);
+    }
+
+    static context_hold hold(const storage& self) noexcept { return detail::hold_context_of(get(self)); }
+
+    static void schedule(const storage& self, receiver_proxy& proxy, scratch space) noexcept {
+        Scheduler scheduler = get(self);
+        detail::run_for_proxy([&] { return ex::schedule(scheduler); }, proxy, space);
+    }
+
+    static void start_bulk([[maybe_unused]] const storage& self, const bulk_request& request) noexcept {
+        if constexpr (requires { get(self).start_bulk(request); }) {
+            get(self).start_bulk(request);
+        } else if constexpr (std::is_same_v<scheduler_domain_t<Scheduler>, parallel_domain>) {
+            current_pool::start_bulk(request);
+        } else if constexpr (std::is_same_v<scheduler_domain_t<Scheduler>, default_domain>) {
+            request.run_here();
+        } else {
+            const auto one = [items = &request.items](std::size_t index) noexcept {
+                items->execute(index, index + 1);
+            };
+            const auto make = [&] {
+                return ex::bulk(already_on<Scheduler>{{}, get(self)}, par, request.count, one);
+            };
+            detail::run_for_proxy(make, request.items, request.space);
+        }
+    }
+
+    static constexpr bool has_steady_clock = requires(const Scheduler& scheduler) {
+        requires time_scheduler<Scheduler> && std::is_same_v<decltype(scheduler.now()), clock::time_point>;
+    };
+
+    static ticks now([[maybe_unused]] const storage& self) noexcept {
+        if constexpr (has_steady_clock) {
+            return get(self).now().time_since_epoch().count();
+        } else {
+            return detail::ticks_now();
+        }
+    }
+
+    static void start_timer(const storage& self, timer_setting setting, receiver_proxy& proxy,
+                            scratch space) noexcept {
+        if constexpr (time_scheduler<Scheduler>) {
+            const ticks origin = setting.relative ? 0 : now(self);
+            const clock::duration delay(setting.time > origin ? setting.time - origin : 0);
+            detail::run_for_proxy([&] { return ex::schedule_after(get(self), delay); }, proxy, space);
+        } else {
+            // The process's timers stand in. What follows must not run on the timer thread, so work that has
+            // no threads of its own uses the default pool, as does work that is on that pool anyway.
+            const bool on_default_pool =
+                std::is_same_v<Scheduler, inline_scheduler> || default_pool::is_running_here();
+            const auto make = [&] {
+                pool_context& keeper = on_default_pool ? default_pool::get() : timer_pool::get();
+                return ex::continues_on(timer_sender<pool_context>{&keeper, setting}, get(self));
+            };
+            detail::run_for_proxy(make, proxy, space);
+        }
+    }
+
+    static constexpr bool is_trivial = std::is_trivially_copyable_v<held>;
+    static constexpr scheduler_functions functions{is_trivial ? nullptr : &copy,
+                                                   is_trivial ? nullptr : &destroy,
+                                                   &equal,
+                                                   &guarantee,
+                                                   &runs_this_thread,
+                                                   &hold,
+                                                   &schedule,
+                                                   &start_bulk,
+                                                   &now,
+                                                   &start_timer};
+};
+
+class erased_scheduler {
+public:
+    template <class Scheduler, class Allocator>
+    erased_scheduler(const Scheduler& scheduler,
+                     [[maybe_unused]] const Allocator& allocator) noexcept(erased<Scheduler>::is_small)
+        : functions_(&erased<Scheduler>::functions) {
+        void* place = storage_.bytes;
+        if constexpr (erased<Scheduler>::is_small) {
+            ::new (place) Scheduler(scheduler);
+        } else {
+            ::new (place) std::shared_ptr<Scheduler>(std::allocate_shared<Scheduler>(allocator, scheduler));
+        }
+    }
+
+    erased_scheduler(const erased_scheduler& other) noexcept
+        : functions_(other.functions_), storage_(other.storage_) {
+        if (functions_->copy != nullptr) functions_->copy(other.storage_, storage_);
+    }
+
+    erased_scheduler& operator=(const erased_scheduler& other) noexcept {
+        if (this != &other) {
+            this->~erased_scheduler();
+            ::new (static_cast<void*>(this)) erased_scheduler(other);
+        }
+        return *this;
+    }
+
+    ~erased_scheduler() {
+        if (functions_->destroy != nullptr) functions_->destroy(storage_);
+    }
+
+    bool operator==(const erased_scheduler& other) const noexcept {
+        return functions_ == other.functions_ && functions_->equal(storage_, other.storage_);
+    }
+
+    template <class Scheduler>
+    [[nodiscard]] bool holds(const Scheduler& scheduler) const noexcept {
+        return functions_ == &erased<Scheduler>::functions &&
+               detail::same_scheduler(erased<Scheduler>::get(storage_), scheduler);
+    }
+
+    [[nodiscard]] forward_progress_guarantee guarantee() const noexcept {
+        return functions_->guarantee(storage_);
+    }
+    [[nodiscard]] bool runs_this_thread(if_unknown guess) const noexcept {
+        return functions_->runs_this_thread(storage_, guess);
+    }
+    context_hold hold() const noexcept { return functions_->hold(storage_); }
+    [[nodiscard]] ticks now() const noexcept { return functions_->now(storage_); }
+
+    void schedule(receiver_proxy& proxy, scratch space) const noexcept {
+        functions_->schedule(storage_, proxy, space);
+    }
+    void start_bulk(const bulk_request& request) const noexcept { functions_->start_bulk(storage_, request); }
+    void start_timer(timer_setting setting, receiver_proxy& proxy, scratch space) const noexcept {
+        functions_->start_timer(storage_, setting, proxy, space);
+    }
+
+private:
+    const scheduler_functions* functions_;
+    scheduler_storage storage_{};
+};
+
+}  // namespace ex::detail

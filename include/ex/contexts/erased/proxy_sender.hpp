@@ -1,0 +1,165 @@
+// The two halves of a hop through a receiver_proxy: a sender that hands out a proxy for its receiver, and
+// the way to run an ordinary sender for such a proxy.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <new>
+#include <tuple>
+#include <utility>
+
+#include <ex/algorithms/hop.hpp>
+#include <ex/contexts/parallel/receiver_proxy.hpp>
+#include <ex/core/connect.hpp>
+#include <ex/detail/block_cache.hpp>
+#include <ex/detail/exceptions.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/queue_scheduler.hpp>
+#include <ex/kit/returning_receiver.hpp>
+
+namespace ex::detail {
+
+// A `Launch` has the `scheduler`, a `scratch_size`, whether it `can_fail`, and a call operator that
+// takes the proxy and the scratch memory.
+
+template <class Launch, class... Env>
+using proxy_signatures_t =
+    std::conditional_t<Launch::can_fail, all_channels<set_value_t()>, infallible_signatures_t<Env...>>;
+
+template <class Launch, class Receiver>
+class proxy_operation final : receiver_proxy {
+public:
+    using operation_state_concept = operation_state_tag;
+
+    proxy_operation(const Launch& launch, Receiver& receiver) noexcept
+        : launch_(launch), receiver_(std::move(receiver)) {}
+    proxy_operation(proxy_operation&&) = delete;
+
+    void start() & noexcept {
+        stop_.attach(detail::receiver_token(receiver_));
+        launch_(static_cast<receiver_proxy&>(*this), space_.get());
+    }
+
+private:
+    void set_value() noexcept override {
+        if constexpr (requires { Launch::is_timer; }) {
+            stop_.detach();
+            detail::fire_timer(receiver_);
+        } else {
+            complete(ex::set_value);
+        }
+    }
+    void set_error(std::exception_ptr error) noexcept override { complete(ex::set_error, std::move(error)); }
+    void set_stopped() noexcept override { complete(ex::set_stopped); }
+    inplace_stop_token stop_token() const noexcept override {
+        return stop_.token(detail::receiver_token(receiver_));
+    }
+
+    bool may_stop_here() const noexcept override { return detail::may_stop_here(ex::get_env(receiver_)); }
+
+    template <class Channel, class... Args>
+    void complete([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
+        if constexpr (has_signature<proxy_signatures_t<Launch, env_of_t<Receiver>>, Channel(Args...)>) {
+            stop_.detach();
+            channel(std::move(receiver_), std::forward<Args>(args)...);
+        } else {
+            detail::lost_way_home();
+        }
+    }
+
+    Launch launch_;
+    Receiver receiver_;
+    stop_token_adapter<receiver_token_t<Receiver>> stop_;
+    scratch_space<Launch::scratch_size> space_;
+};
+
+template <class Launch>
+struct [[nodiscard]] proxy_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    Launch launch;
+
+    template <class Self, class... Env>
+    static consteval proxy_signatures_t<Launch, Env...> get_completion_signatures() {
+        return {};
+    }
+
+    template <receiver Receiver>
+    proxy_operation<Launch, Receiver> connect(Receiver receiver) const noexcept {
+        return {launch, receiver};
+    }
+
+    scheduler_attributes<decltype(Launch::scheduler), set_value_t> get_env() const noexcept {
+        return {launch.scheduler};
+    }
+};
+
+struct proxy_env {
+    const receiver_proxy* proxy;
+
+    inplace_stop_token query(get_stop_token_t /*ask*/) const noexcept { return proxy->stop_token(); }
+    bool query(may_stop_here_t /*ask*/) const noexcept { return proxy->may_stop_here(); }
+};
+
+/// Runs a sender of no values and completes a proxy. It lives in the scratch memory, or if it does not fit
+/// there on the heap, and destroys itself.
+template <class Sender>
+class proxied_operation {
+public:
+    template <class MakeSender>
+    static void start(MakeSender make_sender, receiver_proxy& proxy, scratch space) noexcept {
+        const bool fits = sizeof(proxied_operation) <= space.size &&
+                          alignof(proxied_operation) <= alignof(std::max_align_t);
+        proxied_operation* self = nullptr;
+        std::exception_ptr error = detail::catch_exception([&] {
+            proxied_operation* heap = fits ? nullptr : allocator::allocate(1);
+            rollback on_failure([heap] { release(heap); });
+            self = ::new (fits ? space.data : static_cast<void*>(heap))
+                proxied_operation(make_sender(), proxy, heap);
+            on_failure.dismiss();
+        });
+        if (self == nullptr) return proxy.set_error(std::move(error));
+        ex::start(self->child_);
+    }
+
+private:
+    using allocator = recycling_allocator<proxied_operation>;
+    using child_receiver = reporting_receiver<proxied_operation, proxy_env>;
+    friend child_receiver;
+
+    proxied_operation(Sender&& sender, receiver_proxy& proxy, proxied_operation* heap)
+        : proxy_(proxy), heap_(heap), child_(ex::connect(std::move(sender), child_receiver{this})) {}
+
+    proxy_env env_for_child() const noexcept { return {&proxy_}; }
+
+    void child_completed(set_value_t /*channel*/) noexcept { destroy().set_value(); }
+    void child_completed(set_stopped_t /*channel*/) noexcept { destroy().set_stopped(); }
+    template <class Error>
+    void child_completed(set_error_t /*channel*/, Error&& error) noexcept {
+        std::exception_ptr kept = detail::as_exception_ptr(std::forward<Error>(error));
+        destroy().set_error(std::move(kept));
+    }
+
+    receiver_proxy& destroy() noexcept {
+        receiver_proxy& proxy = proxy_;
+        proxied_operation* heap = heap_;
+        this->~proxied_operation();
+        release(heap);
+        return proxy;
+    }
+
+    static void release(proxied_operation* heap) noexcept {
+        if (heap != nullptr) allocator::deallocate(heap, 1);
+    }
+
+    receiver_proxy& proxy_;
+    proxied_operation* heap_;
+    connect_result_t<Sender, child_receiver> child_;
+};
+
+template <class MakeSender>
+void run_for_proxy(MakeSender make_sender, receiver_proxy& proxy, scratch space) noexcept {
+    proxied_operation<decltype(make_sender())>::start(make_sender, proxy, space);
+}
+
+}  // namespace ex::detail

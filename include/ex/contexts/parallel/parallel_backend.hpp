@@ -1,0 +1,121 @@
+// The backend behind the parallel scheduler: the interface, the default, and how a program replaces it.
+//
+// The templates here have one instantiation each. They are templates so that a program which does not use
+// the parallel scheduler does not compile it.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+#include <ex/contexts/erased/proxy_sender.hpp>
+#include <ex/contexts/parallel/parallel_bulk.hpp>
+#include <ex/contexts/parallel/receiver_proxy.hpp>
+#include <ex/contexts/pool/process_pools.hpp>
+#include <ex/detail/config.hpp>
+#include <ex/detail/spin_lock.hpp>
+
+namespace ex {
+namespace parallel_scheduler_replacement {
+
+/// What runs the parallel scheduler's work. Each function completes its proxy exactly once, on one of the
+/// backend's own threads, and may use the span as memory until then.
+struct EX_PROCESS_WIDE parallel_scheduler_backend {
+    virtual ~parallel_scheduler_backend() = default;
+
+    virtual void schedule(receiver_proxy& proxy, std::span<std::byte> scratch) noexcept = 0;
+    virtual void schedule_bulk_chunked(std::size_t count, bulk_item_receiver_proxy& proxy,
+                                       std::span<std::byte> scratch) noexcept = 0;
+    virtual void schedule_bulk_unchunked(std::size_t count, bulk_item_receiver_proxy& proxy,
+                                         std::span<std::byte> scratch) noexcept = 0;
+};
+
+}  // namespace parallel_scheduler_replacement
+
+namespace detail {
+
+using parallel_scheduler_replacement::parallel_scheduler_backend;
+
+/// The default backend. It has no state, so a scheduler from before a fork finds the child's own pool.
+template <class Backend, class Pool = default_pool, class Span = std::span<std::byte>>
+class pool_backend final : public Backend {
+public:
+    void schedule(receiver_proxy& proxy, Span space) noexcept override {
+        detail::run_for_proxy([] { return schedule_sender<pool_context>{&Pool::get()}; }, proxy,
+                              {space.data(), space.size()});
+    }
+
+    void schedule_bulk_chunked(std::size_t count, bulk_item_receiver_proxy& proxy,
+                               Span space) noexcept override {
+        start_bulk({proxy, count, true, {space.data(), space.size()}});
+    }
+
+    void schedule_bulk_unchunked(std::size_t count, bulk_item_receiver_proxy& proxy,
+                                 Span space) noexcept override {
+        start_bulk({proxy, count, false, {space.data(), space.size()}});
+    }
+
+private:
+    static void start_bulk(const bulk_request& request) noexcept {
+        if (request.space.size < sizeof(parallel_loop)) {
+            detail::terminate_because("the default parallel backend was given too little scratch memory");
+        }
+        pool_context* pool = nullptr;
+        if (std::exception_ptr error = detail::catch_exception([&] { pool = &Pool::get(); })) {
+            request.items.set_error(std::move(error));
+        } else if (Pool::is_running_here()) {
+            pool->loops.run(request);
+        } else {
+            pool->loops.offer(request);
+        }
+    }
+};
+
+template <class Backend>
+struct EX_PROCESS_WIDE backends {
+    /// Work may still use it while static objects are being torn down.
+    union never_destroyed {
+        constexpr never_destroyed() noexcept : backend() {}
+        ~never_destroyed() {}  // NOLINT(modernize-use-equals-default): the union would delete it
+        pool_backend<Backend> backend;
+    };
+
+    static inline constinit never_destroyed builtin;
+    static inline constinit std::shared_ptr<Backend> replacement;
+    static inline spin_lock replacement_lock;
+    static inline atomic<bool> was_ever_replaced{false};  // spares the lock, which a fork could leave held
+};
+
+}  // namespace detail
+
+namespace parallel_scheduler_replacement {
+
+/// Has get_parallel_scheduler() use `backend` from now on; null brings back the default. Schedulers already
+/// obtained keep theirs. This stands for replacing query_parallel_scheduler_backend at link time, which a
+/// header-only library cannot offer.
+template <class Backend = parallel_scheduler_backend>
+void set_parallel_scheduler_backend(std::type_identity_t<std::shared_ptr<Backend>> backend) noexcept {
+    detail::backends<Backend>::replacement_lock.lock();
+    detail::backends<Backend>::replacement.swap(backend);
+    detail::backends<Backend>::was_ever_replaced.store(true, std::memory_order_relaxed);
+    detail::backends<Backend>::replacement_lock.unlock();
+}
+
+/// The backend that get_parallel_scheduler() uses.
+template <class Backend = parallel_scheduler_backend>
+std::shared_ptr<Backend> query_parallel_scheduler_backend() {
+    using backends = detail::backends<Backend>;
+    if (backends::was_ever_replaced.load(std::memory_order_relaxed)) {
+        backends::replacement_lock.lock();
+        std::shared_ptr<Backend> backend = backends::replacement;
+        backends::replacement_lock.unlock();
+        if (backend) return backend;
+    }
+    (void)detail::default_pool::get();  // so that a failure to start it is thrown from here
+                                        // It owns nothing, so copying the scheduler touches no shared count.
+    return {std::shared_ptr<Backend>(), &backends::builtin.backend};
+}
+
+}  // namespace parallel_scheduler_replacement
+}  // namespace ex

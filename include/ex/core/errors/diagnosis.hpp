@@ -1,0 +1,122 @@
+// Why a call's arguments were refused: the near misses that deserve a better hint than "expected a sender".
+// A correct program instantiates none of this.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/errors/mistake.hpp>
+#include <ex/core/receiver.hpp>
+#include <ex/core/scheduler.hpp>
+#include <ex/core/sender.hpp>
+#include <ex/core/signature_sets.hpp>
+
+namespace ex {
+
+template <class Derived>
+struct sender_adaptor_closure;
+
+namespace why {
+struct the_argument_cannot_be_copied_use_std_move;
+struct a_context_is_not_a_scheduler_so_pass_its_get_scheduler;
+struct this_is_not_a_token_so_pass_its_get_token;
+struct a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it;
+struct an_adaptor_is_not_a_sender_so_pipe_a_sender_into_it;
+struct a_function_is_not_a_sender_so_call_it;
+struct a_sender_needs_a_public_sender_concept_of_sender_tag_or_a_value_tuple;
+struct a_sender_must_be_movable;
+struct a_receiver_needs_a_public_receiver_concept_of_receiver_tag_or_a_get_stop_token;
+struct a_receivers_move_constructor_must_exist_and_be_noexcept;
+struct a_schedulers_schedule_must_be_const_and_return_a_sender;
+struct a_scheduler_needs_a_public_scheduler_concept_of_scheduler_tag;
+struct a_scheduler_needs_a_const_operator_equals_for_comparison;
+struct a_scheduler_needs_a_const_noexcept_query_for_get_forward_progress_guarantee;
+struct a_scheduler_must_be_copyable_and_assignable_so_hold_a_pointer;
+}  // namespace why
+
+namespace detail {
+
+/// Stands for the sender that a closure has yet to be given.
+struct some_sender {
+    using sender_concept = sender_tag;
+};
+
+// If `T` has a member of one of these names, even a template or a private one, the name is ambiguous here.
+struct telling_names {
+    int connect, set_value, schedule;
+};
+template <class T>
+struct names_of : std::conditional_t<std::is_class_v<T> && !std::is_final_v<T>, T, no_data>, telling_names {};
+
+template <class T>
+constexpr auto scheduler_fault() {
+    if constexpr (!requires(const T& handle) { requires sender<decltype(handle.schedule())>; }) {
+        return list<why::a_schedulers_schedule_must_be_const_and_return_a_sender>{};
+    } else if constexpr (!copyable<T> || !std::is_copy_assignable_v<T>) {
+        return list<why::a_scheduler_must_be_copyable_and_assignable_so_hold_a_pointer>{};
+    } else if constexpr (!requires {
+                             requires std::is_base_of_v<scheduler_tag, typename T::scheduler_concept>;
+                         }) {
+        return list<why::a_scheduler_needs_a_public_scheduler_concept_of_scheduler_tag>{};
+    } else if constexpr (!requires(const T& handle) { handle == handle; }) {
+        return list<why::a_scheduler_needs_a_const_operator_equals_for_comparison>{};
+    } else {
+        return list<why::a_scheduler_needs_a_const_noexcept_query_for_get_forward_progress_guarantee>{};
+    }
+}
+
+/// Its return type lists the reason, if `Arg` is nearly something that an algorithm could take.
+template <class Arg, bool SenderMissing, class T = std::remove_cvref_t<Arg>>
+constexpr auto argument_fault() {
+    if constexpr (sender<Arg> || scheduler<Arg> || receiver<Arg>) {
+        return list<>{};
+    } else if constexpr (requires(T& context) { context.get_scheduler(); }) {
+        return list<why::a_context_is_not_a_scheduler_so_pass_its_get_scheduler>{};
+    } else if constexpr (requires(T& owner) { owner.get_token(); }) {
+        return list<why::this_is_not_a_token_so_pass_its_get_token>{};
+    } else if constexpr (!requires { names_of<T>::schedule; }) {
+        return detail::scheduler_fault<T>();
+    } else if constexpr (!storable<Arg> && storable<T>) {
+        return list<why::the_argument_cannot_be_copied_use_std_move>{};
+    } else if constexpr (enable_sender<T>) {
+        return list<why::a_sender_must_be_movable>{};
+    } else if constexpr (!requires { names_of<T>::connect; }) {
+        return list<why::a_sender_needs_a_public_sender_concept_of_sender_tag_or_a_value_tuple>{};
+    } else if constexpr (requires {
+                             requires std::is_base_of_v<receiver_tag, typename T::receiver_concept>;
+                         }) {
+        return list<why::a_receivers_move_constructor_must_exist_and_be_noexcept>{};
+    } else if constexpr (!requires { names_of<T>::set_value; }) {
+        return list<why::a_receiver_needs_a_public_receiver_concept_of_receiver_tag_or_a_get_stop_token>{};
+    } else if constexpr (SenderMissing && std::is_base_of_v<sender_adaptor_closure<T>, T>) {
+        return list<why::an_adaptor_is_not_a_sender_so_pipe_a_sender_into_it>{};
+    } else if constexpr (SenderMissing && requires(Arg function) {
+                             requires std::is_function_v<T> || requires { &T::operator(); };
+                             requires sender<decltype(function())>;
+                         }) {
+        return list<why::a_function_is_not_a_sender_so_call_it>{};
+    } else {
+        return list<>{};
+    }
+}
+
+/// The first argument with a fault of its own, or else `Usage`.
+template <class Algorithm, class Usage, class... Args>
+struct diagnosis {
+    template <class Arg, class Why>
+    static mistake<Algorithm, Why, std::remove_cvref_t<Arg>> blame(list<Why> fault);
+    template <class Arg>
+    static completion_signatures<> blame(list<> no_fault);
+
+    using type = merge_t<decltype(blame<Args>(detail::argument_fault<Args, !(sender<Args> || ...)>()))...,
+                         mistake<Algorithm, Usage>>;
+};
+
+template <class Algorithm, class Usage, scheduler First, class... Rest>
+    requires requires { Algorithm::make_sender(some_sender{}, std::declval<Rest>()...); }
+struct diagnosis<Algorithm, Usage, First, Rest...> {
+    using type = mistake<Algorithm, why::a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it>;
+};
+
+}  // namespace detail
+}  // namespace ex

@@ -1,0 +1,133 @@
+// repeat and repeat_until run a sender again and again, each time from a fresh copy.
+//
+//     poll(device) | ex::repeat()          // until it fails or is stopped
+//     ping(host) | ex::repeat(3)
+//     try_lock(file) | ex::repeat_until()  // until it sends true
+//
+// Each round begins on the start scheduler, with a look at the stop token. The stack does not grow.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/flow/loop.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+
+namespace ex {
+
+struct repeat_until_t;
+
+namespace why {
+struct expected_a_sender_and_perhaps_a_count;
+struct the_sender_runs_more_than_once_so_it_must_be_copyable_or_made_anew_by_let_value;
+struct the_sender_must_send_one_bool_that_says_whether_to_stop;
+}  // namespace why
+
+namespace detail {
+
+template <class Tag, class Child>
+using not_copyable_mistake =
+    mistake<Tag, why::the_sender_runs_more_than_once_so_it_must_be_copyable_or_made_anew_by_let_value, Child>;
+
+template <class Child, class... Env>
+concept nothrow_rerun =
+    nothrow_storable<const Child&> && nothrow_connectable_in<Child, forwarding_env_t<Env>...>;
+
+/// How many rounds are left, or `endless`.
+using round_count = unsigned long long;
+inline constexpr round_count endless = ~round_count{0};
+
+template <class Tag, class Child>
+struct repeat_plan {
+    template <class... Env>
+    static constexpr bool nothrow = nothrow_rerun<Child, Env...>;
+    static constexpr bool has_one_round = false;
+    Child child;
+    round_count rounds;
+
+    Child next_round() const { return child; }
+    bool is_over() const noexcept { return rounds == 0; }
+
+    template <class... Values>
+    bool is_last([[maybe_unused]] const Values&... values) noexcept {
+        if constexpr (std::is_same_v<Tag, repeat_until_t>) {
+            return (values && ...);
+        } else {
+            if (rounds != endless) --rounds;
+            return is_over();
+        }
+    }
+};
+
+template <class Tag>
+struct repeat_until_rule {
+    template <class... Args>
+        requires std::is_same_v<Tag, repeat_until_t> &&
+                 (!std::is_same_v<list<std::decay_t<Args>...>, list<bool>>)
+    static mistake<Tag, why::the_sender_must_send_one_bool_that_says_whether_to_stop, set_value_t(Args...)>
+        rewrite(set_value_t (*)(Args...));
+};
+
+template <class Tag, class Child>
+struct [[nodiscard]] repeat_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    using plan = repeat_plan<Tag, Child>;
+    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    round_count rounds;
+    Child child;
+
+    template <class Self, class... Env>
+    static consteval auto get_completion_signatures() {
+        using checked = rewrite_t<child_signatures_t<Child, Env...>, repeat_until_rule<Tag>>;
+        if constexpr (!copyable<Child>) {
+            return not_copyable_mistake<Tag, Child>{};
+        } else if constexpr (!is_signature_set<checked>) {
+            return checked{};
+        } else {
+            return loop_signatures_t<plan, void, Env...>{};
+        }
+    }
+
+    template <receiver Receiver>
+    loop_operation<plan, void, Receiver> connect(Receiver receiver) && noexcept(nothrow_storable<Child>) {
+        return {plan{std::move(child), rounds}, receiver};
+    }
+
+    template <receiver Receiver>
+    loop_operation<plan, void, Receiver> connect(Receiver receiver) const& noexcept(
+        nothrow_storable<Child, const Child&>) {
+        return {plan{child, rounds}, receiver};
+    }
+
+    forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(child)}; }
+};
+
+}  // namespace detail
+
+/// `repeat(sender)` runs the sender until it fails or is stopped; `repeat(sender, count)` at most `count`
+/// times. The sender's values are dropped. It does not allocate. Beyond the standard.
+struct repeat_t : detail::closure_adaptor<repeat_t, why::expected_a_sender_and_perhaps_a_count> {
+    template <sender Sender, std::integral Count = detail::round_count>
+    static constexpr detail::repeat_sender<repeat_t, std::decay_t<Sender>> make_sender(
+        Sender&& sender, Count count = detail::endless) noexcept(detail::nothrow_storable<Sender>) {
+        return {{}, count > 0 ? static_cast<detail::round_count>(count) : 0, std::forward<Sender>(sender)};
+    }
+};
+inline constexpr repeat_t repeat{};
+
+/// `repeat_until(sender)` runs the sender until it sends true, and then sends nothing. It does not
+/// allocate. Beyond the standard.
+struct repeat_until_t : detail::closure_adaptor<repeat_until_t, why::expected_one_sender> {
+    template <sender Sender>
+    static constexpr detail::repeat_sender<repeat_until_t, std::decay_t<Sender>> make_sender(
+        Sender&& sender) noexcept(detail::nothrow_storable<Sender>) {
+        return {{}, detail::endless, std::forward<Sender>(sender)};
+    }
+};
+inline constexpr repeat_until_t repeat_until{};
+
+}  // namespace ex

@@ -1,0 +1,285 @@
+// retry runs a sender again when it fails, after a pause that grows.
+//
+//     fetch(url) | ex::retry({.attempts = 4, .delay = 1s, .factor = 2})   // pauses for 1, 2 and 4 seconds
+//     fetch(url) | ex::retry({.attempts = 4}, [](const auto& error) { return is_transient(error); })
+//
+// The last error is the one reported. Stopped is never retried, and a stop request ends a pause.
+#pragma once
+
+#include <exception>
+#include <type_traits>
+#include <utility>
+
+#include <ex/detail/one_of.hpp>
+#include <ex/flow/repeat.hpp>
+#include <ex/flow/step_receiver.hpp>
+#include <ex/time/sleep.hpp>
+
+namespace ex {
+
+struct retry_t;
+
+namespace why {
+struct expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate;
+struct the_predicate_must_take_this_error_or_an_exception_ptr_and_return_bool;
+}  // namespace why
+
+namespace detail {
+
+/// Takes a duration of any unit. One too long to count in the clock's ticks becomes the longest there is.
+struct any_duration : clock::duration {
+    template <class Rep, class Period>
+    constexpr any_duration(std::chrono::duration<Rep, Period> length) noexcept  // NOLINT: `.delay = 1s`
+        : clock::duration(detail::saturating_ceil<clock::duration>(length)) {}
+
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
+    any_duration(Number /*number*/) : clock::duration(0) {  // NOLINT: `.delay = 100`
+        detail::report<mistake<retry_t, why::expected_a_duration_such_as_100ms, Number>>();
+    }
+};
+
+}  // namespace detail
+
+/// How often and how soon `retry` tries again.
+struct retry_policy {
+    int attempts = 3;                                                   ///< in all; at least one is made
+    detail::any_duration delay = detail::clock::duration::zero();       ///< before the second attempt
+    double factor = 1;                                                  ///< by which each delay grows
+    detail::any_duration max_delay = (detail::clock::duration::max)();  ///< the cap on a delay
+};
+
+namespace detail {
+
+struct any_error {
+    template <class Error>
+    constexpr bool operator()(const Error& /*error*/) const noexcept {
+        return true;
+    }
+};
+
+template <class Predicate, class Error>
+concept judges = std::is_invocable_r_v<bool, Predicate&, const std::remove_cvref_t<Error>&>;
+
+template <class Predicate>
+struct retry_rule {
+    template <class Error>
+    static auto rewrite(set_error_t (*)(Error)) {
+        using kept = completion_signatures<set_error_t(Error)>;
+        if constexpr (judges<Predicate, Error>) {
+            return merge_t<kept,
+                           exception_unless<nothrow_invocable<Predicate&, const std::decay_t<Error>&>>>{};
+        } else if constexpr (judges<Predicate, std::exception_ptr>) {
+            return merge_t<kept, exception_unless<false>>{};
+        } else {
+            return mistake<retry_t,
+                           why::the_predicate_must_take_this_error_or_an_exception_ptr_and_return_bool,
+                           Predicate, Error>{};
+        }
+    }
+};
+
+template <class Tag>
+using pause_sender_t = sleep_sender<Tag, schedule_after_t, clock::duration>;
+
+template <class Tag, class Predicate, class Child, class... Env>
+using retry_signatures_t =
+    merge_t<rewrite_t<child_signatures_t<Child, Env...>, retry_rule<Predicate>>,
+            without_t<set_value_t, child_signatures_t<pause_sender_t<Tag>, Env...>>,
+            completion_signatures<set_stopped_t()>,
+            exception_unless<nothrow_rerun<Child, Env...> &&
+                             nothrow_connectable_in<pause_sender_t<Tag>, forwarding_env_t<Env>...>>>;
+
+template <class Predicate>
+struct retry_data {
+    retry_policy policy;
+    Predicate predicate;
+};
+
+template <class Tag, class Predicate, class Child, class Receiver>
+class retry_operation : job {
+    using pause_sender = pause_sender_t<Tag>;
+    using attempt_receiver = reporting_receiver<retry_operation, child_env_t<Receiver>>;
+    using pause_receiver = step_receiver<retry_operation, child_env_t<Receiver>>;
+    static constexpr bool nothrow =
+        !has_signature<retry_signatures_t<Tag, Predicate, Child, env_of_t<Receiver>>,
+                       set_error_t(std::exception_ptr)>;
+
+public:
+    using operation_state_concept = operation_state_tag;
+
+    retry_operation(retry_data<Predicate> data, Child child, Receiver& receiver)
+        : job(&run_attempts),
+          policy_(data.policy),
+          predicate_(std::move(data.predicate)),
+          child_(std::move(child)),
+          receiver_(receiver) {}
+
+    void start() & noexcept {
+        if (receiver_.begin_at_home(*this)) run_attempts(this);
+    }
+
+private:
+    friend attempt_receiver;
+    friend pause_receiver;
+
+    child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
+    child_env_t<Receiver> env_for_step() const noexcept { return env_for_child(); }
+
+    /// Starts a copy of `sender` in the place of whatever ran before. True if the caller is to try again.
+    template <class Sender, class Inner>
+    bool launch(const Sender& sender, Inner inner) noexcept {
+        const auto connect_copy = [&] { return ex::connect(Sender(sender), std::move(inner)); };
+        return detail::try_or_set_error<nothrow>(receiver_, [&] { running_.emplace_from(connect_copy); }) &&
+               inline_.start(running_.template get<connect_result_t<Sender, Inner>>());
+    }
+
+    /// Goes round for as long as attempts fail inside their start, and there is no pause.
+    static void run_attempts(job* base) noexcept {
+        auto& self = *static_cast<retry_operation*>(base);
+        do {
+            if (detail::exchange(self.has_tried_, true) &&
+                detail::receiver_token(self.receiver_).stop_requested()) {
+                return ex::set_stopped(std::move(self.receiver_));
+            }
+        } while (self.launch(self.child_, attempt_receiver{&self}) && self.receiver_.end_step(self, true));
+    }
+
+    template <class Channel, class... Args>
+    void child_completed(Channel pass_on, Args&&... args) noexcept {
+        [[maybe_unused]] inline_marker* marker = inline_.take_marker();
+        if constexpr (std::is_same_v<Channel, set_error_t>) {
+            bool again = policy_.attempts > 1;
+            const auto ask = [&] { again = again && is_worth_retrying(std::as_const(args)...); };
+            if (!detail::try_or_set_error<nothrow>(receiver_, ask)) return;
+            if (again) return pause(marker);
+        }
+        pass_on(std::move(receiver_), std::forward<Args>(args)...);
+    }
+
+    template <class Error>
+    bool is_worth_retrying(const Error& error) {
+        if constexpr (judges<Predicate, Error>) {
+            return detail::invoke_function(predicate_, error);
+        } else {
+            return detail::invoke_function(predicate_, detail::as_exception_ptr(error));
+        }
+    }
+
+    void pause(inline_marker* marker) noexcept {
+        --policy_.attempts;
+        const clock::duration length = policy_.delay < policy_.max_delay ? policy_.delay : policy_.max_delay;
+        // Less half a tick, because the assignment rounds up.
+        using exact = std::chrono::duration<long double, clock::period>;
+        policy_.delay = exact(policy_.delay) * policy_.factor - exact(0.5);
+        if (length.count() > 0) {
+            if (launch(pause_sender{{}, length}, pause_receiver{this})) try_again(marker, false);
+        } else {
+            running_.reset();
+            try_again(marker, completes_where_started<Child>);
+        }
+    }
+
+    void try_again(inline_marker* marker, bool is_at_home) noexcept {
+        if (marker != nullptr) {
+            marker->caller_goes_on = true;
+        } else if (receiver_.end_step(*this, is_at_home)) {
+            trampoline::run(*this);
+        }
+    }
+
+    template <class Channel, class... Args>
+    void step_completed([[maybe_unused]] Channel pass_on, Args&&... args) noexcept {
+        [[maybe_unused]] inline_marker* marker = inline_.take_marker();
+        if constexpr (std::is_same_v<Channel, set_value_t>) {
+            try_again(marker, false);
+        } else {
+            pass_on(std::move(receiver_), std::forward<Args>(args)...);
+        }
+    }
+
+    retry_policy policy_;  // with the attempts that are left, and the next delay
+    Predicate predicate_;
+    Child child_;
+    returning_receiver<Receiver> receiver_;
+    inline_completion inline_;
+    bool has_tried_ = false;
+    one_of<connect_result_t<Child, attempt_receiver>, connect_result_t<pause_sender, pause_receiver>>
+        running_;
+};
+
+template <class Predicate, class Child, class Tag = retry_t>
+struct [[nodiscard]] retry_sender : with_value_tuple<signatures_t<Child>> {
+    using sender_concept = sender_tag;
+
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    retry_data<Predicate> data;
+    Child child;
+
+    template <class Self, class... Env>
+    static consteval auto get_completion_signatures() {
+        if constexpr (copyable<Child>) {
+            return retry_signatures_t<Tag, Predicate, Child, Env...>{};
+        } else {
+            return not_copyable_mistake<Tag, Child>{};
+        }
+    }
+
+    template <receiver Receiver>
+    retry_operation<Tag, Predicate, Child, Receiver> connect(Receiver receiver) && noexcept(
+        nothrow_storable<Predicate, Child>) {
+        return {std::move(data), std::move(child), receiver};
+    }
+
+    template <receiver Receiver>
+        requires copyable<Predicate>
+    retry_operation<Tag, Predicate, Child, Receiver> connect(Receiver receiver) const& noexcept(
+        nothrow_storable<Predicate, Child, const Predicate&, const Child&>) {
+        return {data, child, receiver};
+    }
+
+    forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(child)}; }
+};
+
+}  // namespace detail
+
+/// `retry(sender, policy)` runs a copy of the sender until one does not fail. With `retry(sender, policy,
+/// predicate)`, only errors for which the predicate is true are retried; an error that it cannot take is
+/// offered as a std::exception_ptr. It needs a clock, and does not allocate. Beyond the standard.
+struct retry_t
+    : detail::adaptor<retry_t, why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate> {
+    template <sender Sender, detail::storable Predicate = detail::any_error>
+    static constexpr detail::retry_sender<std::decay_t<Predicate>, std::decay_t<Sender>> make_sender(
+        Sender&& sender, retry_policy policy = {},
+        Predicate&& predicate = {}) noexcept(detail::nothrow_storable<Sender, Predicate>) {
+        return {{}, {}, {policy, std::forward<Predicate>(predicate)}, std::forward<Sender>(sender)};
+    }
+
+    using algorithm::operator();
+
+    // A list in braces has no type to deduce, so it takes these.
+    template <detail::storable... Predicate>
+    constexpr auto operator()(const retry_policy& policy, Predicate&&... predicate) const {
+        return algorithm::operator()(retry_policy(policy), std::forward<Predicate>(predicate)...);
+    }
+
+    template <sender Sender, detail::storable... Predicate>
+    [[nodiscard]] constexpr auto operator()(Sender&& sender, const retry_policy& policy,
+                                            Predicate&&... predicate) const {
+        using verdict = detail::signatures_t<detail::made_t<retry_t, Sender, retry_policy, Predicate...>>;
+        if constexpr (detail::is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else {
+            return make_sender(std::forward<Sender>(sender), policy, std::forward<Predicate>(predicate)...);
+        }
+    }
+
+    template <class Other, class... Predicate,
+              class Mistake = detail::refusal_t<
+                  sender<Other>, retry_t,
+                  why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate, Other>>
+    auto operator()(Other&& other, const retry_policy& policy, Predicate&&... predicate) const;
+};
+inline constexpr retry_t retry{};
+
+}  // namespace ex

@@ -1,0 +1,215 @@
+// when_all_range is when_all for a number of senders that is known only at run time.
+//
+//     std::vector<ex::task<page>> fetches = ...;
+//     std::vector<page> pages = co_await ex::when_all_range(std::move(fetches));
+//
+// The vector is in the order of the senders. Several values make a tuple, and with none there is no vector.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <ex/core/connect.hpp>
+#include <ex/detail/ranges.hpp>
+#include <ex/detail/trampoline.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/child_value.hpp>
+#include <ex/kit/first_failure.hpp>
+#include <ex/kit/user_code.hpp>
+#include <ex/scopes/spawning.hpp>
+
+namespace ex {
+
+struct when_all_range_t;
+
+namespace why {
+struct expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied;
+struct the_senders_send_values_of_several_kinds_so_make_them_agree_or_use_into_variant;
+}  // namespace why
+
+namespace detail {
+
+template <class Set>
+auto when_all_range_signatures() {
+    if constexpr (!is_signature_set<Set>) {
+        return Set{};
+    } else if constexpr (count_of<set_value_t, Set> > 1) {
+        return mistake<when_all_range_t,
+                       why::the_senders_send_values_of_several_kinds_so_make_them_agree_or_use_into_variant,
+                       only_t<set_value_t, Set>>{};
+    } else if constexpr (std::is_void_v<single_value_t<Set>>) {
+        return merge_t<completion_signatures<set_value_t()>, Set>{};
+    } else {
+        return merge_t<completion_signatures<set_value_t(std::vector<single_value_t<Set>>)>,
+                       without_t<set_value_t, Set>, exception_unless<false>>{};
+    }
+}
+
+template <class Child, class... Env>
+using range_child_signatures_t =
+    stored_signatures_t<when_all_range_t, signatures_t<Child, stoppable_env_t<Env>...>>;
+
+template <class Child, class... Env>
+using when_all_range_signatures_t =
+    decltype(detail::when_all_range_signatures<range_child_signatures_t<Child, Env...>>());
+
+template <class Child, class Receiver>
+class when_all_range_operation : stepwise_start<when_all_range_operation<Child, Receiver>> {
+    using inner_env = stoppable_env_t<env_of_t<Receiver>>;
+    using failures = without_t<set_value_t, when_all_range_signatures_t<Child, env_of_t<Receiver>>>;
+    using value = single_value_t<range_child_signatures_t<Child, env_of_t<Receiver>>>;
+
+    /// One child, and the place for what it sends.
+    struct entry {
+        using child_receiver = reporting_receiver<entry, inner_env>;
+
+        entry() noexcept {}  // NOLINT(modernize-use-equals-default): then the vector would zero every byte
+
+        inner_env env_for_child() const noexcept {
+            return detail::stoppable_env(parent->failure_.token(), parent->receiver_);
+        }
+
+        template <class Channel, class... Args>
+        void child_completed([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
+            if constexpr (!std::is_same_v<Channel, set_value_t>) {
+                parent->fail(channel, std::forward<Args>(args)...);
+            } else if constexpr (!std::is_void_v<value>) {
+                if (parent->failure_.has_failed()) {
+                    detail::discard(std::forward<Args>(args)...);
+                } else if (std::exception_ptr error = detail::catch_exception(
+                               [&] { result.emplace(std::forward<Args>(args)...); })) {
+                    parent->fail(ex::set_error, std::move(error));
+                }
+                result.settle();
+            }
+            parent->arrive();
+        }
+
+        when_all_range_operation* parent = nullptr;
+        child_value<std::conditional_t<std::is_void_v<value>, no_data, value>> result;
+        slot<connect_result_t<Child, child_receiver>> child;
+    };
+
+    using allocator = typename traits_for<entry, decltype(detail::spawn_allocator(
+                                                     std::declval<env_of_t<Receiver>>()))>::allocator_type;
+
+public:
+    using operation_state_concept = operation_state_tag;
+
+    template <class Children>
+    when_all_range_operation(Children& children, Receiver& receiver)
+        : receiver_(std::move(receiver)),
+          remaining_(children.size()),
+          entries_(children.size(), allocator(detail::spawn_allocator(ex::get_env(receiver_)))) {
+        for (std::size_t index = 0; index < children.size(); ++index) {
+            entry& added = entries_[index];
+            added.parent = this;
+            added.child.emplace_from([&] {
+                return ex::connect(static_cast<Child&&>(children[index]),
+                                   typename entry::child_receiver{&added});
+            });
+        }
+    }
+    when_all_range_operation(when_all_range_operation&&) = delete;
+
+    void start() & noexcept {
+        failure_.attach(detail::receiver_token(receiver_));
+        if (entries_.empty()) return complete();
+        if (trampoline::is_deep()) return this->start_stepwise();
+        for (entry& each : entries_) ex::start(*each.child);  // after the last, this object may be gone
+    }
+
+private:
+    friend stepwise_start<when_all_range_operation>;
+
+    [[nodiscard]] std::size_t child_count() const noexcept { return entries_.size(); }
+    void start_child(std::size_t index) noexcept { ex::start(*entries_[index].child); }
+
+    template <class Channel, class... Error>
+    void fail(Channel channel, Error&&... error) noexcept {
+        if (!failure_.keep(channel, std::forward<Error>(error)...)) return;
+        for (entry& each : entries_) each.result.settle();
+    }
+
+    /// Each child releases its result here, and the last one acquires them all.
+    void arrive() noexcept {
+        if (remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1) complete();
+    }
+
+    void complete() noexcept {
+        if (failure_.report_to(receiver_)) return;
+        if constexpr (std::is_void_v<value>) {
+            ex::set_value(std::move(receiver_));
+        } else {
+            detail::send_result_of(receiver_, [this] {
+                std::vector<value> values;
+                values.reserve(entries_.size());
+                for (entry& each : entries_) values.push_back(std::move(*each.result));
+                return values;
+            });
+        }
+    }
+
+    Receiver receiver_;
+    atomic<std::size_t> remaining_;
+    first_failure<receiver_token_t<Receiver>, failures> failure_;
+    std::vector<entry, allocator> entries_;
+};
+
+template <class Child, class Tag = when_all_range_t>
+struct [[nodiscard]] when_all_range_sender : with_value_tuple<when_all_range_signatures_t<Child>> {
+    using sender_concept = sender_tag;
+    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+
+    struct senders : std::vector<Child>, copyable_as<Child> {};
+
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    senders children;
+
+    template <class Self, class... Env>
+    static consteval auto get_completion_signatures() {
+        return when_all_range_signatures_t<member_t<Self, Child>, Env...>{};
+    }
+
+    template <receiver Receiver>
+    when_all_range_operation<Child, Receiver> connect(Receiver receiver) && {
+        return {children, receiver};
+    }
+
+    template <receiver Receiver>
+        requires copyable<Child>
+    when_all_range_operation<const Child&, Receiver> connect(Receiver receiver) const& {
+        return {children, receiver};
+    }
+};
+
+}  // namespace detail
+
+/// `when_all_range(senders)` runs a range of senders at the same time and sends a std::vector of their
+/// values, in order. Failures are as in when_all. The senders are moved out of an rvalue container and
+/// copied out of any other range. It allocates their operations in one block. Beyond the standard.
+struct when_all_range_t
+    : detail::algorithm<when_all_range_t,
+                        why::expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied> {
+    template <detail::range Range, class Child = detail::element_t<Range>>
+        requires sender<Child> && std::is_constructible_v<Child, detail::source_t<Range>>
+    static detail::when_all_range_sender<Child> make_sender(Range&& senders) {
+        if constexpr (std::is_same_v<Range, std::vector<Child>>) {
+            return {{}, {}, {std::forward<Range>(senders), {}}};
+        } else {
+            std::vector<Child> children;
+            if constexpr (requires { children.reserve(senders.size()); }) {
+                children.reserve(static_cast<std::size_t>(senders.size()));
+            }
+            for (auto&& each : senders) children.emplace_back(static_cast<detail::source_t<Range>&&>(each));
+            return {{}, {}, {std::move(children), {}}};
+        }
+    }
+};
+inline constexpr when_all_range_t when_all_range{};
+
+}  // namespace ex

@@ -1,0 +1,199 @@
+// The operation behind use_sender: one asynchronous Asio call, and its cancellation.
+//
+// Asio's objects are not thread-safe, and neither is a cancellation signal. So both the call and the
+// cancellation are made on the call's executor, whichever thread starts or stops the operation.
+#pragma once
+
+#include <exception>  // first, because Asio 1.22 uses it without including it
+
+#include <asio/cancellation_signal.hpp>
+#include <asio/error.hpp>
+#include <asio/experimental/channel_error.hpp>
+#include <asio/multiple_exceptions.hpp>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+#include <ex/detail/sync.hpp>
+#include <ex/interop/asio/asio_catch.hpp>
+#include <ex/interop/asio/asio_context.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/stored_completion.hpp>
+#include <ex/stop/stop_relay.hpp>
+
+namespace ex::detail {
+
+/// Whether this is how Asio says that a call was cancelled.
+inline bool is_cancellation(std::error_code error) noexcept {
+    return error == asio::error::operation_aborted || error == asio::experimental::error::channel_cancelled;
+}
+
+inline bool is_cancellation([[maybe_unused]] const std::exception_ptr& error) noexcept {
+#if EX_HAS_EXCEPTIONS
+    try {
+        if (error) std::rethrow_exception(error);
+    } catch (const std::system_error& thrown) {
+        return detail::is_cancellation(thrown.code());
+    } catch (const asio::multiple_exceptions& thrown) {
+        return detail::is_cancellation(thrown.first_exception());
+    } catch (...) {
+        return false;
+    }
+#endif
+    return false;
+}
+
+/// What a handler's signature becomes. A leading error code or exception is taken off.
+template <class Signature>
+struct asio_completions;
+template <class... Args>
+struct asio_completions<void(Args...)> {
+    using type = completion_signatures<set_value_t(std::decay_t<Args>...)>;
+};
+template <class Error, class... Args>
+    requires among<std::decay_t<Error>, std::error_code, std::exception_ptr>
+struct asio_completions<void(Error, Args...)> {
+    using type = completion_signatures<set_value_t(std::decay_t<Args>...), set_error_t(std::decay_t<Error>)>;
+};
+
+template <class... Signatures>
+using asio_signatures_t = merge_t<typename asio_completions<Signatures>::type...,
+                                  completion_signatures<set_error_t(std::exception_ptr), set_stopped_t()>>;
+
+template <class Handler, class Signature>
+struct asio_overload;
+template <class Handler, class... Args>
+struct asio_overload<Handler, void(Args...)> {
+    void operator()(std::decay_t<Args>... args) noexcept {
+        const trampoline::wake_boundary boundary;
+        auto* operation = std::exchange(static_cast<Handler*>(this)->operation, nullptr);
+        asio_catcher::run_apart([&] { operation->handle(std::move(args)...); });
+    }
+};
+
+/// The completion handler of the call.
+template <class Operation, class Executor, class... Signatures>
+struct asio_handler : asio_overload<asio_handler<Operation, Executor, Signatures...>, Signatures>... {
+    using asio_overload<asio_handler, Signatures>::operator()...;
+    using cancellation_slot_type = asio::cancellation_slot;
+    using executor_type = catching_executor<Executor>;
+
+    asio_handler(Operation* owner, const Executor& to_run_on, asio::cancellation_slot listening) noexcept
+        : operation(owner), executor{to_run_on}, slot(listening) {}
+    // The executor is copied, because Asio may ask for it after it has moved the handler.
+    asio_handler(asio_handler&& other) noexcept
+        : operation(std::exchange(other.operation, nullptr)),
+          executor(other.executor),  // NOLINT(performance-move-constructor-init)
+          slot(other.slot) {}
+    ~asio_handler() {
+        if (operation != nullptr) asio_catcher::handler_destroyed(*operation);
+    }
+
+    [[nodiscard]] executor_type get_executor() const noexcept { return executor; }
+    [[nodiscard]] asio::cancellation_slot get_cancellation_slot() const noexcept { return slot; }
+
+    Operation* operation;
+    executor_type executor;
+    asio::cancellation_slot slot;
+};
+
+/// `Call` has `get_executor()`, and makes the call when it is given a handler.
+template <class Call, class Receiver, class... Signatures>
+class asio_operation final : public asio_abandonable {
+    using executor_type = std::decay_t<decltype(std::declval<Call&>().get_executor())>;
+    using handler = asio_handler<asio_operation, executor_type, Signatures...>;
+
+public:
+    using operation_state_concept = operation_state_tag;
+
+    template <class Source>
+    asio_operation(Source&& call, Receiver& receiver)
+        : call_(std::forward<Source>(call)),
+          executor_(call_.get_executor()),
+          receiver_(std::move(receiver)) {}
+    asio_operation(asio_operation&&) = delete;
+
+    void start() & noexcept {
+        detail::asio_dispatch(executor_, asio_step<asio_operation, &asio_operation::begin>(this));
+    }
+
+    void abandon(std::exception_ptr cause) noexcept override {
+        cause ? finish(ex::set_error, std::move(cause)) : finish(ex::set_stopped);
+    }
+
+    template <class... Values>
+    void handle(Values&&... values) noexcept {
+        finish(ex::set_value, std::forward<Values>(values)...);
+    }
+
+    template <among<std::error_code, std::exception_ptr> Error, class... Values>
+    void handle(Error&& error, Values&&... values) noexcept {
+        if (!error) {
+            finish(ex::set_value, std::forward<Values>(values)...);
+        } else if (detail::receiver_token(receiver_).stop_requested() && detail::is_cancellation(error)) {
+            finish(ex::set_stopped);
+        } else {
+            finish(ex::set_error, std::forward<Error>(error));
+        }
+    }
+
+    template <class Channel, class... Args>
+    void finish(Channel channel, Args&&... args) noexcept {
+        result_.store(channel, std::forward<Args>(args)...);
+        release();
+    }
+
+private:
+    void begin(bool on_executor) noexcept {
+        const auto token = detail::receiver_token(receiver_);
+        if (!on_executor || detail::is_known_to_stop(token)) return ex::set_stopped(std::move(receiver_));
+        // With no slot, Asio spares itself the work of making the call cancellable.
+        const asio::cancellation_slot slot =
+            token.stop_possible() ? signal_.slot() : asio::cancellation_slot();
+        asio_catcher::run_apart(
+            [&] { thrown_ = detail::catch_exception([&] { call_.make(handler(this, executor_, slot)); }); });
+        // Only now: a signal that is emitted before the call is made is lost.
+        listener_.emplace(token, on_stop{this});
+        release();
+    }
+
+    struct on_stop {
+        asio_operation* self;
+
+        void operator()() const noexcept {
+            unsigned holds = self->holds_.load(std::memory_order_relaxed);
+            do {
+                if (holds == 0) return;
+            } while (!self->holds_.compare_exchange_weak(holds, holds + 1, std::memory_order_relaxed));
+            detail::asio_post(self->executor_, asio_step<asio_operation, &asio_operation::cancel>(self));
+        }
+    };
+
+    void cancel(bool on_executor) noexcept {
+        const bool handler_is_pending = holds_.load(std::memory_order_relaxed) > 1;
+        if (on_executor && handler_is_pending) signal_.emit(asio::cancellation_type::terminal);
+        release();
+    }
+
+    /// Each holder releases what it wrote, and the last acquires it all.
+    void release() noexcept {
+        if (holds_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+        listener_.reset();
+        if (thrown_) {
+            ex::set_error(std::move(receiver_), std::move(thrown_));
+        } else {
+            result_.send_to(receiver_);
+        }
+    }
+
+    Call call_;
+    executor_type executor_;
+    Receiver receiver_;
+    atomic<unsigned> holds_{2};  // begin() and the handler; also a cancellation that is on its way
+    asio::cancellation_signal signal_;
+    std::exception_ptr thrown_;
+    stored_completion<asio_signatures_t<Signatures...>> result_;
+    stop_listener<receiver_token_t<Receiver>, on_stop> listener_;
+};
+
+}  // namespace ex::detail

@@ -1,0 +1,142 @@
+// Getting onto an Asio context, and keeping it alive while work is away.
+#pragma once
+
+#include <exception>  // first, because Asio 1.22 uses it without including it
+
+#include <asio/dispatch.hpp>
+#include <asio/execution_context.hpp>
+#include <asio/executor_work_guard.hpp>
+#include <asio/io_context.hpp>
+#include <asio/post.hpp>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include <ex/detail/allocated.hpp>
+#include <ex/detail/block_cache.hpp>
+#include <ex/detail/exceptions.hpp>
+#include <ex/detail/trampoline.hpp>
+#include <ex/kit/context_hold.hpp>
+
+namespace ex::detail {
+
+/// A handler that calls `Step` exactly once: with true if Asio runs it, and with false if Asio destroys it
+/// unrun, as a context does when it shuts down.
+template <class Operation, void (Operation::*Step)(bool) noexcept>
+class asio_step {
+public:
+    explicit asio_step(Operation* operation) noexcept : operation_(operation) {}
+    asio_step(asio_step&& other) noexcept : operation_(std::exchange(other.operation_, nullptr)) {}
+    ~asio_step() {
+        if (operation_ != nullptr) (operation_->*Step)(false);
+    }
+
+    void operator()() noexcept {
+        const trampoline::wake_boundary boundary;
+        (std::exchange(operation_, nullptr)->*Step)(true);
+    }
+
+private:
+    Operation* operation_;
+};
+
+/// Added to the context of an asio_thread. That is destroyed without waiting for its I/O, yet tasks that are
+/// away must find somewhere to come back to. Once it closes they come here, and are told of the shutdown.
+class EX_PROCESS_WIDE asio_closing final : public asio::execution_context::service {
+public:
+    static inline asio::execution_context::id id;
+
+    explicit asio_closing(asio::execution_context& owner) : service(owner) {}
+
+    ~asio_closing() override { const std::lock_guard until_posts_have_returned(mutex_); }
+
+    /// Null if the executor is not an asio_thread's.
+    template <class Executor>
+    static asio_closing* of(const Executor& executor) noexcept {
+        asio::execution_context* context = nullptr;
+        if constexpr (requires { executor.context(); }) {
+            context = &executor.context();
+        } else if constexpr (asio::can_query<Executor, asio::execution::context_t>::value) {
+            context = &asio::query(executor, asio::execution::context);
+        }
+        const bool has_one = context != nullptr && asio::has_service<asio_closing>(*context);
+        return has_one ? &asio::use_service<asio_closing>(*context) : nullptr;
+    }
+
+    template <class Executor, class Step>
+    void post(const Executor& executor, Step step) {
+        const std::lock_guard lock(mutex_);
+        if (is_closed_) {
+            asio::post(latecomers, [unrun = std::move(step)] {});
+        } else {
+            asio::post(executor, std::move(step));
+        }
+    }
+
+    [[nodiscard]] bool runs_this_thread() noexcept {
+        return static_cast<asio::io_context&>(context()).get_executor().running_in_this_thread();
+    }
+
+    void close() noexcept {
+        const std::lock_guard lock(mutex_);
+        is_closed_ = true;
+    }
+
+    /// Returns when no hold is left.
+    void wait_for_latecomers() {
+        until_closed_.reset();
+        latecomers.run();
+    }
+
+    asio::io_context latecomers{1};
+
+private:
+    void shutdown() override {}
+
+    asio::executor_work_guard<asio::io_context::executor_type> until_closed_{latecomers.get_executor()};
+    std::mutex mutex_;
+    bool is_closed_ = false;
+};
+
+// These two take a copy of the executor, because the operation may be gone before Asio returns.
+
+template <class Executor, class Step>
+void asio_post(Executor executor, Step step) noexcept {
+    if (asio_closing* closing = asio_closing::of(executor)) return closing->post(executor, std::move(step));
+    asio::post(executor, std::move(step));
+}
+
+/// Runs the step at once if this thread is on the executor.
+template <class Executor, class Step>
+void asio_dispatch(Executor executor, Step step) noexcept {
+    asio_closing* closing = asio_closing::of(executor);
+    if (closing != nullptr && !closing->runs_this_thread()) return closing->post(executor, std::move(step));
+    asio::dispatch(executor, std::move(step));
+}
+
+/// Counts as outstanding work of the executor's context.
+template <class Executor>
+class asio_hold {
+public:
+    /// With no memory, the hold is empty.
+    static context_hold on(const Executor& executor) noexcept {
+        asio_hold* made = nullptr;
+        (void)detail::catch_exception([&] { made = detail::new_with<asio_hold>(allocator(), executor); });
+        return {made,
+                [](void* held) noexcept { detail::delete_with(allocator(), static_cast<asio_hold*>(held)); }};
+    }
+
+    explicit asio_hold(const Executor& executor) : work_(executor) {
+        if (asio_closing* closing = asio_closing::of(executor))
+            late_work_.emplace(closing->latecomers.get_executor());
+    }
+
+private:
+    using allocator = recycling_allocator<std::byte>;
+
+    std::optional<asio::executor_work_guard<asio::io_context::executor_type>> late_work_;  // released last
+    asio::executor_work_guard<Executor> work_;
+};
+
+}  // namespace ex::detail

@@ -1,0 +1,193 @@
+// use_sender is the completion token that turns an asynchronous Asio call into a sender.
+//
+//     asio::async_write(socket, asio::buffer(reply), ex::use_sender) | ex::timeout(5s)
+//
+// The call is made when the sender is started. An error code is sent as an error, and the other arguments
+// of the handler as values. A stop request is Asio's terminal cancellation, and the abort that follows is a
+// stop. Asio's as_tuple and bind_executor work on the token. As always in Asio, a context that several
+// threads run needs a strand for each I/O object.
+#pragma once
+
+#include <exception>  // first, because Asio 1.22 uses it without including it
+
+#include <asio/async_result.hpp>
+#include <asio/bind_executor.hpp>
+#if __has_include(<asio/as_tuple.hpp>)
+#include <asio/as_tuple.hpp>
+#else
+#include <asio/experimental/as_tuple.hpp>
+#endif
+
+#include <type_traits>
+#include <utility>
+
+#include <ex/core/signatures.hpp>
+#include <ex/detail/pack.hpp>
+#include <ex/interop/asio/asio_call.hpp>
+
+namespace ex {
+namespace why {
+struct this_call_does_not_say_where_it_runs_so_pass_use_sender_on_its_executor;
+}  // namespace why
+
+namespace detail {
+
+/// `Executor` is no_data if the call is to run on its own.
+template <class Executor>
+struct asio_token {
+    Executor executor;
+};
+
+/// An Asio call that has all its arguments but the handler.
+template <class Executor, class Initiation, class... Args>
+struct asio_call {
+    static constexpr bool has_own_executor = std::is_same_v<Executor, no_data>;
+    static constexpr bool knows_where_it_runs =
+        !has_own_executor || requires(const Initiation& own) { own.get_executor(); };
+
+    EX_NO_UNIQUE_ADDRESS Executor executor;
+    Initiation initiation;
+    pack<Args...> args;
+
+    auto get_executor() const noexcept {
+        if constexpr (has_own_executor) {
+            return initiation.get_executor();
+        } else {
+            return executor;
+        }
+    }
+
+    template <class Handler>
+    void make(Handler handler) {
+        args.apply([&](Args&... each) { std::move(initiation)(std::move(handler), std::move(each)...); });
+    }
+};
+
+template <class Tag, class Call, class... Signatures>
+struct [[nodiscard]] asio_sender : with_value_tuple<asio_signatures_t<Signatures...>> {
+    using sender_concept = sender_tag;
+
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    Call call;
+
+    template <class Self, class... Env>
+    static consteval auto get_completion_signatures() {
+        return std::conditional_t<
+            Call::knows_where_it_runs, asio_signatures_t<Signatures...>,
+            mistake<Tag, why::this_call_does_not_say_where_it_runs_so_pass_use_sender_on_its_executor>>{};
+    }
+
+    template <receiver Receiver>
+    asio_operation<Call, Receiver, Signatures...> connect(Receiver receiver) && noexcept(
+        nothrow_storable<Call>) {
+        return {std::move(call), receiver};
+    }
+
+    template <receiver Receiver>
+        requires copyable<Call>
+    asio_operation<Call, Receiver, Signatures...> connect(Receiver receiver) const& noexcept(
+        nothrow_storable<const Call&>) {
+        return {call, receiver};
+    }
+};
+
+/// The body of Asio's async_result for both forms of the token.
+template <class Tag, class... Signatures>
+struct asio_result {
+    // The type is spelled out because Asio also asks for it with the arguments of overloads that lose.
+    template <class Initiation, class Executor, class... Args>
+    static asio_sender<Tag, asio_call<Executor, std::decay_t<Initiation>, std::decay_t<Args>...>,
+                       Signatures...>
+    initiate(Initiation&& initiation, const asio_token<Executor>& token, Args&&... args) {
+        return {{},
+                {},
+                {token.executor, std::forward<Initiation>(initiation),
+                 detail::make_pack(std::forward<Args>(args)...)}};
+    }
+};
+
+struct asio_call_t {};
+
+#if __has_include(<asio/as_tuple.hpp>)
+using asio::as_tuple_t;
+#else
+using asio::experimental::as_tuple_t;
+#endif
+
+// Asio's token adaptors hide the executor of a call. So for these two the token is rewritten to name it.
+
+/// `bind_executor(executor, token)` is `Token`, which is made from the executor's asio_token.
+template <template <class> class Token, class Signature>
+struct asio_bound_result {
+    template <class Initiation, class Bound, class... Args,
+              class Named = asio_token<typename Bound::executor_type>>
+    static auto initiate(Initiation&& initiation, const Bound& bound, Args&&... args)
+        -> decltype(asio::async_result<Token<Named>, Signature>::initiate(
+            std::forward<Initiation>(initiation), std::declval<Token<Named>>(),
+            std::forward<Args>(args)...)) {
+        return asio::async_result<Token<Named>, Signature>::initiate(
+            std::forward<Initiation>(initiation), Token<Named>(Named{bound.get_executor()}),
+            std::forward<Args>(args)...);
+    }
+};
+
+/// `as_tuple(use_sender)` is `as_tuple(use_sender.on(executor))`, with the call's own executor.
+template <class... Signatures>
+struct asio_tuple_result {
+    template <class Initiation>
+    static auto token_for([[maybe_unused]] const Initiation& initiation) noexcept {
+        if constexpr (requires { initiation.get_executor(); }) {
+            using named = asio_token<decltype(initiation.get_executor())>;
+            return as_tuple_t<named>(named{initiation.get_executor()});
+        } else {
+            return as_tuple_t<asio_token<no_data>>(asio_token<no_data>{});
+        }
+    }
+
+    template <class Initiation, class Given, class... Args,
+              class Token = decltype(token_for(std::declval<Initiation>()))>
+    static auto initiate(Initiation&& initiation, const Given& /*token*/, Args&&... args)
+        -> decltype(asio::async_result<Token, Signatures...>::initiate(std::forward<Initiation>(initiation),
+                                                                       std::declval<Token>(),
+                                                                       std::forward<Args>(args)...)) {
+        Token token = token_for(initiation);
+        return asio::async_result<Token, Signatures...>::initiate(
+            std::forward<Initiation>(initiation), std::move(token), std::forward<Args>(args)...);
+    }
+};
+
+}  // namespace detail
+
+/// The Asio completion token that makes a sender. It completes on the executor of the I/O object, and as
+/// stopped if that context is destroyed first. A call that Asio cannot cancel runs to its end. The memory
+/// that Asio needs comes from Asio's own cache.
+struct use_sender_t : detail::asio_token<detail::no_data> {
+    /// The same token for a call that is to be made, cancelled and completed on `executor`, such as a strand.
+    template <class Executor>
+    [[nodiscard]] detail::asio_token<Executor> on(Executor chosen) const noexcept {
+        return {std::move(chosen)};
+    }
+};
+inline constexpr use_sender_t use_sender{};
+
+}  // namespace ex
+
+template <class... Signatures>
+class asio::async_result<ex::use_sender_t, Signatures...>
+    : public ex::detail::asio_result<ex::detail::asio_call_t, Signatures...> {};
+
+template <class Executor, class... Signatures>
+class asio::async_result<ex::detail::asio_token<Executor>, Signatures...>
+    : public ex::detail::asio_result<ex::detail::asio_call_t, Signatures...> {};
+
+template <class... Signatures>
+class asio::async_result<ex::detail::as_tuple_t<ex::use_sender_t>, Signatures...>
+    : public ex::detail::asio_tuple_result<Signatures...> {};
+
+template <class Executor, class Signature>
+class asio::async_result<asio::executor_binder<ex::use_sender_t, Executor>, Signature>
+    : public ex::detail::asio_bound_result<std::type_identity_t, Signature> {};
+
+template <class Executor, class Signature>
+class asio::async_result<asio::executor_binder<ex::detail::as_tuple_t<ex::use_sender_t>, Executor>, Signature>
+    : public ex::detail::asio_bound_result<ex::detail::as_tuple_t, Signature> {};

@@ -1,0 +1,155 @@
+// The callback that from_callback hands out.
+//
+// An API may copy it, drop it, call it twice, or keep it long after the operation is gone. So the copies are
+// on a list in the operation, and the first call cuts them all loose. The lock for that is static, because
+// it must outlive both sides; this is what saves an allocation.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+#include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/job.hpp>
+#include <ex/detail/spin_lock.hpp>
+#include <ex/kit/stored_completion.hpp>
+
+namespace ex {
+namespace why {
+struct list_the_types_of_these_arguments_in_the_angle_brackets_of_from_callback;
+}  // namespace why
+
+/// The error of from_callback when every copy of its callback has been destroyed without being called.
+struct callback_dropped_error : std::exception {
+    const char* what() const noexcept override { return "the callback was dropped without being called"; }
+};
+
+template <class... Values>
+class callback;
+
+namespace detail {
+
+template <class... Values>
+using callback_signatures =
+    completion_signatures<set_value_t(Values...), set_error_t(std::exception_ptr), set_stopped_t()>;
+
+/// The part of the operation that its callback sees. The job is run when the last hold is released.
+template <class... Values>
+struct callback_state : job {
+    using job::job;
+
+    spin_lock* lock() const noexcept {
+        static struct alignas(cache_line) {
+            spin_lock lock;
+        } locks[8];
+        return &locks[reinterpret_cast<std::uintptr_t>(this) / cache_line % 8].lock;  // NOLINT: as a hash
+    }
+
+    /// Under the lock. Whoever gets true has the sole right to call finish().
+    bool cut_loose() noexcept {
+        const bool any = !copies.empty();
+        while (auto* copy = copies.pop_front()) copy->state_ = nullptr;
+        return any;
+    }
+
+    template <class Channel, class... Args>
+    void finish(Channel channel, Args&&... args) noexcept {
+        result.store(channel, std::forward<Args>(args)...);
+        succeeded = std::is_same_v<Channel, set_value_t>;
+        if (release()) run();
+    }
+
+    /// Each holder releases what it wrote, and the last acquires it all.
+    bool release() noexcept { return holds.fetch_sub(1, std::memory_order_acq_rel) == 1; }
+
+    intrusive_list<const callback<Values...>> copies;
+    atomic<unsigned> holds{2};  // start() and the callback; also a stop request, while it is being passed on
+    bool succeeded = false;
+    stored_completion<callback_signatures<Values...>> result;
+};
+
+}  // namespace detail
+
+/// Completes a from_callback. It can be copied, so it fits a std::function, and may be called on any thread.
+/// The first call through any copy counts, and later ones do nothing. Beyond the standard.
+template <class... Values>
+class callback {
+    using state = detail::callback_state<Values...>;
+
+public:
+    explicit callback(state& operation) noexcept : lock_(operation.lock()), state_(&operation) {
+        operation.copies.push_back(this);
+    }
+    callback(const callback& other) noexcept { join(other); }
+    callback(callback&& other) noexcept {
+        join(other);
+        other.leave();
+    }
+    callback& operator=(callback other) noexcept {
+        leave();
+        join(other);
+        return *this;
+    }
+    ~callback() { leave(); }
+
+    /// Sends the values.
+    void operator()(Values... values) const noexcept { complete(ex::set_value, std::move(values)...); }
+
+    /// For an API that reports an error code first: fails with it as a std::system_error, if it is set.
+    void operator()(std::error_code error, Values... values) const noexcept {
+        error ? set_error(error) : complete(ex::set_value, std::move(values)...);
+    }
+
+    template <class... Args,
+              class Why = why::list_the_types_of_these_arguments_in_the_angle_brackets_of_from_callback>
+        requires(!std::is_invocable_v<void(Values...), Args...>) &&
+                (!std::is_invocable_v<void(std::error_code, Values...), Args...>)
+    auto operator()(Args&&... args) const;
+
+    /// Fails with any error, which arrives as a std::exception_ptr.
+    template <class Error>
+    void set_error(Error&& error) const noexcept {
+        complete(ex::set_error, detail::as_exception_ptr(std::forward<Error>(error)));
+    }
+
+    void set_stopped() const noexcept { complete(ex::set_stopped); }
+
+private:
+    friend state;
+    friend detail::intrusive_list<const callback>;
+
+    template <class Channel, class... Args>
+    void complete(Channel channel, Args&&... args) const noexcept {
+        lock_->lock();
+        state* operation = state_;
+        if (operation != nullptr) operation->cut_loose();
+        lock_->unlock();
+        if (operation != nullptr) operation->finish(channel, std::forward<Args>(args)...);
+    }
+
+    void join(const callback& other) noexcept {
+        lock_ = other.lock_;
+        lock_->lock();
+        state_ = other.state_;
+        if (state_ != nullptr) state_->copies.push_back(this);
+        lock_->unlock();
+    }
+
+    void leave() noexcept {
+        lock_->lock();
+        state* operation = std::exchange(state_, nullptr);
+        if (operation != nullptr) operation->copies.remove(this);
+        const bool was_last = operation != nullptr && operation->copies.empty();
+        lock_->unlock();
+        if (was_last) operation->finish(ex::set_error, detail::new_exception<callback_dropped_error>());
+    }
+
+    detail::spin_lock* lock_ = nullptr;  // guards the rest
+    mutable state* state_ = nullptr;
+    mutable const callback* next = nullptr;
+    mutable const callback* previous = nullptr;
+};
+
+}  // namespace ex

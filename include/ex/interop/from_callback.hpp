@@ -1,0 +1,189 @@
+// from_callback makes a sender of a function that reports through a callback.
+//
+//     ex::from_callback<reply>([&](auto done) {
+//         const int id = client.request(query, done);   // the API calls done(reply) some time later
+//         return [&, id] { client.cancel(id); };        // optional: what to do at a stop request
+//     })
+//
+// After a cancel the API may still be using what it was given, so the operation goes on waiting until the
+// callback is called or dropped. A cancel function that returns true says that there is no need to.
+#pragma once
+
+#include <exception>
+#include <type_traits>
+#include <utility>
+
+#include <ex/detail/invoke.hpp>
+#include <ex/interop/callback.hpp>
+#include <ex/kit/returning_receiver.hpp>
+#include <ex/stop/stop_relay.hpp>
+
+namespace ex {
+namespace why {
+struct the_function_must_take_a_callback_of_these_values;
+struct the_function_must_return_nothing_or_a_function_that_cancels;
+struct list_the_types_of_the_values_without_const_or_references;
+}  // namespace why
+
+namespace detail {
+
+struct from_callback_t {};
+
+template <class Function, class Receiver, class... Values>
+class from_callback_operation : callback_state<Values...> {
+    using canceller = std::decay_t<invoke_result_t<Function&, callback<Values...>>>;
+    static constexpr bool can_cancel = !std::is_void_v<canceller>;
+
+public:
+    using operation_state_concept = operation_state_tag;
+
+    template <class Source>
+    from_callback_operation(Source&& starter, Receiver& receiver)
+        : callback_state<Values...>(&go_home),
+          function_(std::forward<Source>(starter)),
+          receiver_(receiver) {}
+
+    void start() & noexcept {
+        if (detail::is_known_to_stop(detail::receiver_token(receiver_)))
+            return ex::set_stopped(std::move(receiver_));
+        receiver_.hold_home();
+        if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
+        call_api();
+        if (this->holds.load(std::memory_order_relaxed) > 1) {
+            listener_.emplace(detail::receiver_token(receiver_), on_stop{this});
+        }
+        if (this->release()) complete(this);
+    }
+
+private:
+    void call_api() noexcept {
+        // A copy stays here, so that one which an exception unwinds does not count as dropped.
+        const callback<Values...> kept(*this);
+        thrown_ = detail::catch_exception([&] {
+            const auto call = [&] { return detail::invoke_function(function_, callback<Values...>(kept)); };
+            if constexpr (can_cancel) {
+                cancel_.emplace_from(call);
+            } else {
+                call();
+            }
+        });
+        if (thrown_) kept.set_stopped();
+    }
+
+    /// It takes a hold, so that the API's thread never has to wait for it: that one may have a lock which
+    /// the cancel function needs.
+    struct on_stop {
+        from_callback_operation* self;
+
+        void operator()() const noexcept {
+            unsigned holds = self->holds.load(std::memory_order_relaxed);
+            do {
+                if (holds == 0) return;
+            } while (!self->holds.compare_exchange_weak(holds, holds + 1, std::memory_order_relaxed));
+            self->cancel();
+        }
+    };
+
+    void cancel() noexcept {
+        cancelled_ = true;
+        bool withdrawn = false;
+        if constexpr (can_cancel) {
+            const auto call = [&] {
+                if constexpr (std::is_same_v<invoke_result_t<canceller&>, bool>) {
+                    withdrawn = detail::invoke_function(*cancel_);
+                } else {
+                    (void)detail::invoke_function(*cancel_);
+                }
+            };
+            if (cancel_) thrown_ = detail::catch_exception(call);
+        }
+        if (withdrawn) {
+            this->lock()->lock();
+            withdrawn = this->cut_loose();
+            this->lock()->unlock();
+        }
+        if (withdrawn) this->finish(ex::set_stopped);
+        if (this->release()) go_home(this);
+    }
+
+    /// Always through the queue: what follows must not run inside the API, which may be holding a lock.
+    static void go_home(job* base) noexcept {
+        auto& self = *static_cast<from_callback_operation*>(base);
+        self.execute = &complete;
+        self.receiver_.post(self);
+    }
+
+    static void complete(job* base) noexcept {
+        auto& self = *static_cast<from_callback_operation*>(base);
+        self.listener_.reset();
+        if (self.thrown_) {
+            ex::set_error(std::move(self.receiver_), std::move(self.thrown_));
+        } else if (self.cancelled_ && !self.succeeded) {
+            ex::set_stopped(std::move(self.receiver_));
+        } else {
+            self.result.send_to(self.receiver_);
+        }
+    }
+
+    Function function_;
+    returning_receiver<Receiver> receiver_;
+    bool cancelled_ = false;
+    std::exception_ptr thrown_;
+    slot<std::conditional_t<can_cancel, canceller, no_data>> cancel_;
+    stop_listener<receiver_token_t<Receiver>, on_stop> listener_;
+};
+
+template <class Function, class... Values>
+struct [[nodiscard]] from_callback_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<Values...>;
+    using completion_signatures = callback_signatures<Values...>;
+    static constexpr bool completes_where_started = true;
+
+    EX_NO_UNIQUE_ADDRESS from_callback_t tag;
+    Function function;
+
+    template <receiver Receiver>
+    from_callback_operation<Function, Receiver, Values...> connect(Receiver receiver) && noexcept(
+        nothrow_storable<Function>) {
+        return {std::move(function), receiver};
+    }
+
+    template <receiver Receiver>
+        requires copyable<Function>
+    from_callback_operation<Function, Receiver, Values...> connect(Receiver receiver) const& noexcept(
+        nothrow_storable<const Function&>) {
+        return {function, receiver};
+    }
+};
+
+}  // namespace detail
+
+/// `from_callback<Values...>(f)` calls `f(callback<Values...>)` when it is started, and completes as that
+/// callback says, on the start scheduler. `f` may return a function to call at a stop request; after that,
+/// any outcome but a value counts as stopped. A callback that is dropped uncalled is a
+/// callback_dropped_error. It does not allocate. Beyond the standard.
+template <class... Values, detail::storable Function>
+[[nodiscard]] auto from_callback(Function&& function) {
+    using plain = std::decay_t<Function>;
+    using tag = detail::from_callback_t;
+    if constexpr (std::is_same_v<detail::list<Values...>, detail::list<void>>) {
+        return ex::from_callback(std::forward<Function>(function));
+    } else if constexpr (!(std::is_same_v<Values, std::decay_t<Values>> && ...)) {
+        return mistake<tag, why::list_the_types_of_the_values_without_const_or_references,
+                       Values...>::please_fix;
+    } else if constexpr (!detail::invocable<plain&, callback<Values...>>) {
+        return mistake<tag, why::the_function_must_take_a_callback_of_these_values, plain,
+                       Values...>::please_fix;
+    } else {
+        using result = std::decay_t<detail::invoke_result_t<plain&, callback<Values...>>>;
+        if constexpr (!std::is_void_v<result> && !detail::invocable<std::add_lvalue_reference_t<result>>) {
+            return mistake<tag, why::the_function_must_return_nothing_or_a_function_that_cancels,
+                           result>::please_fix;
+        } else {
+            return detail::from_callback_sender<plain, Values...>{{}, std::forward<Function>(function)};
+        }
+    }
+}
+
+}  // namespace ex

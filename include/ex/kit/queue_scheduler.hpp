@@ -1,0 +1,206 @@
+// The scheduler of a context that runs intrusive jobs: run_loop, thread_pool and test_context.
+//
+// The operation state is the queue node, so scheduling allocates nothing and cannot fail. A context has
+//     void submit(job&);   void add_timer(timer&, ticks);   void cancel_timer(timer&);
+//     bool withdraw_timer(timer&);   ticks current_time();   using domain = ...;
+// and perhaps a hold(). While it runs a job, per_thread.context points to it.
+#pragma once
+
+#include <tuple>
+#include <utility>
+
+#include <ex/core/operation_state.hpp>
+#include <ex/core/receiver.hpp>
+#include <ex/core/scheduler.hpp>
+#include <ex/detail/clock.hpp>
+#include <ex/detail/config.hpp>
+#include <ex/detail/job.hpp>
+#include <ex/detail/thread_state.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/claim.hpp>
+#include <ex/kit/context_hold.hpp>
+#include <ex/kit/timer_queue.hpp>
+#include <ex/stop/stop_relay.hpp>
+
+namespace ex::detail {
+
+template <class Context, class Receiver>
+class schedule_operation : job {
+public:
+    using operation_state_concept = operation_state_tag;
+
+    EX_INLINE schedule_operation(Context* context, Receiver& receiver) noexcept
+        : job(&complete), context_(context), receiver_(std::move(receiver)) {}
+
+    EX_INLINE void start() & noexcept { context_->submit(*this); }
+
+private:
+    static void complete(job* self) noexcept {
+        Receiver& receiver = static_cast<schedule_operation*>(self)->receiver_;
+        if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
+            if (detail::receiver_token(receiver).stop_requested()) {
+                ex::set_stopped(std::move(receiver));
+                return;
+            }
+        }
+        ex::set_value(std::move(receiver));
+    }
+
+    Context* context_;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver_;
+};
+
+/// A deadline, or a delay that counts from start().
+struct timer_setting {
+    ticks time;
+    bool relative;
+};
+
+template <class Context, class Receiver>
+class timer_operation : timer {
+public:
+    using operation_state_concept = operation_state_tag;
+
+    timer_operation(Context* context, timer_setting setting, Receiver& receiver) noexcept
+        : timer(&complete), context_(context), setting_(setting), receiver_(std::move(receiver)) {}
+
+    void start() & noexcept {
+        // Listen first: once the timer is added, it may fire and be destroyed at any moment.
+        listener_.emplace(detail::receiver_token(receiver_), cancel{this});
+        context_->add_timer(*this, setting_.relative
+                                       ? detail::saturating_add(context_->current_time(), setting_.time)
+                                       : setting_.time);
+    }
+
+private:
+    struct cancel {
+        timer_operation* self;
+        void operator()() const noexcept {
+            if (detail::may_stop_here(ex::get_env(self->receiver_)) &&
+                self->context_->withdraw_timer(*self)) {
+                self->cancelled = true;
+                complete(self);
+            } else {
+                self->context_->cancel_timer(*self);
+            }
+        }
+    };
+
+    static void complete(job* fired) noexcept {
+        auto& self = *static_cast<timer_operation*>(fired);
+        self.listener_.reset();
+        if (self.cancelled) {
+            ex::set_stopped(std::move(self.receiver_));
+        } else {
+            detail::fire_timer(self.receiver_);
+        }
+    }
+
+    Context* context_;
+    timer_setting setting_;
+    Receiver receiver_;
+    stop_listener<receiver_token_t<Receiver>, cancel> listener_;
+};
+
+template <class Context>
+class EX_PROCESS_WIDE context_scheduler;
+
+/// What the scheduler and its senders say about where they complete.
+template <class Context>
+struct context_attributes {
+    Context* context;
+
+    template <among<set_value_t, set_stopped_t> Channel>
+    context_scheduler<Context> query(get_completion_scheduler_t<Channel> /*ask*/) const noexcept {
+        return context_scheduler<Context>(context);
+    }
+
+    template <among<set_value_t, set_stopped_t> Channel>
+    static constexpr typename Context::domain query(get_completion_domain_t<Channel> /*ask*/) noexcept {
+        return {};
+    }
+};
+
+/// The signatures of a hop that cannot fail. It can be stopped only if the environment can ask for that.
+template <class... Env>
+using infallible_signatures_t =
+    std::conditional_t<sizeof...(Env) != 0 && (unstoppable_token<stop_token_of_t<Env>> && ...),
+                       completion_signatures<set_value_t()>,
+                       completion_signatures<set_value_t(), set_stopped_t()>>;
+
+template <class Context>
+struct [[nodiscard]] schedule_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    Context* context;
+
+    template <class Self, class... Env>
+    static consteval infallible_signatures_t<Env...> get_completion_signatures() {
+        return {};
+    }
+
+    template <receiver Receiver>
+    EX_INLINE schedule_operation<Context, Receiver> connect(Receiver receiver) const noexcept {
+        return {context, receiver};
+    }
+
+    context_attributes<Context> get_env() const noexcept { return {context}; }
+};
+
+/// Stopped even with no stop token, if its context is destroyed first.
+template <class Context>
+struct [[nodiscard]] timer_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    Context* context;
+    timer_setting setting;
+
+    template <class Self, class... Env>
+    static consteval completion_signatures<set_value_t(), set_stopped_t()> get_completion_signatures() {
+        return {};
+    }
+
+    template <receiver Receiver>
+    timer_operation<Context, Receiver> connect(Receiver receiver) const noexcept {
+        return {context, setting, receiver};
+    }
+
+    context_attributes<Context> get_env() const noexcept { return {context}; }
+};
+
+template <class Context>
+class EX_PROCESS_WIDE context_scheduler : context_attributes<Context> {
+public:
+    using scheduler_concept = scheduler_tag;
+    using context_attributes<Context>::query;
+
+    EX_INLINE explicit context_scheduler(Context* target) noexcept : context_attributes<Context>{target} {}
+
+    EX_INLINE schedule_sender<Context> schedule() const noexcept { return {this->context}; }
+
+    [[nodiscard]] clock::time_point now() const noexcept {
+        return clock::time_point(clock::duration(this->context->current_time()));
+    }
+    timer_sender<Context> schedule_at(clock::time_point time) const noexcept {
+        return {this->context, {time.time_since_epoch().count(), false}};
+    }
+    timer_sender<Context> schedule_after(clock::duration delay) const noexcept {
+        return {this->context, {delay.count(), true}};
+    }
+
+    [[nodiscard]] bool running_in_this_thread() const noexcept { return per_thread.context == this->context; }
+
+    EX_INLINE context_hold hold() const noexcept
+        requires can_be_held<Context>
+    {
+        return this->context->hold();
+    }
+
+    static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
+        return forward_progress_guarantee::parallel;
+    }
+
+    bool operator==(const context_scheduler& other) const noexcept { return this->context == other.context; }
+};
+
+}  // namespace ex::detail

@@ -1,0 +1,46 @@
+// Waiting for something scarce: a channel's item, room for one, or a semaphore's permit.
+//
+// Whoever makes it available serves the first waiter there and then, under the owner's lock: the item or the
+// permit goes straight into the waiter's operation. Waking the waiter comes afterwards and changes nothing.
+// So a hand-over happens once, no latecomer gets ahead, and a call that is cancelled has had no effect.
+#pragma once
+
+#include <ex/detail/config.hpp>
+#include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/job.hpp>
+#include <ex/kit/claim.hpp>
+
+namespace ex::detail {
+
+/// One call, as the owner of the line sees it.
+struct waiter {
+    /// Ask before the call takes effect. If another child of its when_any has won, it must not.
+    [[nodiscard]] EX_INLINE bool try_claim() noexcept {
+        is_stopped = !own_claim.take();
+        return !is_stopped;
+    }
+
+    claim own_claim;
+    bool is_stopped = false;
+    bool has_waited = false;
+    job* wake_up = nullptr;
+    waiter* next = nullptr;
+    waiter* previous = nullptr;
+};
+
+using waiting_line = intrusive_list<waiter>;
+
+/// Waiters that have been served. They are woken after the lock is released, when its owner may be gone.
+class served_waiters {
+public:
+    void add(const waiter& served) noexcept { jobs_.push_back(served.wake_up); }
+
+    EX_INLINE void wake() noexcept {
+        while (!jobs_.empty()) jobs_.pop_front()->run();
+    }
+
+private:
+    intrusive_list<job> jobs_;
+};
+
+}  // namespace ex::detail

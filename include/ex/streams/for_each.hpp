@@ -1,0 +1,270 @@
+// for_each runs a sender for each item of a range or a stream, a limited number at a time.
+//
+//     ex::for_each(urls, 8, [&](const url& address) { return fetch(address) | ex::then(store); })
+//
+// An item is asked for only when there is room to run it, and lives until its sender has completed. The
+// function is called on the start scheduler, one call at a time. The first error or stop cancels the rest.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <exception>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#include <ex/detail/exchange.hpp>
+#include <ex/detail/spin_lock.hpp>
+#include <ex/flow/step_receiver.hpp>
+#include <ex/kit/first_failure.hpp>
+#include <ex/kit/returning_receiver.hpp>
+#include <ex/scopes/spawning.hpp>
+#include <ex/streams/for_each_types.hpp>
+
+namespace ex {
+namespace detail {
+
+/// Everything is started from one loop, drive(), which at most one thread is in. A completion only records
+/// itself, and gets the loop going again if it has paused. So the stack is flat, and `f` needs no lock.
+template <class Stream, class Function, class Receiver>
+class for_each_operation : job {
+    using inner_env = stoppable_env_t<env_of_t<Receiver>>;
+    using item = item_of_t<signatures_t<next_sender_t<Stream>, inner_env>>;
+    using work_sender = work_for_t<Function, item>;
+    using failures = without_t<set_value_t, for_each_signatures_t<Stream, Function, env_of_t<Receiver>>>;
+    using next_receiver = step_receiver<for_each_operation, inner_env>;
+
+    /// Room for one item and its work. Lanes are made as they are needed, and used again.
+    struct lane {
+        using work_receiver = reporting_receiver<lane, inner_env>;
+
+        explicit lane(for_each_operation* owner) noexcept : parent(owner) {}
+        inner_env env_for_child() const noexcept { return parent->env_for_step(); }
+
+        template <class Channel, class... Args>
+        void child_completed([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
+            if constexpr (!std::is_same_v<Channel, set_value_t>) {
+                parent->failure_.keep(channel, std::forward<Args>(args)...);
+            }
+            parent->retire(*this, completes_where_started<work_sender>);
+        }
+
+        for_each_operation* parent;
+        lane* next_free = nullptr;
+        lane* next_made = nullptr;
+        slot<item> argument;
+        slot<connect_result_t<work_sender, work_receiver>> work;
+    };
+
+public:
+    using operation_state_concept = operation_state_tag;
+
+    template <class Data>
+    for_each_operation(Data&& data, Receiver& receiver)
+        : job([](job* self) noexcept { static_cast<for_each_operation*>(self)->drive(); }),
+          data_(std::forward<Data>(data)),
+          receiver_(receiver) {}
+
+    ~for_each_operation() {
+        while (lane* extra = first_lane_.next_made) {
+            first_lane_.next_made = extra->next_made;
+            detail::delete_with(allocator(), extra);
+        }
+    }
+
+    void start() & noexcept {
+        failure_.attach(detail::receiver_token(receiver_));
+        if (data_.max_in_flight == 0) {
+            attempt([] { detail::throw_exception(std::invalid_argument(limit_complaint)); });
+            exhausted_ = true;
+        }
+        if (receiver_.begin_at_home(*this)) drive();
+    }
+
+private:
+    friend next_receiver;
+    static constexpr const char* limit_complaint = "ex::for_each: max_in_flight must be at least 1";
+
+    inner_env env_for_step() const noexcept { return detail::stoppable_env(failure_.token(), receiver_); }
+    auto allocator() const noexcept { return detail::spawn_allocator(ex::get_env(receiver_)); }
+
+    void drive() noexcept {
+        lock_.lock();
+        for (;;) {
+            if (lane* ready = detail::exchange(filled_, nullptr)) {
+                lock_.unlock();
+                run(*ready);
+                if (!receiver_.end_step(*this, true)) return;
+            } else if (!pulling_ && !exhausted_ && busy_ < data_.max_in_flight) {
+                pulling_ = true;
+                ++busy_;
+                filling_ = free_;
+                if (free_ != nullptr) free_ = free_->next_free;
+                lock_.unlock();
+                pull();
+            } else {
+                break;
+            }
+            // On a deep stack, what has just been started may have been deferred, and it goes first.
+            if (trampoline::is_deep()) return trampoline::run(*this);
+            lock_.lock();
+        }
+        driving_ = false;
+        const bool finished = busy_ == 0;
+        lock_.unlock();
+        if (finished && !failure_.report_to(receiver_)) ex::set_value(std::move(receiver_));
+    }
+
+    /// Asks the stream for the item of the lane `filling_`, which is null if there was none to spare.
+    void pull() noexcept {
+        const auto prepare = [this] {
+            if (filling_ == nullptr) {
+                filling_ = detail::new_with<lane>(allocator(), this);
+                filling_->next_made = detail::exchange(first_lane_.next_made, filling_);
+            }
+            next_.emplace_from([this] { return ex::connect(data_.source.next(), next_receiver{this}); });
+        };
+        if (failure_.stop_requested()) {
+            step_completed(ex::set_stopped);
+        } else if (attempt(prepare)) {
+            ex::start(*next_);
+        } else {
+            end_pull(false);
+        }
+    }
+
+    template <class Channel, class... Args>
+    void step_completed([[maybe_unused]] Channel channel, Args&&... args) noexcept {
+        if constexpr (std::is_same_v<Channel, set_value_t>) {
+            end_pull(
+                ((args && attempt([&] { filling_->argument.emplace(*std::forward<Args>(args)); })) && ...));
+        } else {
+            failure_.keep(channel, std::forward<Args>(args)...);
+            end_pull(false);
+        }
+    }
+
+    void end_pull(bool has_item) noexcept {
+        lock_.lock();
+        pulling_ = false;
+        if (has_item) {
+            filled_ = filling_;
+        } else {
+            exhausted_ = true;
+            give_back(filling_);
+        }
+        unlock_and_drive(completes_where_started<next_sender_t<Stream>>);
+    }
+
+    /// An item that has left its stream is run even after a stop request, so that it is not lost.
+    void run(lane& ready) noexcept {
+        const auto connect_work = [&] {
+            return ex::connect(detail::call_with_item(data_.function, *ready.argument),
+                               typename lane::work_receiver{&ready});
+        };
+        if (attempt([&] { ready.work.emplace_from(connect_work); })) {
+            ex::start(*ready.work);
+        } else {
+            retire(ready, true);
+        }
+    }
+
+    void retire(lane& done, bool at_home) noexcept {
+        done.work.reset();
+        done.argument.reset();
+        lock_.lock();
+        give_back(&done);
+        unlock_and_drive(at_home);
+    }
+
+    void give_back(lane* spare) noexcept {
+        --busy_;
+        if (spare != nullptr) spare->next_free = detail::exchange(free_, spare);
+    }
+
+    void unlock_and_drive(bool at_home) noexcept {
+        const bool paused = !detail::exchange(driving_, true);
+        lock_.unlock();
+        if (paused && receiver_.end_step(*this, at_home)) trampoline::run(*this);
+    }
+
+    /// False if `step` threw, which then counts as the first error.
+    template <class Step>
+    bool attempt(Step step) noexcept {
+        std::exception_ptr error = detail::catch_exception(step);
+        if (!error) return true;
+        failure_.keep(ex::set_error, std::move(error));
+        return false;
+    }
+
+    for_each_data<Stream, Function> data_;
+    returning_receiver<Receiver> receiver_;
+    first_failure<receiver_token_t<Receiver>, failures> failure_;
+    lane first_lane_{this};
+    lane* filling_ = nullptr;
+    slot<connect_result_t<next_sender_t<Stream>, next_receiver>> next_;
+
+    spin_lock lock_;  // guards the rest
+    bool driving_ = true;
+    bool pulling_ = false;
+    bool exhausted_ = false;
+    std::size_t busy_ = 0;  // lanes that are not free
+    lane* filled_ = nullptr;
+    lane* free_ = &first_lane_;
+};
+
+template <class Stream, class Function, class Tag = for_each_t>
+struct [[nodiscard]] for_each_sender {
+    using sender_concept = sender_tag;
+    using value_tuple = std::tuple<>;
+    using data_type = for_each_data<Stream, Function>;
+    static constexpr bool completes_where_started = true;
+
+    EX_NO_UNIQUE_ADDRESS Tag tag;
+    data_type data;
+
+    template <class Self, class... Env>
+    static consteval auto get_completion_signatures() {
+        return for_each_signatures_t<Stream, Function, Env...>{};
+    }
+
+    template <receiver Receiver>
+    for_each_operation<Stream, Function, Receiver> connect(Receiver receiver) && noexcept(
+        nothrow_storable<data_type>) {
+        return {std::move(data), receiver};
+    }
+
+    template <receiver Receiver>
+        requires copyable<data_type>
+    for_each_operation<Stream, Function, Receiver> connect(Receiver receiver) const& noexcept(
+        nothrow_storable<const data_type&>) {
+        return {data, receiver};
+    }
+};
+
+}  // namespace detail
+
+/// `for_each(source, max_in_flight, f)` runs the sender `f(item)` for each item of a range or a stream, drops
+/// the values, and completes on the start scheduler. An lvalue source is referred to, so it must outlive the
+/// work. A limit below 1 is a std::invalid_argument error. It allocates one block for each item that is in
+/// flight beside the first, and uses those again. Beyond the standard.
+struct for_each_t
+    : detail::algorithm<for_each_t, why::expected_a_range_or_a_stream_then_a_limit_and_then_a_function> {
+    template <class Source, std::integral Count, detail::storable Function>
+    static detail::for_each_sender<detail::items_for_t<Source>, std::decay_t<Function>> make_sender(
+        Source&& source, Count max_in_flight, Function&& function) {
+        return {{},
+                {detail::items_of(std::forward<Source>(source)),
+                 max_in_flight > 0 ? static_cast<std::size_t>(max_in_flight) : 0,
+                 std::forward<Function>(function)}};
+    }
+
+    template <std::integral Count, detail::storable Function>
+    static detail::stream_closure<for_each_t, Count, std::decay_t<Function>> make_sender(
+        Count max_in_flight, Function&& function) {
+        return {detail::make_pack(max_in_flight, std::forward<Function>(function))};
+    }
+};
+inline constexpr for_each_t for_each{};
+
+}  // namespace ex

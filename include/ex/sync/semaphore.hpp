@@ -1,0 +1,136 @@
+// semaphore limits how much work is under way at once, without blocking a thread.
+//
+//     ex::semaphore connections{8};
+//     auto permit = co_await connections.acquire();   // held to the end of the block
+//     connections.acquire() | ex::let_value([](auto& permit) { return query(); })   // until it ends
+//
+// Waiters are served in order. One that had to wait completes on its start scheduler.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <utility>
+
+#include <ex/detail/exchange.hpp>
+#include <ex/kit/waiting_sender.hpp>
+#include <ex/sync/channel.hpp>
+
+namespace ex {
+namespace detail {
+
+struct semaphore_acquire_t {};
+
+struct semaphore_state {
+    explicit semaphore_state(std::size_t permits) noexcept : total(permits), unused(permits) {}
+
+    mutable spin_lock lock;
+    std::size_t total;
+    std::size_t unused;  // zero while anyone waits
+    waiting_line line;
+};
+
+template <class Permit>
+struct acquire_request : waiter {
+    using signatures = completion_signatures<set_value_t(Permit), set_stopped_t()>;
+
+    explicit acquire_request(semaphore_state* semaphore) noexcept : owner(semaphore) {}
+
+    semaphore_state* owner;
+    Permit permit;
+
+    waiting_line& line() const noexcept { return owner->line; }
+
+    bool attempt(served_waiters& /*others*/) noexcept {
+        if (owner->unused == 0) return false;
+        if (!try_claim()) return true;
+        --owner->unused;
+        permit.owner_ = owner;
+        return true;
+    }
+
+    static bool succeeded() noexcept { return true; }
+    Permit result() noexcept { return std::move(permit); }
+
+    template <class Receiver>
+    void send_to(Receiver& receiver) noexcept {
+        ex::set_value(std::move(receiver), std::move(permit));
+    }
+};
+
+}  // namespace detail
+
+/// A fixed number of permits. Any threads may call it at once, and it must outlive their calls and the
+/// permits. It does not allocate. Beyond the standard.
+class semaphore {
+public:
+    /// One of the permits, or none. It is given back when it is destroyed; if it was only lent to the
+    /// function of `then` or `let_value`, when that step ends.
+    class permit {
+    public:
+        using released_with_its_step = void;
+
+        permit() = default;
+        permit(permit&& other) noexcept : owner_(detail::exchange(other.owner_, nullptr)) {}
+        permit& operator=(permit other) noexcept {
+            owner_ = detail::exchange(other.owner_, owner_);
+            return *this;
+        }
+        ~permit() { release(); }
+
+        explicit operator bool() const noexcept { return owner_ != nullptr; }
+
+        /// Gives it back now.
+        void release() noexcept {
+            detail::semaphore_state* owner = detail::exchange(owner_, nullptr);
+            if (owner == nullptr) return;
+            detail::served_waiters served;
+            owner->lock.lock();
+            ++owner->unused;
+            while (owner->unused != 0 && !owner->line.empty()) {
+                auto& first = static_cast<detail::acquire_request<permit>&>(*owner->line.pop_front());
+                first.attempt(served);
+                served.add(first);
+            }
+            owner->lock.unlock();
+            served.wake();
+        }
+
+    private:
+        friend detail::acquire_request<permit>;
+        detail::semaphore_state* owner_ = nullptr;
+    };
+
+    /// A negative number throws std::invalid_argument.
+    template <std::integral Count>
+    explicit semaphore(Count permits)
+        : state_(detail::not_negative(permits, "ex::semaphore: the number of permits is negative")) {}
+    semaphore(semaphore&&) = delete;
+
+    ~semaphore() {
+        if (!state_.line.empty() || state_.unused != state_.total) {
+            detail::terminate_because("a semaphore was destroyed while a permit was held or waited for");
+        }
+    }
+
+    /// A sender of a permit. If it completes as stopped, it has taken none.
+    template <class Permit = permit>
+    detail::waiting_sender<detail::semaphore_acquire_t, detail::acquire_request<Permit>,
+                           detail::semaphore_state*>
+    acquire() noexcept {
+        return {{}, {}, &state_};
+    }
+
+    /// How many permits could be had without waiting, at this moment.
+    [[nodiscard]] std::size_t available() const noexcept {
+        state_.lock.lock();
+        const std::size_t count = state_.unused;
+        state_.lock.unlock();
+        return count;
+    }
+
+private:
+    detail::semaphore_state state_;
+};
+
+}  // namespace ex
