@@ -37,13 +37,13 @@ template <class Sender, class Token>
 using promised_signatures_t = stored_signatures_t<as_future_t, signatures_t<Sender, promise_env<Token>>>;
 
 template <class Sender, class Token>
-class promise_keeper {
-    using child_receiver = reporting_receiver<promise_keeper, promise_env<Token>>;
+class promise_operation {
+    using child_receiver = reporting_receiver<promise_operation, promise_env<Token>>;
 
 public:
     using value = single_value_t<promised_signatures_t<Sender, Token>>;
 
-    promise_keeper(Sender&& sender, Token token)
+    promise_operation(Sender&& sender, Token token)
         : token_(std::move(token)), child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
     std::future<value> get_future() { return promise_.get_future(); }
@@ -88,8 +88,8 @@ private:
 /// a stop as stopped_error. Timers run on the process-wide pool. It allocates. Beyond the standard.
 struct as_future_t {
     template <class Sender, class Token>
-    using connect_verdict_t =
-        detail::nested_mistake_t<detail::promise_keeper<Sender, Token>, Sender, detail::promise_env<Token>>;
+    using connect_verdict_t = detail::nested_mistake_t<detail::promise_operation<Sender, Token>, Sender,
+                                                       detail::promise_env<Token>>;
 
     template <sender Sender, stoppable_token Token = never_stop_token>
     [[nodiscard]] auto operator()(Sender&& sender, Token token = {}) const {
@@ -104,8 +104,8 @@ struct as_future_t {
         } else if constexpr (detail::is_mistake<connect_verdict_t<Sender, Token>>) {
             return detail::report<connect_verdict_t<Sender, Token>>();
         } else {
-            auto state = std::make_unique<detail::promise_keeper<Sender, Token>>(std::forward<Sender>(sender),
-                                                                                 std::move(token));
+            auto state = std::make_unique<detail::promise_operation<Sender, Token>>(
+                std::forward<Sender>(sender), std::move(token));
             auto future = state->get_future();
             // The caller may block on the future next, so no step may be left waiting for the caller.
             const detail::trampoline::boundary boundary;

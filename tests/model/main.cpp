@@ -7,8 +7,6 @@
 
 #include "model/model.hpp"
 
-ex::detail::ticks ex::detail::ticks_now() noexcept { return ++model::clock_readings * 3 * microsecond; }
-
 // Relacy replaces operator new and operator delete, but not their sized forms.
 // NOLINTBEGIN(misc-new-delete-overloads)
 void operator delete(void* memory, std::size_t /*size*/) noexcept { ::operator delete(memory); }

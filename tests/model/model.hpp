@@ -42,15 +42,11 @@ private:
 template <class Function>
 class thread {
 public:
-    explicit thread(Function function) : function_(std::move(function)) {
-        running_.template start<&call>(this);
-    }
+    explicit thread(Function function) : function_(std::move(function)), running_([this] { function_(); }) {}
     thread(thread&&) = delete;
     ~thread() { running_.join(); }
 
 private:
-    static void call(thread* self) noexcept { self->function_(); }
-
     Function function_;
     ex::detail::thread running_;
 };

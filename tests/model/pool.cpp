@@ -18,10 +18,10 @@ MODEL("job_queue: each job is taken once, by its owner or by a thief", 2) {
     model::counted_job jobs[3];
     {
         const model::thread thief([&] {
-            intrusive_list<job> loot;
-            queue.steal(loot);
-            queue.steal(loot);
-            run_all(loot);
+            intrusive_list<job> stolen;
+            queue.steal(stolen);
+            queue.steal(stolen);
+            run_all(stolen);
         });
         for (model::counted_job& each : jobs) queue.push(each.prepared());
         while (job* next = queue.pop()) next->run();

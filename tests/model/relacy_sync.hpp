@@ -16,7 +16,7 @@
 #include <relacy/var.hpp>
 
 #include <atomic>
-#include <cerrno>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <cstdlib>
@@ -25,7 +25,9 @@
 #include <ex/detail/config.hpp>
 #include <ex/detail/thread_state.hpp>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <system_error>
 #include <thread>
 #include <type_traits>
 #include <utility>
@@ -269,7 +271,10 @@ private:
     model::lifetime life_;
 };
 
-using mutex_lock = std::unique_lock<mutex>;
+/// A run must repeat exactly, so the time comes from a counter.
+inline time_point current_time() noexcept {
+    return time_point(++model::clock_readings * std::chrono::microseconds(3));
+}
 
 class condition_variable {
 public:
@@ -278,14 +283,14 @@ public:
         life_.use(model::here());
         inner_.notify_one(model::here());
     }
-    void wait(mutex_lock& lock) noexcept {
+    void wait(std::unique_lock<mutex>& lock) noexcept {
         const model::own_thread_locals kept;
         inner_.wait(lock.mutex()->inner, model::here());
     }
-    void wait_until(mutex_lock& lock, ticks deadline) noexcept {
-        if (!model::waits_time_out && deadline > ticks_now()) return wait(lock);
+    void wait_until(std::unique_lock<mutex>& lock, time_point deadline) noexcept {
+        if (!model::waits_time_out && deadline > current_time()) return wait(lock);
         const model::own_thread_locals kept;
-        inner_.wait_until(lock.mutex()->inner, deadline, model::here());
+        inner_.wait_until(lock.mutex()->inner, deadline.time_since_epoch().count(), model::here());
         model::clock_readings += 4'000;  // time has passed: enough for a retry, but not for a long timer
     }
 
@@ -294,21 +299,21 @@ private:
     model::lifetime life_;
 };
 
-inline void wait_until(condition_variable& wake, mutex_lock& lock, ticks deadline) noexcept {
-    wake.wait_until(lock, deadline);
-}
-
-/// Starts a function that takes one pointer.
 class thread {
 public:
-    template <auto Function, class Argument>
-    int start(Argument* argument) noexcept {
+    using id = unsigned;
+
+    thread() = default;
+
+    /// The function must be trivially copyable.
+    template <class Function>
+    explicit thread(Function function) {
         if (model::threads_to_refuse != 0) {
             --model::threads_to_refuse;
-            return EAGAIN;
+            throw std::system_error(std::make_error_code(std::errc::resource_unavailable_try_again));
         }
-        handle_ = rl::ctx().create_thread(&run<Function, Argument>, argument);
-        return 0;
+        handle_ =
+            rl::ctx().create_thread(&run<Function>, ::new (std::malloc(sizeof(Function))) Function(function));
     }
 
     void join() noexcept {
@@ -317,19 +322,19 @@ public:
     }
 
 private:
-    template <auto Function, class Argument>
-    static void* run(void* argument) {
+    template <class Function>
+    static void* run(void* copy) {
         const model::own_thread_locals fresh;
-        Function(static_cast<Argument*>(argument));
+        const Function function = *static_cast<Function*>(copy);
+        std::free(copy);
+        function();
         return nullptr;
     }
 
     rl::win_waitable_object* handle_ = nullptr;
 };
 
-using thread_id = unsigned;
-
-inline thread_id current_thread() noexcept { return rl::thread_index() + 1; }
+inline thread::id current_thread() noexcept { return rl::thread_index() + 1; }
 
 /// Sleeps after one pause, so that a short run reaches the sleep.
 class backoff {

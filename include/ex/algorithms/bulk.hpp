@@ -40,7 +40,7 @@ struct for_each_index {
         requires invocable<Function&, Shape, Values&...>
     constexpr void operator()(Shape begin, Shape end,
                               Values&... values) noexcept(nothrow_invocable<Function&, Shape, Values&...>) {
-        for (; begin != end; ++begin) detail::invoke_function(function, Shape(begin), values...);
+        for (; begin != end; ++begin) detail::invoke(function, Shape(begin), values...);
     }
 };
 
@@ -48,7 +48,7 @@ struct for_each_index {
 template <class Tag, class Function, class Shape, class... Values>
 constexpr void run_items(Function& function, Shape begin, Shape end, Values&... values) {
     if constexpr (std::is_same_v<Tag, bulk_chunked_t>) {
-        detail::invoke_function(function, Shape(begin), Shape(end), values...);
+        detail::invoke(function, Shape(begin), Shape(end), values...);
     } else {
         for_each_index<Function&>{function}(begin, end, values...);
     }

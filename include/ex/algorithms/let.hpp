@@ -82,7 +82,7 @@ private:
         rollback on_failure([this] { arguments_.reset(); });
         const auto connect_next = [&](auto&... values) {
             const second_receiver next{{std::addressof(receiver_)}, &start_place_};
-            return ex::connect(detail::invoke_function(std::move(function_), values...),
+            return ex::connect(detail::invoke(std::move(function_), values...),
                                detail::ending_step(next, kept));
         };
         running_.emplace_from([&] { return kept.apply(connect_next); });

@@ -22,7 +22,7 @@ class EX_PROCESS_WIDE loop_context {
 public:
     using domain = default_domain;
 
-    explicit loop_context(thread_id runner = {}) noexcept : runner_(runner) {}
+    explicit loop_context(thread::id runner = {}) noexcept : runner_(runner) {}
     loop_context(loop_context&&) = delete;
 
     void submit(job& work) noexcept { mailbox_.post(work); }
@@ -32,13 +32,15 @@ public:
         is_runner ? mailbox_.finish_as_owner() : mailbox_.finish();
     }
 
-    void add_timer(timer& added, ticks deadline) noexcept { timers_.add(added, deadline, poke{&mailbox_}); }
+    void add_timer(timer& added, time_point deadline) noexcept {
+        timers_.add(added, deadline, poke{&mailbox_});
+    }
     void cancel_timer(timer& unwanted) noexcept { timers_.cancel(unwanted, poke{&mailbox_}); }
     [[nodiscard]] bool withdraw_timer(timer& unwanted) noexcept { return timers_.withdraw(unwanted); }
     void close_timers() noexcept { timers_.close(); }
-    static ticks current_time() noexcept { return detail::ticks_now(); }
+    static time_point now() noexcept { return detail::current_time(); }
 
-    thread_id exchange_runner(thread_id runner) noexcept {
+    thread::id exchange_runner(thread::id runner) noexcept {
         return runner_.exchange(runner, std::memory_order_acq_rel);
     }
 
@@ -73,7 +75,7 @@ private:
             } else if (mailbox_.is_finished()) {
                 close_timers();
             } else if (idle.should_sleep()) {
-                const ticks next_try = detail::prepare_to_block();
+                const time_point next_try = detail::prepare_to_block();
                 mailbox_.sleep([&] { return detail::earlier(timers_.earliest(), next_try); });
             } else {
                 idle.pause();
@@ -83,7 +85,7 @@ private:
 
     mailbox mailbox_;
     timer_queue timers_;
-    atomic<thread_id> runner_;
+    atomic<thread::id> runner_;
 };
 
 }  // namespace detail
@@ -98,7 +100,7 @@ public:
 
     /// Pending timers complete as stopped. Terminates if the loop is running or has work queued.
     ~run_loop() {
-        if (context_.exchange_runner({}) != detail::thread_id{} || context_.has_jobs()) {
+        if (context_.exchange_runner({}) != detail::thread::id{} || context_.has_jobs()) {
             detail::terminate_because("a run_loop was destroyed while it was running or had work queued");
         }
         finish();
@@ -111,7 +113,7 @@ public:
 
     /// Runs work until finish() has been called and none is left. Then the loop may be destroyed at once.
     void run() noexcept {
-        if (context_.exchange_runner(detail::current_thread()) != detail::thread_id{}) {
+        if (context_.exchange_runner(detail::current_thread()) != detail::thread::id{}) {
             detail::terminate_because("run() was called on a run_loop that is already running");
         }
         const detail::blocking_wait wait(&context_);

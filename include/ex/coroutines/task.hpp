@@ -11,10 +11,10 @@
 
 #include <coroutine>
 #include <type_traits>
+#include <utility>
 
 #include <ex/coroutines/task_promise.hpp>
 #include <ex/coroutines/task_state.hpp>
-#include <ex/detail/exchange.hpp>
 
 namespace ex {
 
@@ -56,7 +56,7 @@ public:
 
     task(task&& other) noexcept
         : frame_(std::coroutine_handle<>::from_address(
-              detail::loaded_alone(detail::exchange(other.frame_, {}).address()))) {}
+              detail::loaded_alone(std::exchange(other.frame_, {}).address()))) {}
     ~task() {
         if (frame_) frame_.destroy();
     }

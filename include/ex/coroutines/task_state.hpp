@@ -13,7 +13,6 @@
 
 #include <ex/core/observer.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/returning_receiver.hpp>
@@ -87,7 +86,7 @@ struct task_state : job {
           way(&around.own_way),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
           stop_token(around.stop.token(get_stop_token(env))),
-          frame(detail::exchange(owned, {})) {}
+          frame(std::exchange(owned, {})) {}
 
     /// A child that shares all its surroundings with the task that awaits it.
     template <class Other>
@@ -100,7 +99,7 @@ struct task_state : job {
           clock(parent.clock),
           way(parent.way),
           stop_token(parent.stop_token),
-          frame(detail::exchange(owned, {})),
+          frame(std::exchange(owned, {})),
           watcher(parent.watcher) {}
 
     EX_INLINE ~task_state() {
@@ -161,7 +160,7 @@ struct task_state : job {
     }
 
     EX_INLINE void destroy_frame() noexcept {
-        if (frame) detail::exchange(frame, {}).destroy();
+        if (frame) std::exchange(frame, {}).destroy();
     }
 
     EX_INLINE std::add_rvalue_reference_t<T> take_result() noexcept {

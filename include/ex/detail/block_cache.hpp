@@ -3,20 +3,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <new>
+#include <utility>
 
 #include <ex/detail/config.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/spin_lock.hpp>
 
 namespace ex::detail {
 
-/// For each size a thread keeps a shelf of free blocks, and one full shelf to spare so that the ups and downs
-/// of a recursion stay with it. A thread that frees more than it allocates hands full shelves to a shared
-/// depot, from which the opposite kind of thread refills.
+/// For each size a thread keeps a list of free blocks, and one full list to spare so that the ups and downs
+/// of a recursion stay with it. A thread that frees more than it allocates shares its full lists, and the
+/// opposite kind of thread takes them.
 ///
-/// A thread holds at most 128 kB for each size that it uses, and the depot 512 kB. Under AddressSanitizer
-/// nothing is kept, so that it sees every use after free.
+/// A thread holds at most 128 kB for each size that it uses, and 512 kB more are shared. Under
+/// AddressSanitizer nothing is kept, so that it sees every use after free.
 class EX_PROCESS_WIDE block_cache {
 public:
     /// Of every block larger than this. A coroutine is not told what its locals need, so it gets a cache
@@ -25,16 +26,16 @@ public:
     static void* allocate(std::size_t size) {
         if constexpr (under_address_sanitizer) return ::operator new(size, std::align_val_t{alignment});
         if (!is_cached(size)) return new_block(size_class(size));
-        shelf& own = shelves[size_class(size)];
+        free_list& own = lists[size_class(size)];
         if (own.top == nullptr) return allocate_slowly(size_class(size));
         ++own.room;
-        return detail::exchange(own.top, own.top->next);
+        return std::exchange(own.top, own.top->next);
     }
 
     EX_HOT static void deallocate(void* memory, std::size_t size) noexcept {
         if constexpr (under_address_sanitizer) return ::operator delete(memory, std::align_val_t{alignment});
         if (!is_cached(size)) return delete_block(memory, size_class(size));
-        shelf& own = shelves[size_class(size)];
+        free_list& own = lists[size_class(size)];
         if (own.room == 0) return deallocate_slowly(memory, size_class(size));
         --own.room;
         own.top = make_block(memory, own.top);
@@ -43,15 +44,15 @@ public:
 private:
     static constexpr std::size_t granule = 64;
     static constexpr std::size_t size_classes = 32;
-    static constexpr std::size_t shelf_bytes = 65'536;
-    static constexpr std::size_t depot_size = 8;  // shelves of each size
+    static constexpr std::size_t list_bytes = 65'536;
+    static constexpr std::size_t most_shared = 8;  // lists of each size
 
     struct block {
         block* next;
-        block* next_shelf;  // in the depot
+        block* next_list;  // among the shared lists
     };
 
-    struct shelf {
+    struct free_list {
         block* top;
         std::size_t room;  // zero until the thread has arranged to clean up, and again once it has
     };
@@ -60,8 +61,8 @@ private:
         ~thread_cleanup() {
             thread_has_ended = true;
             for (std::size_t index = 0; index < size_classes; ++index) {
-                release(detail::exchange(shelves[index], {}).top, index);
-                release(detail::exchange(spares[index], nullptr), index);
+                release(std::exchange(lists[index], {}).top, index);
+                release(std::exchange(spares[index], nullptr), index);
             }
         }
     };
@@ -74,8 +75,8 @@ private:
     static constexpr std::size_t block_size(std::size_t index) noexcept {
         return index == 0 ? granule : (index + 2) * granule;
     }
-    static constexpr std::size_t shelf_size(std::size_t index) noexcept {
-        return shelf_bytes / block_size(index);
+    static constexpr std::size_t list_size(std::size_t index) noexcept {
+        return list_bytes / block_size(index);
     }
 
     /// The address that the memory came with is kept just before the block.
@@ -101,41 +102,41 @@ private:
     }
 
     EX_COLD static void* allocate_slowly(std::size_t index) {
-        block* full = detail::exchange(spares[index], nullptr);
-        if (full == nullptr && may_keep_blocks()) full = take_from_depot(index);
+        block* full = std::exchange(spares[index], nullptr);
+        if (full == nullptr && may_keep_blocks()) full = take_shared(index);
         if (full == nullptr) return new_block(index);
-        shelves[index] = {full->next, 1};
+        lists[index] = {full->next, 1};
         return full;
     }
 
     EX_COLD static void deallocate_slowly(void* memory, std::size_t index) noexcept {
         if (!may_keep_blocks()) return delete_block(memory, index);
-        const shelf fresh{make_block(memory, nullptr), shelf_size(index) - 1};
-        block* full = detail::exchange(shelves[index], fresh).top;
-        if (block* surplus = detail::exchange(spares[index], full)) give_to_depot(surplus, index);
+        const free_list fresh{make_block(memory, nullptr), list_size(index) - 1};
+        block* full = std::exchange(lists[index], fresh).top;
+        block* surplus = std::exchange(spares[index], full);
+        if (surplus != nullptr && !try_share(surplus, index)) release(surplus, index);
     }
 
-    static block* take_from_depot(std::size_t index) noexcept {
-        if (depot[index].load(std::memory_order_relaxed) == nullptr || !depot_lock.try_lock()) return nullptr;
-        block* full = depot[index].load(std::memory_order_relaxed);
+    static block* take_shared(std::size_t index) noexcept {
+        if (shared[index].load(std::memory_order_relaxed) == nullptr || !shared_lock.try_lock())
+            return nullptr;
+        const std::lock_guard guard(shared_lock, std::adopt_lock);
+        block* full = shared[index].load(std::memory_order_relaxed);
         if (full != nullptr) {
-            depot[index].store(full->next_shelf, std::memory_order_relaxed);
-            --shelves_in_depot[index];
+            shared[index].store(full->next_list, std::memory_order_relaxed);
+            --shared_count[index];
         }
-        depot_lock.unlock();
         return full;
     }
 
-    static void give_to_depot(block* full, std::size_t index) noexcept {
-        if (!depot_lock.try_lock()) return release(full, index);
-        const bool has_room = shelves_in_depot[index] < depot_size;
-        if (has_room) {
-            ++shelves_in_depot[index];
-            full->next_shelf = depot[index].load(std::memory_order_relaxed);
-            depot[index].store(full, std::memory_order_relaxed);
-        }
-        depot_lock.unlock();
-        if (!has_room) release(full, index);
+    static bool try_share(block* full, std::size_t index) noexcept {
+        if (!shared_lock.try_lock()) return false;
+        const std::lock_guard guard(shared_lock, std::adopt_lock);
+        if (shared_count[index] == most_shared) return false;
+        ++shared_count[index];
+        full->next_list = shared[index].load(std::memory_order_relaxed);
+        shared[index].store(full, std::memory_order_relaxed);
+        return true;
     }
 
     static block* make_block(void* memory, block* next) noexcept {
@@ -145,18 +146,18 @@ private:
     }
 
     static void release(block* top, std::size_t index) noexcept {
-        while (top != nullptr) delete_block(detail::exchange(top, top->next), index);
+        while (top != nullptr) delete_block(std::exchange(top, top->next), index);
     }
 
-    static inline thread_local constinit shelf shelves[size_classes]{};
-    static inline thread_local constinit block* spares[size_classes]{};  // each a full shelf, or null
+    static inline thread_local constinit free_list lists[size_classes]{};
+    static inline thread_local constinit block* spares[size_classes]{};  // each a full list, or null
     static inline thread_local constinit bool thread_has_ended = false;
 
-    // The depot's atomics only allow a look without the lock; the lock does the ordering. Nobody waits for
+    // These atomics only allow a look without the lock; the lock does the ordering. Nobody waits for
     // it, since a fork could leave it held.
-    static inline spin_lock depot_lock;
-    static inline atomic<block*> depot[size_classes]{};
-    static inline std::size_t shelves_in_depot[size_classes]{};
+    static inline spin_lock shared_lock;
+    static inline atomic<block*> shared[size_classes]{};
+    static inline std::size_t shared_count[size_classes]{};
 };
 
 /// An allocator over block_cache.

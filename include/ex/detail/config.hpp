@@ -35,14 +35,6 @@
 #define EX_HOT inline
 #endif
 
-// A small loop can take half as long again if it straddles a cache line, or if its counting competes with
-// another thread for the core. clang aligns and unrolls such loops of itself; g++ has to be asked.
-#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
-#define EX_TIGHT_LOOPS __attribute__((optimize("align-loops=32", "unroll-loops")))
-#else
-#define EX_TIGHT_LOOPS
-#endif
-
 #ifdef __GNUC__
 #define EX_FUNCTION_SIGNATURE __PRETTY_FUNCTION__
 #else

@@ -12,13 +12,13 @@
 namespace ex::detail {
 
 /// Set by a test_context while it unwinds a deadlock, so that its report is not lost if that goes wrong.
-struct EX_PROCESS_WIDE last_words {
+struct EX_PROCESS_WIDE termination_prefix {
     static inline thread_local constinit const char* text = "";
 };
 
 /// Ends the program over a broken precondition, after saying which.
 [[noreturn]] inline void terminate_because(const char* reason) noexcept {
-    (void)std::fprintf(stderr, "%sex: %s\n", last_words::text, reason);
+    (void)std::fprintf(stderr, "%sex: %s\n", termination_prefix::text, reason);
     std::terminate();
 }
 

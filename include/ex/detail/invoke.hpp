@@ -12,7 +12,7 @@ template <class Function, class... Args>
     requires requires(Function&& function, Args&&... args) {
         static_cast<Function&&>(function)(static_cast<Args&&>(args)...);
     }
-EX_INLINE constexpr decltype(auto) invoke_function(Function&& function, Args&&... args) noexcept(
+EX_INLINE constexpr decltype(auto) invoke(Function&& function, Args&&... args) noexcept(
     noexcept(static_cast<Function&&>(function)(static_cast<Args&&>(args)...))) {
     return static_cast<Function&&>(function)(static_cast<Args&&>(args)...);
 }
@@ -31,7 +31,7 @@ constexpr decltype(auto) member_owner(Object&& object) {
 }
 
 template <class Member, class Class, class Object, class... Args>
-constexpr std::invoke_result_t<Member Class::*, Object, Args...> invoke_function(
+constexpr std::invoke_result_t<Member Class::*, Object, Args...> invoke(
     Member Class::* member, Object&& object,
     Args&&... args) noexcept(std::is_nothrow_invocable_v<Member Class::*, Object, Args...>) {
     if constexpr (std::is_function_v<Member>) {
@@ -43,14 +43,14 @@ constexpr std::invoke_result_t<Member Class::*, Object, Args...> invoke_function
 }
 
 template <class Function, class... Args>
-using invoke_result_t = decltype(detail::invoke_function(std::declval<Function>(), std::declval<Args>()...));
+using invoke_result_t = decltype(detail::invoke(std::declval<Function>(), std::declval<Args>()...));
 
 template <class Function, class... Args>
 concept invocable = requires { typename invoke_result_t<Function, Args...>; };
 
 template <class Function, class... Args>
 concept nothrow_invocable = requires(Function&& function, Args&&... args) {
-    { detail::invoke_function(static_cast<Function&&>(function), static_cast<Args&&>(args)...) } noexcept;
+    { detail::invoke(static_cast<Function&&>(function), static_cast<Args&&>(args)...) } noexcept;
 };
 
 }  // namespace ex::detail

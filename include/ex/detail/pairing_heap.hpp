@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ex/detail/exchange.hpp>
+#include <utility>
 
 namespace ex::detail {
 
@@ -37,7 +37,7 @@ private:
     static Node* meld(Node* parent, Node* child) noexcept {
         if (parent == nullptr) return child;
         if (child == nullptr) return parent;
-        if (child->precedes(*parent)) parent = detail::exchange(child, parent);
+        if (child->precedes(*parent)) parent = std::exchange(child, parent);
         child->sibling = parent->first_child;
         if (child->sibling != nullptr) child->sibling->before = child;
         child->before = parent;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include <ex/detail/clock.hpp>
 #include <ex/detail/sync.hpp>
 
@@ -9,24 +11,21 @@ namespace ex::detail {
 class parker {
 public:
     /// Returns true if woken, and false if the deadline came first. It may give up early.
-    bool park(ticks deadline = never) noexcept {
-        mutex_lock lock(mutex_);
+    bool park(time_point deadline = never) noexcept {
+        std::unique_lock lock(mutex_);
         if (deadline == never) {
             while (!woken_) wake_.wait(lock);
         } else if (!woken_) {
             // Some systems overflow on a distant deadline.
-            constexpr ticks day = 86'400'000'000 * microsecond;
-            const ticks latest = detail::ticks_now() + day;
-            detail::wait_until(wake_, lock, deadline < latest ? deadline : latest);
+            wake_.wait_until(lock,
+                             detail::earlier(deadline, detail::current_time() + std::chrono::hours(24)));
         }
-        const bool woken = woken_;
-        woken_ = false;
-        return woken;
+        return std::exchange(woken_, false);
     }
 
     void unpark() noexcept {
         // Notify under the lock: once that is released, the sleeper may destroy this object.
-        const mutex_lock lock(mutex_);
+        const std::lock_guard lock(mutex_);
         woken_ = true;
         wake_.notify_one();
     }

@@ -1,4 +1,4 @@
-// The synchronisation primitives that the library uses. A model checker swaps in its own by defining
+// The standard library's threads, atomics and clock, under names that a model checker can replace. It defines
 // EX_SYNC_HEADER as a header that declares the same names.
 #pragma once
 
@@ -6,72 +6,23 @@
 #include EX_SYNC_HEADER
 #else
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
-#include <ex/detail/atomic.hpp>
+#include <ex/detail/backoff.hpp>
 #include <ex/detail/clock.hpp>
-#include <ex/detail/config.hpp>
-#include <ex/detail/thread.hpp>
 
 namespace ex::detail {
 
+using std::atomic;
 using std::condition_variable;
 using std::mutex;
-using mutex_lock = std::unique_lock<std::mutex>;
-using thread_id = std::thread::id;
+using std::thread;
 
-EX_INLINE thread_id current_thread() noexcept { return std::this_thread::get_id(); }
-
-/// Paces a thread that polls for something another thread is about to do.
-class EX_PROCESS_WIDE backoff {
-public:
-    /// Lets a moment pass. It spins at first and then yields, since the other thread may need this core.
-    void pause() noexcept {
-        if (rounds_ == 0 && brief_spins_left > 0) {
-            --brief_spins_left;
-            rounds_ = spins - brief_spins + 1;
-        } else if (rounds_ < spins) {
-            relax_processor();
-            // The spin was in vain, perhaps because the other thread is waiting for this very core.
-            if (++rounds_ == spins - brief_spins) brief_spins_left = waits_between_long_spins;
-        } else if (!should_sleep()) {
-            rounds_ = yield() ? rounds_ + 1 : spins + yields;
-        } else {
-            nap(50 * microsecond);
-        }
-    }
-
-    /// True once polling has cost about as much as going to sleep would.
-    [[nodiscard]] EX_INLINE bool should_sleep() const noexcept { return rounds_ >= spins + yields; }
-
-private:
-    static constexpr int spins = 512;  // about as long as switching to another thread and back
-    static constexpr int brief_spins = 32;
-    static constexpr int waits_between_long_spins = 16;
-    static constexpr int yields = 64;
-    static constexpr ticks time_slice = 500 * microsecond;
-    static constexpr ticks abstinence = 100 * time_slice;
-
-    /// On a busy machine a yield can hand a whole time slice to another program, whereas a sleeper that
-    /// is woken runs at once. So after two such yields close together, this thread does without for a while.
-    static bool yield() noexcept {
-        const ticks before = ticks_now();
-        if (before < no_yields_until) return false;
-        std::this_thread::yield();
-        const ticks after = ticks_now();
-        if (after - before < time_slice) return true;
-        if (before - last_slow_yield < time_slice) no_yields_until = after + abstinence;
-        last_slow_yield = after;
-        return false;
-    }
-
-    static inline thread_local constinit int brief_spins_left = 0;
-    static inline thread_local constinit ticks no_yields_until = 0;
-    static inline thread_local constinit ticks last_slow_yield = 0;
-    int rounds_ = 0;
-};
+inline thread::id current_thread() noexcept { return std::this_thread::get_id(); }
+inline time_point current_time() noexcept { return clock::now(); }
 
 }  // namespace ex::detail
 

@@ -9,7 +9,6 @@
 #include <cstddef>
 
 #include <ex/detail/config.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/thread_state.hpp>

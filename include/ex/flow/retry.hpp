@@ -138,7 +138,7 @@ private:
     static void run_attempts(job* base) noexcept {
         auto& self = *static_cast<retry_operation*>(base);
         do {
-            if (detail::exchange(self.has_tried_, true) &&
+            if (std::exchange(self.has_tried_, true) &&
                 detail::receiver_token(self.receiver_).stop_requested()) {
                 return ex::set_stopped(std::move(self.receiver_));
             }
@@ -160,9 +160,9 @@ private:
     template <class Error>
     bool is_worth_retrying(const Error& error) {
         if constexpr (judges<Predicate, Error>) {
-            return detail::invoke_function(predicate_, error);
+            return detail::invoke(predicate_, error);
         } else {
-            return detail::invoke_function(predicate_, detail::as_exception_ptr(error));
+            return detail::invoke(predicate_, detail::as_exception_ptr(error));
         }
     }
 

@@ -61,7 +61,7 @@ class stop_when_operation : stepwise_start<stop_when_operation<Tag, Child, Trigg
 
         std::remove_cvref_t<Trigger> trigger;
         late_deadline<stop_when_operation> late;
-        ticks deadline = never;
+        time_point deadline = never;
     };
 
     struct no_timing {
@@ -135,7 +135,7 @@ private:
         result_.store(channel, std::forward<Args>(args)...);
         stopped_ = std::is_same_v<Channel, set_stopped_t>;
         if constexpr (is_timed) {
-            was_late_ = stopped_ && timing_.deadline != never && detail::ticks_now() >= timing_.deadline;
+            was_late_ = stopped_ && timing_.deadline != never && detail::current_time() >= timing_.deadline;
             if (timing_.late.withdraw()) remaining_.fetch_sub(1, std::memory_order_relaxed);
         }
         child_ended_on_.store(detail::current_thread(), std::memory_order_relaxed);
@@ -186,7 +186,7 @@ private:
 
     Receiver receiver_;
     atomic<unsigned> remaining_{2};
-    atomic<thread_id> child_ended_on_{};
+    atomic<thread::id> child_ended_on_{};
     bool stopped_ = false;
     bool was_late_ = false;
     stop_relay<receiver_token_t<Receiver>> stop_;
@@ -279,7 +279,7 @@ struct token_trigger {
 
     template <class Env>
         requires token_deadline<Token>::is_possible
-    ticks real_deadline(const Env& /*env*/) const noexcept {
+    time_point real_deadline(const Env& /*env*/) const noexcept {
         return detail::deadline_of(token);
     }
 

@@ -58,7 +58,7 @@ void visit_senders(const indexed_pack<std::index_sequence<Is...>, Ts...>* parts,
 
 /// Initialises any member of `Aggregate`, but not a base.
 template <class Aggregate, std::size_t Position>
-struct member_stand_in {
+struct member_initializer {
     template <class T>
         requires(!std::is_base_of_v<T, Aggregate>)
     operator T&() const&;  // NOLINT
@@ -69,10 +69,10 @@ struct member_stand_in {
 
 template <class Aggregate, std::size_t... Is>
 consteval bool has_exactly(std::index_sequence<Is...> /*members*/) {
-    if constexpr (std::is_constructible_v<Aggregate, member_stand_in<Aggregate, Is>...>) {
-        return !std::is_constructible_v<Aggregate, member_stand_in<Aggregate, Is>...,
-                                        member_stand_in<Aggregate, 0>> &&
-               !requires { Aggregate{member_stand_in<Aggregate, Is>{}..., {}}; };
+    if constexpr (std::is_constructible_v<Aggregate, member_initializer<Aggregate, Is>...>) {
+        return !std::is_constructible_v<Aggregate, member_initializer<Aggregate, Is>...,
+                                        member_initializer<Aggregate, 0>> &&
+               !requires { Aggregate{member_initializer<Aggregate, Is>{}..., {}}; };
     } else {
         return false;
     }

@@ -15,10 +15,10 @@
 namespace ex::detail {
 
 struct moment {
-    ticks time = 0;
+    time_point time{};
     std::thread::id thread{};
 
-    static moment now() noexcept { return {detail::ticks_now(), std::this_thread::get_id()}; }
+    static moment now() noexcept { return {detail::current_time(), std::this_thread::get_id()}; }
 };
 
 /// Who an operation is. Ids count from 1, and a parent's is less than its children's.

@@ -9,6 +9,7 @@
 #include <thread>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include <ex/inspect/escaping.hpp>
@@ -107,7 +108,7 @@ private:
     }
 
     [[nodiscard]] std::string microseconds(const moment& when) const {
-        const auto nanoseconds = std::chrono::nanoseconds(clock::duration(when.time - zero_)).count();
+        const auto nanoseconds = std::chrono::nanoseconds(when.time - zero_).count();
         return std::to_string(nanoseconds / 1000) + '.' + std::to_string(1000 + nanoseconds % 1000).substr(1);
     }
 
@@ -130,7 +131,7 @@ private:
     std::vector<trace_event> events_;
     std::uint64_t dropped_;
     std::ostream& out_;
-    ticks zero_ = never;
+    time_point zero_ = never;
     std::unordered_map<std::thread::id, std::size_t> threads_;  // numbered as they first appear
     const char* separator_ = "\n";
 };

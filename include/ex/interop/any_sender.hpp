@@ -19,7 +19,6 @@
 #include <ex/core/connect.hpp>
 #include <ex/detail/allocated.hpp>
 #include <ex/detail/block_cache.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/one_of.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/interop/any_sender_types.hpp>
@@ -97,7 +96,7 @@ protected:
     ~any_sender_state() { destroy_child(); }
 
     void destroy_child() noexcept {
-        if (hidden_operation* child = detail::exchange(child_, nullptr)) child->destroy(child);
+        if (hidden_operation* child = std::exchange(child_, nullptr)) child->destroy(child);
     }
 
     erased_surroundings around_;
@@ -232,7 +231,7 @@ public:
     any_sender(any_sender&& other) noexcept { take(other); }
 
     any_sender& operator=(any_sender other) noexcept {
-        if (inside_ != nullptr) detail::exchange(inside_, nullptr)->destroy();
+        if (inside_ != nullptr) std::exchange(inside_, nullptr)->destroy();
         take(other);
         return *this;
     }
@@ -250,7 +249,7 @@ public:
 
 private:
     void take(any_sender& other) noexcept {
-        if (other.inside_ != nullptr) inside_ = detail::exchange(other.inside_, nullptr)->move_to(space_);
+        if (other.inside_ != nullptr) inside_ = std::exchange(other.inside_, nullptr)->move_to(space_);
     }
 
     detail::scratch_space<detail::any_sender_size> space_;

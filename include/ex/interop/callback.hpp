@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <mutex>
 #include <system_error>
 #include <type_traits>
 #include <utility>
@@ -48,7 +49,7 @@ struct callback_state : job {
     }
 
     /// Under the lock. Whoever gets true has the sole right to call finish().
-    bool cut_loose() noexcept {
+    bool detach_copies() noexcept {
         const bool any = !copies.empty();
         while (auto* copy = copies.pop_front()) copy->state_ = nullptr;
         return any;
@@ -122,28 +123,29 @@ private:
 
     template <class Channel, class... Args>
     void complete(Channel channel, Args&&... args) const noexcept {
-        lock_->lock();
+        std::unique_lock guard(*lock_);
         state* operation = state_;
-        if (operation != nullptr) operation->cut_loose();
-        lock_->unlock();
-        if (operation != nullptr) operation->finish(channel, std::forward<Args>(args)...);
+        if (operation == nullptr) return;
+        operation->detach_copies();
+        guard.unlock();
+        operation->finish(channel, std::forward<Args>(args)...);
     }
 
     void join(const callback& other) noexcept {
         lock_ = other.lock_;
-        lock_->lock();
+        const std::lock_guard guard(*lock_);
         state_ = other.state_;
         if (state_ != nullptr) state_->copies.push_back(this);
-        lock_->unlock();
     }
 
     void leave() noexcept {
-        lock_->lock();
+        std::unique_lock guard(*lock_);
         state* operation = std::exchange(state_, nullptr);
-        if (operation != nullptr) operation->copies.remove(this);
-        const bool was_last = operation != nullptr && operation->copies.empty();
-        lock_->unlock();
-        if (was_last) operation->finish(ex::set_error, detail::new_exception<callback_dropped_error>());
+        if (operation == nullptr) return;
+        operation->copies.remove(this);
+        if (!operation->copies.empty()) return;
+        guard.unlock();
+        operation->finish(ex::set_error, detail::new_exception<callback_dropped_error>());
     }
 
     detail::spin_lock* lock_ = nullptr;  // guards the rest

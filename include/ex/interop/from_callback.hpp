@@ -60,7 +60,7 @@ private:
         // A copy stays here, so that one which an exception unwinds does not count as dropped.
         const callback<Values...> kept(*this);
         thrown_ = detail::catch_exception([&] {
-            const auto call = [&] { return detail::invoke_function(function_, callback<Values...>(kept)); };
+            const auto call = [&] { return detail::invoke(function_, callback<Values...>(kept)); };
             if constexpr (can_cancel) {
                 cancel_.emplace_from(call);
             } else {
@@ -90,17 +90,16 @@ private:
         if constexpr (can_cancel) {
             const auto call = [&] {
                 if constexpr (std::is_same_v<invoke_result_t<canceller&>, bool>) {
-                    withdrawn = detail::invoke_function(*cancel_);
+                    withdrawn = detail::invoke(*cancel_);
                 } else {
-                    (void)detail::invoke_function(*cancel_);
+                    (void)detail::invoke(*cancel_);
                 }
             };
             if (cancel_) thrown_ = detail::catch_exception(call);
         }
         if (withdrawn) {
-            this->lock()->lock();
-            withdrawn = this->cut_loose();
-            this->lock()->unlock();
+            const std::lock_guard guard(*this->lock());
+            withdrawn = this->detach_copies();
         }
         if (withdrawn) this->finish(ex::set_stopped);
         if (this->release()) go_home(this);

@@ -8,7 +8,6 @@
 
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/thread_state.hpp>
 #include <ex/detail/trampoline.hpp>
 
@@ -21,7 +20,7 @@ public:
     virtual void check_room_to_block() const = 0;
 
     /// Has another thread take over. Returns `never`, or if the system has no thread, when to try again.
-    virtual ticks give_up_seat() noexcept = 0;
+    virtual time_point give_up_seat() noexcept = 0;
 
     /// How many jobs the present wait has put in this thread's own queue.
     std::size_t awaited_jobs = 0;
@@ -48,7 +47,7 @@ private:
 };
 
 /// Call before a sleep of unknown length. Returns the time at which to call it again, which may be `never`.
-inline ticks prepare_to_block() noexcept {
+inline time_point prepare_to_block() noexcept {
     return per_thread.worker != nullptr ? per_thread.worker->give_up_seat() : never;
 }
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <type_traits>
 #include <utility>
 
@@ -85,11 +86,9 @@ inline bool claim::take_all() const noexcept { return take_with({}) == outcome::
 
 inline bool claim::take_own() const noexcept {
     if (in == nullptr) return true;
-    in->lock_->lock();
+    const std::lock_guard guard(*in->lock_);
     if (in->winner_ == race::nobody) in->winner_ = child;
-    const bool won = in->winner_ == child;
-    in->lock_->unlock();
-    return won;
+    return in->winner_ == child;
 }
 
 inline bool claim::is_rival_of(const claim& other) const noexcept {
@@ -103,18 +102,14 @@ inline claim::outcome claim::take_with(const claim& other) const noexcept {
     if (reinterpret_cast<std::uintptr_t>(second) < reinterpret_cast<std::uintptr_t>(first)) {  // NOLINT
         std::swap(first, second);
     }
-    if (first != nullptr) first->lock();
-    if (second != nullptr) second->lock();
-    const outcome result = !can_win()         ? outcome::this_lost
-                           : !other.can_win() ? outcome::other_lost
-                                              : outcome::both_taken;
-    if (result == outcome::both_taken) {
-        win();
-        other.win();
-    }
-    if (second != nullptr) second->unlock();
-    if (first != nullptr) first->unlock();
-    return result;
+    using guard = std::unique_lock<spin_lock>;
+    const guard outer = first != nullptr ? guard(*first) : guard();
+    const guard inner = second != nullptr ? guard(*second) : guard();
+    if (!can_win()) return outcome::this_lost;
+    if (!other.can_win()) return outcome::other_lost;
+    win();
+    other.win();
+    return outcome::both_taken;
 }
 
 struct get_claim_t {};

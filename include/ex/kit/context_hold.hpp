@@ -2,9 +2,9 @@
 #pragma once
 
 #include <concepts>
+#include <utility>
 
 #include <ex/detail/config.hpp>
-#include <ex/detail/exchange.hpp>
 
 namespace ex::detail {
 
@@ -20,7 +20,7 @@ public:
 
     EX_INLINE context_hold& operator=(context_hold&& other) noexcept {
         release();
-        context_ = detail::exchange(other.context_, nullptr);
+        context_ = std::exchange(other.context_, nullptr);
         release_ = other.release_;
         return *this;
     }
@@ -28,7 +28,7 @@ public:
     EX_INLINE ~context_hold() { release(); }
 
     EX_INLINE void release() noexcept {
-        if (context_ != nullptr) release_(detail::exchange(context_, nullptr));
+        if (context_ != nullptr) release_(std::exchange(context_, nullptr));
     }
 
 private:

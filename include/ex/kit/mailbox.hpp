@@ -66,14 +66,14 @@ public:
     /// Sleeps until something arrives, or until `deadline()`, which is asked after announcing the sleep.
     template <class Deadline>
     void sleep(Deadline deadline) noexcept {
-        parker bed;
+        parker parked;
         word expected = 0;
-        if (!word_.compare_exchange_strong(expected, word_for(&bed) | asleep, std::memory_order_seq_cst))
+        if (!word_.compare_exchange_strong(expected, word_for(&parked) | asleep, std::memory_order_seq_cst))
             return;
-        if (bed.park(deadline())) return;
+        if (parked.park(deadline())) return;
         // If a visitor has taken the parker in the meantime, it is about to use it.
-        expected = word_for(&bed) | asleep;
-        if (!word_.compare_exchange_strong(expected, 0, std::memory_order_relaxed)) bed.park();
+        expected = word_for(&parked) | asleep;
+        if (!word_.compare_exchange_strong(expected, 0, std::memory_order_relaxed)) parked.park();
     }
 
 private:

@@ -2,7 +2,7 @@
 //
 // The operation state is the queue node, so scheduling allocates nothing and cannot fail. A context has
 //     void submit(job&);   void add_timer(timer&, ticks);   void cancel_timer(timer&);
-//     bool withdraw_timer(timer&);   ticks current_time();   using domain = ...;
+//     bool withdraw_timer(timer&);   time_point now();   using domain = ...;
 // and perhaps a hold(). While it runs a job, per_thread.context points to it.
 #pragma once
 
@@ -52,8 +52,17 @@ private:
 
 /// A deadline, or a delay that counts from start().
 struct timer_setting {
-    ticks time;
-    bool relative;
+    static timer_setting at(time_point deadline) noexcept { return {deadline.time_since_epoch(), false}; }
+    static timer_setting after(duration delay) noexcept { return {delay, true}; }
+
+    /// `clock_owner.now()` is called only for a delay.
+    template <class ClockOwner>
+    [[nodiscard]] time_point deadline(const ClockOwner& clock_owner) const noexcept {
+        return is_delay ? detail::saturating_add(clock_owner.now(), length) : time_point(length);
+    }
+
+    duration length;  // for a deadline, since the clock's epoch
+    bool is_delay;
 };
 
 template <class Context, class Receiver>
@@ -67,9 +76,7 @@ public:
     void start() & noexcept {
         // Listen first: once the timer is added, it may fire and be destroyed at any moment.
         listener_.emplace(detail::receiver_token(receiver_), cancel{this});
-        context_->add_timer(*this, setting_.relative
-                                       ? detail::saturating_add(context_->current_time(), setting_.time)
-                                       : setting_.time);
+        context_->add_timer(*this, setting_.deadline(*context_));
     }
 
 private:
@@ -178,14 +185,12 @@ public:
 
     EX_INLINE schedule_sender<Context> schedule() const noexcept { return {this->context}; }
 
-    [[nodiscard]] clock::time_point now() const noexcept {
-        return clock::time_point(clock::duration(this->context->current_time()));
-    }
+    [[nodiscard]] clock::time_point now() const noexcept { return this->context->now(); }
     timer_sender<Context> schedule_at(clock::time_point time) const noexcept {
-        return {this->context, {time.time_since_epoch().count(), false}};
+        return {this->context, detail::timer_setting::at(time)};
     }
     timer_sender<Context> schedule_after(clock::duration delay) const noexcept {
-        return {this->context, {delay.count(), true}};
+        return {this->context, detail::timer_setting::after(delay)};
     }
 
     [[nodiscard]] bool running_in_this_thread() const noexcept { return per_thread.context == this->context; }

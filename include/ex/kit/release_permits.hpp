@@ -37,7 +37,7 @@ struct step_function {
     invoke_result_t<Function, Args...> operator()(Args&&... args) const
         noexcept(nothrow_invocable<Function, Args...>) {
         const rollback at_the_end([&] { end_step{}(args...); });
-        return detail::invoke_function(std::forward<Function>(function), std::forward<Args>(args)...);
+        return detail::invoke(std::forward<Function>(function), std::forward<Args>(args)...);
     }
 };
 

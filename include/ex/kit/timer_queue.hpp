@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
@@ -19,7 +20,7 @@ struct timer : job {
         return deadline != other.deadline ? deadline < other.deadline : order < other.order;
     }
 
-    ticks deadline = 0;
+    time_point deadline{};
     std::uint64_t order = 0;  // equal deadlines fire in the order they were added
     timer* first_child = nullptr;
     timer* sibling = nullptr;
@@ -39,50 +40,46 @@ public:
     };
     /// The earliest deadline, or `never`. Sequentially consistent: a thread that announces its sleep and
     /// then reads this either sees a new timer, or is seen by that timer's `wake`.
-    [[nodiscard]] ticks earliest() const noexcept { return earliest_.load(std::memory_order_seq_cst); }
+    [[nodiscard]] time_point earliest() const noexcept { return earliest_.load(std::memory_order_seq_cst); }
 
     template <class Wake>
-    void add(timer& added, ticks deadline, Wake wake) noexcept {
-        lock_.lock();
+    void add(timer& added, time_point deadline, Wake wake) noexcept {
+        const std::lock_guard guard(lock_);
         added.cancelled = added.cancelled || closed_;
         added.order = ++added_;
         added.queued = true;
         if (push(added, added.cancelled ? long_ago : deadline)) wake();
-        lock_.unlock();
     }
 
     /// May come before add(), or after the timer was taken.
     template <class Wake>
     void cancel(timer& unwanted, Wake wake) noexcept {
-        lock_.lock();
+        const std::lock_guard guard(lock_);
         unwanted.cancelled = true;
         if (unwanted.queued) {
             heap_.remove(&unwanted);
             if (push(unwanted, long_ago)) wake();
         }
-        lock_.unlock();
     }
 
     /// Takes a timer out, so that it never runs. False if it has not been added, or has been taken.
     [[nodiscard]] bool withdraw(timer& unwanted) noexcept {
-        lock_.lock();
+        const std::lock_guard guard(lock_);
         const bool was_queued = unwanted.queued;
         if (was_queued) remove(unwanted);
-        lock_.unlock();
         return was_queued;
     }
 
     /// Cancels every timer, present and future.
     void close() noexcept {
-        lock_.lock();
+        const std::lock_guard guard(lock_);
         closed_ = true;
         publish_earliest();
-        lock_.unlock();
     }
 
     /// The earliest timer, if it is due at `now`.
-    timer* take_due(ticks now, round& current) noexcept {
-        lock_.lock();
+    timer* take_due(time_point now, round& current) noexcept {
+        const std::lock_guard guard(lock_);
         if (current.last_added == 0) current.last_added = added_;
         timer* first = heap_.top();
         if (first != nullptr && (first->deadline <= now || closed_) && first->order <= current.last_added) {
@@ -92,14 +89,13 @@ public:
             first = nullptr;
             current = {};
         }
-        lock_.unlock();
         return first;
     }
 
     /// The same on the real clock, which it reads only if there is a timer.
     EX_HOT timer* take_due(round& current) noexcept {
-        if (const ticks first = earliest(); first != never) {
-            const ticks now = detail::ticks_now();
+        if (const time_point first = earliest(); first != never) {
+            const time_point now = detail::current_time();
             if (first <= now) return take_due(now, current);
         }
         current = {};
@@ -116,8 +112,8 @@ private:
     }
 
     /// True if the timer is now the earliest. `never` is kept to mean that there is no timer at all.
-    bool push(timer& pushed, ticks deadline) noexcept {
-        pushed.deadline = deadline == never ? never - 1 : deadline;
+    bool push(timer& pushed, time_point deadline) noexcept {
+        pushed.deadline = deadline == never ? never - duration(1) : deadline;
         heap_.push(&pushed);
         if (heap_.top() != &pushed) return false;
         publish_earliest();
@@ -126,12 +122,12 @@ private:
 
     void publish_earliest() noexcept {
         const timer* first = heap_.top();
-        ticks deadline = never;
+        time_point deadline = never;
         if (first != nullptr) deadline = closed_ ? long_ago : first->deadline;
         earliest_.store(deadline, std::memory_order_seq_cst);
     }
 
-    atomic<ticks> earliest_{never};
+    atomic<time_point> earliest_{never};
     spin_lock lock_;  // guards the rest, and the timers' own fields
     bool closed_ = false;
     std::uint64_t added_ = 0;

@@ -65,7 +65,7 @@ template <class Result>
 struct returned {
     template <class Function, class... Args>
     EX_INLINE explicit returned(Function&& function, Args&&... args)
-        : result(detail::invoke_function(static_cast<Function&&>(function), static_cast<Args&&>(args)...)) {}
+        : result(detail::invoke(static_cast<Function&&>(function), static_cast<Args&&>(args)...)) {}
 
     template <class Receiver>
     EX_INLINE void send_to(Receiver& receiver) noexcept {
@@ -79,7 +79,7 @@ template <>
 struct returned<void> {
     template <class Function, class... Args>
     explicit returned(Function&& function, Args&&... args) {
-        detail::invoke_function(static_cast<Function&&>(function), static_cast<Args&&>(args)...);
+        detail::invoke(static_cast<Function&&>(function), static_cast<Args&&>(args)...);
     }
 
     template <class Receiver>

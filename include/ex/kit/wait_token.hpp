@@ -28,7 +28,7 @@ public:
     using type = inplace_stop_token;
 
     wait_token(const Token& given, loop_context& loop) noexcept : timer(&fire) {
-        const ticks due = detail::deadline_of(given);
+        const time_point due = detail::deadline_of(given);
         if constexpr (std::is_same_v<Token, type>) {
             token = given;
             if (due == never) return;

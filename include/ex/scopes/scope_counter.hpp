@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <limits>
+#include <utility>
 
 #include <ex/detail/exceptions.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/spin_lock.hpp>
@@ -109,9 +109,7 @@ private:
 
     EX_COLD void wake_waiters(std::size_t state) noexcept {
         served_waiters waits;
-        lock.lock();
-        while (!line.empty()) waits.add(*line.pop_front());
-        lock.unlock();
+        for (const std::lock_guard guard(lock); !line.empty();) waits.add(*line.pop_front());
         intrusive_list<job> joins;
         joins.append_stack(waiters_.load(std::memory_order_relaxed));
 
@@ -132,9 +130,9 @@ class counted_association {
 public:
     counted_association() = default;
     counted_association(counted_association&& other) noexcept
-        : counter_(detail::exchange(other.counter_, nullptr)) {}
+        : counter_(std::exchange(other.counter_, nullptr)) {}
     counted_association& operator=(counted_association other) noexcept {
-        counter_ = detail::exchange(other.counter_, counter_);
+        counter_ = std::exchange(other.counter_, counter_);
         return *this;
     }
     ~counted_association() {

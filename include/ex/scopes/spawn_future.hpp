@@ -11,7 +11,6 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/job.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/stored_completion.hpp>
@@ -96,7 +95,7 @@ public:
     explicit future_handle(future_state<Signatures>* state) noexcept : state_(state) {}
     future_handle(future_handle&& other) noexcept : state_(other.release()) {}
     future_handle& operator=(future_handle other) noexcept {
-        state_ = detail::exchange(other.state_, state_);
+        state_ = std::exchange(other.state_, state_);
         return *this;
     }
     ~future_handle() {
@@ -106,7 +105,7 @@ public:
     }
 
     future_state<Signatures>* get() const noexcept { return state_; }
-    future_state<Signatures>* release() noexcept { return detail::exchange(state_, nullptr); }
+    future_state<Signatures>* release() noexcept { return std::exchange(state_, nullptr); }
 
 private:
     future_state<Signatures>* state_;

@@ -32,9 +32,7 @@ struct body_call {
     Function* function;
     nursery* scope;
 
-    invoke_result_t<Function&, nursery&> operator()() const {
-        return detail::invoke_function(*function, *scope);
-    }
+    invoke_result_t<Function&, nursery&> operator()() const { return detail::invoke(*function, *scope); }
 };
 
 template <class Function>

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <concepts>
+#include <mutex>
 #include <type_traits>
 #include <utility>
 
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
@@ -35,7 +35,7 @@ public:
     relayed_request(relayed_request&&) = delete;
     ~relayed_request();
 
-    inplace_stop_source* take_over() noexcept { return detail::exchange(target_, nullptr); }
+    inplace_stop_source* take_over() noexcept { return std::exchange(target_, nullptr); }
 
 private:
     inplace_stop_source* target_;
@@ -69,7 +69,7 @@ public:
 
     [[nodiscard]] bool stop_requested() const noexcept;
     [[nodiscard]] bool stop_possible() const noexcept { return source_ != nullptr; }
-    void swap(inplace_stop_token& other) noexcept { source_ = detail::exchange(other.source_, source_); }
+    void swap(inplace_stop_token& other) noexcept { source_ = std::exchange(other.source_, source_); }
     bool operator==(const inplace_stop_token&) const = default;
 
 private:
@@ -122,7 +122,7 @@ private:
 
     /// A call of request_stop() in progress. It lives on that call's stack.
     struct request {
-        detail::thread_id thread = detail::current_thread();
+        detail::thread::id thread = detail::current_thread();
         detail::intrusive_list<inplace_stop_source> path;  // the sources that it is in, the deepest first
     };
 
@@ -132,7 +132,7 @@ private:
     }
 
     bool notice_deadline() const noexcept {
-        if (detail::ticks_now() < deadline_) return false;
+        if (detail::current_time() < deadline_) return false;
         status expected = status::open;
         status_.compare_exchange_strong(expected, status::expired, std::memory_order_acquire);
         return true;
@@ -140,55 +140,49 @@ private:
 
     /// False if stop has been requested already.
     bool begin(request& current) noexcept {
-        lock_.lock();
+        const std::lock_guard guard(lock_);
         const bool is_first = status_.load(std::memory_order_relaxed) != status::requested;
         if (is_first) {
             request_ = &current;
             current.path.push_front(this);
             status_.store(status::requested, std::memory_order_release);
         }
-        lock_.unlock();
         return is_first;
     }
 
     void run_next_callback(request& current) noexcept {
-        lock_.lock();
+        std::unique_lock guard(lock_);
         node* callback = callbacks_.pop_back();
         running_ = callback;
-        if (callback == nullptr) end_request();
-        lock_.unlock();
-        if (callback == nullptr) return;
+        if (callback == nullptr) return end_request();
+        guard.unlock();
         // The callback may destroy this source. If it is a relay, it counts as running until the request is
         // back here, which keeps the source that it names alive.
         if (inplace_stop_source* inner = callback->call(callback).take_over()) inner->begin(current);
     }
 
-    void end_request() noexcept { detail::exchange(request_, nullptr)->path.remove(this); }
+    void end_request() noexcept { std::exchange(request_, nullptr)->path.remove(this); }
 
     /// False if stop has been requested already.
     EX_HOT bool try_add(node* callback) const noexcept {
-        lock_.lock();
+        const std::lock_guard guard(lock_);
         const bool in_time = !is_known_to_stop();
         if (in_time) callbacks_.push_back(callback);
-        lock_.unlock();
         return in_time;
     }
 
     bool has_callbacks() const noexcept {
-        lock_.lock();
-        const bool any = !callbacks_.empty();
-        lock_.unlock();
-        return any;
+        const std::lock_guard guard(lock_);
+        return !callbacks_.empty();
     }
 
     EX_HOT void remove(node* callback) const noexcept {
-        lock_.lock();
+        const std::lock_guard guard(lock_);
         if (callbacks_.contains(callback)) {
             callbacks_.remove(callback);
         } else {
             wait_if_running(callback);
         }
-        lock_.unlock();
     }
 
     EX_COLD void wait_if_running(const node* callback) const noexcept {
@@ -203,11 +197,10 @@ private:
     }
 
     EX_COLD void dismiss_request() noexcept {
-        lock_.lock();
+        const std::lock_guard guard(lock_);
         detail::backoff waiting;
         while (requested_elsewhere()) pause_unlocked(waiting);
         if (request_ != nullptr) end_request();
-        lock_.unlock();
     }
 
     bool requested_elsewhere() const noexcept {
@@ -227,7 +220,8 @@ private:
     const node* running_ = nullptr;
     inplace_stop_source* next = nullptr;  // in the request's path, which only that thread touches
     inplace_stop_source* previous = nullptr;
-    detail::ticks deadline_ = detail::never;  // of the earliest timeout above; set before a token is polled
+    detail::time_point deadline_ =
+        detail::never;  // of the earliest timeout above; set before a token is polled
 };
 
 inline bool inplace_stop_token::stop_requested() const noexcept {

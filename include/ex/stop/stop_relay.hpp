@@ -30,7 +30,7 @@ template <class OuterToken>
 class stop_relay {
 public:
     /// Whoever gives a `deadline` of their own must also request stop when it has come.
-    EX_INLINE void attach(const OuterToken& outer, ticks deadline = never) noexcept {
+    EX_INLINE void attach(const OuterToken& outer, time_point deadline = never) noexcept {
         source_.deadline_ = detail::earlier(deadline, detail::deadline_of(outer));
         if (outer.stop_possible()) listener_.emplace(outer, forward_request{&source_});
     }

@@ -15,7 +15,7 @@ template <class Token>
 struct token_deadline {
     static constexpr bool is_possible = false;
 
-    EX_INLINE static constexpr ticks of(const Token& /*token*/) noexcept { return never; }
+    EX_INLINE static constexpr time_point of(const Token& /*token*/) noexcept { return never; }
     EX_INLINE static bool is_known_to_stop(const Token& token) noexcept { return token.stop_requested(); }
 };
 
@@ -23,7 +23,7 @@ template <>
 struct token_deadline<inplace_stop_token> {
     static constexpr bool is_possible = true;
 
-    EX_INLINE static ticks of(inplace_stop_token token) noexcept {
+    EX_INLINE static time_point of(inplace_stop_token token) noexcept {
         return token.source_ != nullptr ? token.source_->deadline_ : never;
     }
     EX_INLINE static bool is_known_to_stop(inplace_stop_token token) noexcept {
@@ -35,7 +35,7 @@ template <class First, class Second>
 struct token_deadline<either_stop_token<First, Second>> {
     static constexpr bool is_possible = true;
 
-    static ticks of(const either_stop_token<First, Second>& token) noexcept {
+    static time_point of(const either_stop_token<First, Second>& token) noexcept {
         return detail::earlier(token_deadline<First>::of(token.first),
                                token_deadline<Second>::of(token.second));
     }
@@ -47,7 +47,7 @@ struct token_deadline<either_stop_token<First, Second>> {
 
 /// `never` if the token has none.
 template <class Token>
-EX_INLINE ticks deadline_of(const Token& token) noexcept {
+EX_INLINE time_point deadline_of(const Token& token) noexcept {
     return token_deadline<Token>::of(token);
 }
 

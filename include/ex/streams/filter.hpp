@@ -88,7 +88,7 @@ struct matching {
     template <class Item>
         requires std::is_constructible_v<bool, invoke_result_t<Predicate&, const Item&>>
     bool accepts(const Item& item) {
-        return static_cast<bool>(detail::invoke_function(predicate, item));
+        return static_cast<bool>(detail::invoke(predicate, item));
     }
 };
 

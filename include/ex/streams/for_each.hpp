@@ -13,7 +13,6 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/flow/step_receiver.hpp>
 #include <ex/kit/first_failure.hpp>
@@ -89,10 +88,10 @@ private:
     auto allocator() const noexcept { return detail::spawn_allocator(ex::get_env(receiver_)); }
 
     void drive() noexcept {
-        lock_.lock();
+        std::unique_lock guard(lock_);
         for (;;) {
-            if (lane* ready = detail::exchange(filled_, nullptr)) {
-                lock_.unlock();
+            if (lane* ready = std::exchange(filled_, nullptr)) {
+                guard.unlock();
                 run(*ready);
                 if (!receiver_.end_step(*this, true)) return;
             } else if (!pulling_ && !exhausted_ && busy_ < data_.max_in_flight) {
@@ -100,18 +99,18 @@ private:
                 ++busy_;
                 filling_ = free_;
                 if (free_ != nullptr) free_ = free_->next_free;
-                lock_.unlock();
+                guard.unlock();
                 pull();
             } else {
                 break;
             }
             // On a deep stack, what has just been started may have been deferred, and it goes first.
             if (trampoline::is_deep()) return trampoline::run(*this);
-            lock_.lock();
+            guard.lock();
         }
         driving_ = false;
         const bool finished = busy_ == 0;
-        lock_.unlock();
+        guard.unlock();
         if (finished && !failure_.report_to(receiver_)) ex::set_value(std::move(receiver_));
     }
 
@@ -120,7 +119,7 @@ private:
         const auto prepare = [this] {
             if (filling_ == nullptr) {
                 filling_ = detail::new_with<lane>(allocator(), this);
-                filling_->next_made = detail::exchange(first_lane_.next_made, filling_);
+                filling_->next_made = std::exchange(first_lane_.next_made, filling_);
             }
             next_.emplace_from([this] { return ex::connect(data_.source.next(), next_receiver{this}); });
         };
@@ -145,7 +144,7 @@ private:
     }
 
     void end_pull(bool has_item) noexcept {
-        lock_.lock();
+        std::unique_lock guard(lock_);
         pulling_ = false;
         if (has_item) {
             filled_ = filling_;
@@ -153,7 +152,7 @@ private:
             exhausted_ = true;
             give_back(filling_);
         }
-        unlock_and_drive(completes_where_started<next_sender_t<Stream>>);
+        unlock_and_drive(guard, completes_where_started<next_sender_t<Stream>>);
     }
 
     /// An item that has left its stream is run even after a stop request, so that it is not lost.
@@ -172,19 +171,19 @@ private:
     void retire(lane& done, bool at_home) noexcept {
         done.work.reset();
         done.argument.reset();
-        lock_.lock();
+        std::unique_lock guard(lock_);
         give_back(&done);
-        unlock_and_drive(at_home);
+        unlock_and_drive(guard, at_home);
     }
 
     void give_back(lane* spare) noexcept {
         --busy_;
-        if (spare != nullptr) spare->next_free = detail::exchange(free_, spare);
+        if (spare != nullptr) spare->next_free = std::exchange(free_, spare);
     }
 
-    void unlock_and_drive(bool at_home) noexcept {
-        const bool paused = !detail::exchange(driving_, true);
-        lock_.unlock();
+    void unlock_and_drive(std::unique_lock<spin_lock>& guard, bool at_home) noexcept {
+        const bool paused = !std::exchange(driving_, true);
+        guard.unlock();
         if (paused && receiver_.end_step(*this, at_home)) trampoline::run(*this);
     }
 

@@ -69,7 +69,7 @@ using work_for_t = invoke_result_t<Function&, argument_t<Function, Item>>;
 
 template <class Function, class Item>
 work_for_t<Function, Item> call_with_item(Function& function, Item& item) {
-    return detail::invoke_function(function, argument_of<Item>::template from<Function>(item));
+    return detail::invoke(function, argument_of<Item>::template from<Function>(item));
 }
 
 template <class Function, class NextSignatures, class... InnerEnv>

@@ -30,8 +30,7 @@ struct for_item {
         requires(!std::is_void_v<Result>)
     std::optional<Result> operator()(std::optional<Item> item) const {
         if (!item) return std::nullopt;
-        return std::optional<Result>(std::in_place,
-                                     detail::invoke_function(*function, static_cast<Passed>(*item)));
+        return std::optional<Result>(std::in_place, detail::invoke(*function, static_cast<Passed>(*item)));
     }
 };
 

@@ -202,7 +202,7 @@ private:
     template <class Call>
     static bool meet(Call& call, waiting_line& others, served_waiters& served) noexcept {
         for (waiter* after = others.front(); after != nullptr;) {
-            waiter& other = *detail::exchange(after, after->next);
+            waiter& other = *std::exchange(after, after->next);
             if (call.own_claim.is_rival_of(other.own_claim)) continue;
             const claim::outcome outcome = call.own_claim.take_with(other.own_claim);
             call.is_stopped = outcome == claim::outcome::this_lost;
@@ -265,9 +265,10 @@ public:
     /// Refuses further items, and those that wait for room. What is in the channel can still be read.
     void close() noexcept {
         detail::served_waiters served;
-        state_.lock.lock();
-        state_.close(served);
-        state_.lock.unlock();
+        {
+            const std::lock_guard guard(state_.lock);
+            state_.close(served);
+        }
         served.wake();
     }
 

@@ -12,7 +12,6 @@
 #include <optional>
 #include <utility>
 
-#include <ex/detail/exchange.hpp>
 #include <ex/kit/waiting_sender.hpp>
 #include <ex/sync/channel.hpp>
 
@@ -71,9 +70,9 @@ public:
         using released_with_its_step = void;
 
         permit() = default;
-        permit(permit&& other) noexcept : owner_(detail::exchange(other.owner_, nullptr)) {}
+        permit(permit&& other) noexcept : owner_(std::exchange(other.owner_, nullptr)) {}
         permit& operator=(permit other) noexcept {
-            owner_ = detail::exchange(other.owner_, owner_);
+            owner_ = std::exchange(other.owner_, owner_);
             return *this;
         }
         ~permit() { release(); }
@@ -82,17 +81,18 @@ public:
 
         /// Gives it back now.
         void release() noexcept {
-            detail::semaphore_state* owner = detail::exchange(owner_, nullptr);
+            detail::semaphore_state* owner = std::exchange(owner_, nullptr);
             if (owner == nullptr) return;
             detail::served_waiters served;
-            owner->lock.lock();
-            ++owner->unused;
-            while (owner->unused != 0 && !owner->line.empty()) {
-                auto& first = static_cast<detail::acquire_request<permit>&>(*owner->line.pop_front());
-                first.attempt(served);
-                served.add(first);
+            {
+                const std::lock_guard guard(owner->lock);
+                ++owner->unused;
+                while (owner->unused != 0 && !owner->line.empty()) {
+                    auto& first = static_cast<detail::acquire_request<permit>&>(*owner->line.pop_front());
+                    first.attempt(served);
+                    served.add(first);
+                }
             }
-            owner->lock.unlock();
             served.wake();
         }
 
@@ -123,10 +123,8 @@ public:
 
     /// How many permits could be had without waiting, at this moment.
     [[nodiscard]] std::size_t available() const noexcept {
-        state_.lock.lock();
-        const std::size_t count = state_.unused;
-        state_.lock.unlock();
-        return count;
+        const std::lock_guard guard(state_.lock);
+        return state_.unused;
     }
 
 private:

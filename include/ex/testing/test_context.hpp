@@ -46,7 +46,7 @@ public:
     }
 
     [[nodiscard]] scheduler_type get_scheduler() noexcept { return scheduler_type(&loop_); }
-    [[nodiscard]] time_point now() const noexcept { return time_point(duration(loop_.current_time())); }
+    [[nodiscard]] time_point now() const noexcept { return loop_.now(); }
 
     /// Runs all that is ready, and all that this makes ready, without moving the clock.
     void run_ready() noexcept { advance(duration::zero()); }
@@ -55,8 +55,7 @@ public:
     template <class Rep, class Period>
     void advance(std::chrono::duration<Rep, Period> delay) noexcept {
         const detail::virtual_loop::driving here(loop_);
-        const detail::ticks goal =
-            detail::saturating_add(loop_.current_time(), detail::saturating_ceil<duration>(delay).count());
+        const time_point goal = detail::saturating_add(loop_.now(), detail::saturating_ceil<duration>(delay));
         while (loop_.run_next(goal)) {
         }
         loop_.move_clock_to(goal);

@@ -94,9 +94,9 @@ public:
         }
         if (!completed_ && !violations.sprung()) {
             const deadlock_error deadlock(detail::pending_tree(is_mine{this}));
-            const char* const outer = std::exchange(last_words::text, deadlock.what());
+            const char* const outer = std::exchange(termination_prefix::text, deadlock.what());
             unwind();
-            last_words::text = outer;
+            termination_prefix::text = outer;
             detail::throw_exception(deadlock);
         }
         unwind();

@@ -18,7 +18,7 @@ public:
     using domain = default_domain;
 
     /// A deadline that has saturated, as that of `sleep_for(duration::max())` does. No clock reaches it.
-    static constexpr ticks end_of_time = never - 1;
+    static constexpr time_point end_of_time = never - duration(1);
 
     /// Held by a call that runs jobs.
     class driving {
@@ -33,14 +33,14 @@ public:
     private:
         virtual_loop& loop_;
         blocking_wait wait_{&loop_};
-        thread_id outer_;
+        thread::id outer_;
     };
 
     void submit(job& work) noexcept {
         expect_own_thread();
         ready_.push_back(&work);
     }
-    void add_timer(timer& added, ticks deadline) noexcept {
+    void add_timer(timer& added, time_point deadline) noexcept {
         expect_own_thread();
         timers_.add(added, deadline, [] {});
     }
@@ -48,11 +48,11 @@ public:
         timers_.cancel(unwanted, [] {});
     }
     [[nodiscard]] bool withdraw_timer(timer& unwanted) noexcept { return timers_.withdraw(unwanted); }
-    [[nodiscard]] ticks current_time() const noexcept { return now_; }
+    [[nodiscard]] time_point now() const noexcept { return now_; }
 
     void expect_own_thread() const noexcept {
-        const thread_id driver = driver_.load(std::memory_order_relaxed);
-        if (driver != thread_id{} && driver != detail::current_thread()) {
+        const thread::id driver = driver_.load(std::memory_order_relaxed);
+        if (driver != thread::id{} && driver != detail::current_thread()) {
             detail::terminate_because(
                 "a test_context is single-threaded, but its work reached another thread");
         }
@@ -60,8 +60,8 @@ public:
 
     /// Runs one job. If none is ready, the clock first jumps to the next timer, unless that is after `limit`.
     /// False if there was nothing to run.
-    bool run_next(ticks limit) noexcept {
-        const ticks next = timers_.earliest();
+    bool run_next(time_point limit) noexcept {
+        const time_point next = timers_.earliest();
         if (ready_.empty() && next > now_ && next <= limit && next < end_of_time) now_ = next;
         timer_queue::round due;
         while (timer* fired = timers_.take_due(now_, due)) ready_.push_back(fired);
@@ -73,8 +73,8 @@ public:
     /// Whether explore wants a stop request now.
     bool chooses_to_stop() noexcept { return chooser_ != nullptr && chooser_->choose_to_stop(); }
 
-    void move_clock_to(ticks time) noexcept {
-        if (time > now_) now_ = time < end_of_time ? time : end_of_time - 1;
+    void move_clock_to(time_point time) noexcept {
+        if (time > now_) now_ = time < end_of_time ? time : end_of_time - duration(1);
     }
 
     /// Makes every pending timer ready to complete as stopped. False if there is none.
@@ -100,8 +100,8 @@ private:
     chooser* chooser_ = chooser::current;
     intrusive_list<job> ready_;
     timer_queue timers_;
-    ticks now_ = 0;
-    atomic<thread_id> driver_{};
+    time_point now_{};
+    atomic<thread::id> driver_{};
 };
 
 }  // namespace ex::detail

@@ -21,7 +21,7 @@ struct interval_t;
 namespace detail {
 
 // The types are parameters so that a program with no interval does not instantiate them.
-template <class Tag, class Count = std::size_t, class Ticks = ticks>
+template <class Tag, class Count = std::size_t>
 class interval_stream {
     /// Only a tick that is delivered moves the stream on, so a cancelled next() loses none.
     struct tick {
@@ -51,26 +51,25 @@ class interval_stream {
         template <receiver Receiver>
         auto connect(Receiver receiver) const {
             const clock::time_point now = get_time_scheduler(ex::get_env(receiver)).now();
-            const clock::duration due(stream->next_due(now.time_since_epoch().count()));
-            return ex::connect(timed_tick{{}, {}, {stream}, {{}, clock::time_point(due)}},
-                               std::move(receiver));
+            const time_point due = stream->next_due(now);
+            return ex::connect(timed_tick{{}, {}, {stream}, {{}, due}}, std::move(receiver));
         }
     };
 
 public:
-    explicit interval_stream(clock::duration period) noexcept : period_(period.count()) {}
+    explicit interval_stream(clock::duration period) noexcept : period_(period) {}
 
     next_sender next() noexcept { return {{}, this}; }
 
 private:
-    ticks next_due(ticks now) noexcept {
+    time_point next_due(time_point now) noexcept {
         if (!due_) due_ = detail::saturating_add(now, period_);
-        if (period_ > 0 && now > *due_) *due_ += (now - *due_) / period_ * period_;
+        if (period_ > duration::zero() && now > *due_) *due_ += (now - *due_) / period_ * period_;
         return *due_;
     }
 
-    ticks period_;
-    std::optional<Ticks> due_;
+    duration period_;
+    std::optional<time_point> due_;
     std::size_t count_ = 0;
 };
 

@@ -21,24 +21,24 @@ public:
     /// Whether start() may be called. Off a pool it may not, as the program may be using one thread only.
     [[nodiscard]] bool prepare() noexcept {
         home_ = pool_context::running_here();
-        return home_ != nullptr && !detail::catch_exception([this] { keeper_ = &timer_pool::get(); });
+        return home_ != nullptr && !detail::catch_exception([this] { timer_thread_ = &timer_pool::get(); });
     }
 
-    void start(ticks due) noexcept {
+    void start(time_point due) noexcept {
         hold_ = home_->hold();
-        keeper_->add_timer(*this, detail::saturating_add(due, grace));
+        timer_thread_->add_timer(*this, detail::saturating_add(due, grace));
     }
 
     /// True if it was started, and now will not fire.
     [[nodiscard]] bool withdraw() noexcept {
-        if (keeper_ == nullptr || !keeper_->withdraw_timer(*this)) return false;
+        if (timer_thread_ == nullptr || !timer_thread_->withdraw_timer(*this)) return false;
         hold_.release();
         return true;
     }
 
 private:
     /// Far longer than a free worker takes to wake, so that callbacks stay on the pool if they can.
-    static constexpr ticks grace = 10'000 * microsecond;
+    static constexpr duration grace = std::chrono::milliseconds(10);
 
     static void fire(job* base) noexcept {
         auto& self = *static_cast<late_deadline*>(base);
@@ -55,7 +55,7 @@ private:
 
     Operation* operation_;
     pool_context* home_ = nullptr;
-    pool_context* keeper_ = nullptr;
+    pool_context* timer_thread_ = nullptr;
     context_hold hold_;
 };
 

@@ -63,23 +63,23 @@ struct [[nodiscard]] sleep_sender {
     /// When it would fire if it were started now, or `never` unless the environment's clock is the real one.
     /// That is so if a reading of it falls between two of steady_clock.
     template <has_clock Env>
-    ticks real_deadline([[maybe_unused]] const Env& env) const noexcept {
+    time_point real_deadline([[maybe_unused]] const Env& env) const noexcept {
         if constexpr (!has_own_clock<Env>) {
-            return due_after(detail::ticks_now());
+            return due_after(detail::current_time());
         } else if constexpr (std::is_same_v<time_point_of_t<clock_of_t<Env>>, clock::time_point>) {
-            const ticks before = detail::ticks_now();
-            const ticks reading = get_time_scheduler(env).now().time_since_epoch().count();
-            return before <= reading && reading <= detail::ticks_now() ? due_after(reading) : never;
+            const time_point before = detail::current_time();
+            const time_point reading = get_time_scheduler(env).now();
+            return before <= reading && reading <= detail::current_time() ? due_after(reading) : never;
         } else {
             return never;
         }
     }
 
-    ticks due_after([[maybe_unused]] ticks now) const noexcept {
+    time_point due_after([[maybe_unused]] time_point now) const noexcept {
         if constexpr (std::is_same_v<Timer, schedule_after_t>) {
-            return detail::saturating_add(now, detail::saturating_ceil<clock::duration>(when).count());
+            return detail::saturating_add(now, detail::saturating_ceil<clock::duration>(when));
         } else {
-            return detail::saturating_ceil<clock::duration>(when.time_since_epoch()).count();
+            return time_point(detail::saturating_ceil<duration>(when.time_since_epoch()));
         }
     }
 

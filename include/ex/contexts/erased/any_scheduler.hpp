@@ -111,16 +111,14 @@ public:
     template <std::same_as<task_scheduler> Scheduler>
     any_scheduler(const Scheduler& scheduler) noexcept : erasing_scheduler(inside(scheduler)) {}  // NOLINT
 
-    [[nodiscard]] detail::clock::time_point now() const noexcept {
-        return detail::clock::time_point(detail::clock::duration(erased_.now()));
-    }
+    [[nodiscard]] detail::clock::time_point now() const noexcept { return erased_.now(); }
     template <class Launch = timer_launch>
     detail::proxy_sender<Launch> schedule_at(detail::clock::time_point time) const noexcept {
-        return {{*this, {time.time_since_epoch().count(), false}}};
+        return {{*this, detail::timer_setting::at(time)}};
     }
     template <class Launch = timer_launch>
     detail::proxy_sender<Launch> schedule_after(detail::clock::duration delay) const noexcept {
-        return {{*this, {delay.count(), true}}};
+        return {{*this, detail::timer_setting::after(delay)}};
     }
 };
 

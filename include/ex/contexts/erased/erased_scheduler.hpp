@@ -33,7 +33,7 @@ struct scheduler_functions {
     context_hold (*hold)(const storage& self) noexcept;
     void (*schedule)(const storage& self, receiver_proxy& proxy, scratch space) noexcept;
     void (*start_bulk)(const storage& self, const bulk_request& request) noexcept;
-    ticks (*now)(const storage& self) noexcept;
+    time_point (*now)(const storage& self) noexcept;
     void (*start_timer)(const storage& self, timer_setting setting, receiver_proxy& proxy,
                         scratch space) noexcept;
 };
@@ -109,19 +109,19 @@ struct EX_PROCESS_WIDE erased {
         requires time_scheduler<Scheduler> && std::is_same_v<decltype(scheduler.now()), clock::time_point>;
     };
 
-    static ticks now([[maybe_unused]] const storage& self) noexcept {
+    static time_point now([[maybe_unused]] const storage& self) noexcept {
         if constexpr (has_steady_clock) {
-            return get(self).now().time_since_epoch().count();
+            return get(self).now();
         } else {
-            return detail::ticks_now();
+            return detail::current_time();
         }
     }
 
     static void start_timer(const storage& self, timer_setting setting, receiver_proxy& proxy,
                             scratch space) noexcept {
         if constexpr (time_scheduler<Scheduler>) {
-            const ticks origin = setting.relative ? 0 : now(self);
-            const clock::duration delay(setting.time > origin ? setting.time - origin : 0);
+            const duration origin = setting.is_delay ? duration::zero() : now(self).time_since_epoch();
+            const duration delay = setting.length > origin ? setting.length - origin : duration::zero();
             detail::run_for_proxy([&] { return ex::schedule_after(get(self), delay); }, proxy, space);
         } else {
             // The process's timers stand in. What follows must not run on the timer thread, so work that has
@@ -197,7 +197,7 @@ public:
         return functions_->runs_this_thread(storage_, guess);
     }
     context_hold hold() const noexcept { return functions_->hold(storage_); }
-    [[nodiscard]] ticks now() const noexcept { return functions_->now(storage_); }
+    [[nodiscard]] time_point now() const noexcept { return functions_->now(storage_); }
 
     void schedule(receiver_proxy& proxy, scratch space) const noexcept {
         functions_->schedule(storage_, proxy, space);

@@ -96,10 +96,9 @@ namespace parallel_scheduler_replacement {
 /// header-only library cannot offer.
 template <class Backend = parallel_scheduler_backend>
 void set_parallel_scheduler_backend(std::type_identity_t<std::shared_ptr<Backend>> backend) noexcept {
-    detail::backends<Backend>::replacement_lock.lock();
+    const std::lock_guard guard(detail::backends<Backend>::replacement_lock);
     detail::backends<Backend>::replacement.swap(backend);
     detail::backends<Backend>::was_ever_replaced.store(true, std::memory_order_relaxed);
-    detail::backends<Backend>::replacement_lock.unlock();
 }
 
 /// The backend that get_parallel_scheduler() uses.
@@ -107,10 +106,8 @@ template <class Backend = parallel_scheduler_backend>
 std::shared_ptr<Backend> query_parallel_scheduler_backend() {
     using backends = detail::backends<Backend>;
     if (backends::was_ever_replaced.load(std::memory_order_relaxed)) {
-        backends::replacement_lock.lock();
-        std::shared_ptr<Backend> backend = backends::replacement;
-        backends::replacement_lock.unlock();
-        if (backend) return backend;
+        const std::lock_guard guard(backends::replacement_lock);
+        if (backends::replacement) return backends::replacement;
     }
     (void)detail::default_pool::get();  // so that a failure to start it is thrown from here
                                         // It owns nothing, so copying the scheduler touches no shared count.

@@ -105,7 +105,7 @@ private:
     }
 
     template <class Pack>
-    EX_TIGHT_LOOPS static void run(parallel_bulk_operation& self, shape_type begin, shape_type end) {
+    static void run(parallel_bulk_operation& self, shape_type begin, shape_type end) {
         static_cast<Pack*>(self.values_)->apply([&](auto&... values) {
             detail::run_items<decltype(Bulk::tag)>(self.data_.template get<2>(), begin, end, values...);
         });

@@ -19,7 +19,7 @@
 namespace ex::detail {
 
 struct sleeper {
-    parker bed;
+    parker parked;
     sleeper* next = nullptr;
     sleeper* previous = nullptr;
 };
@@ -32,12 +32,12 @@ public:
     }
 
     EX_COLD void wake_one() noexcept {
-        mutex_lock lock(mutex_);
+        std::unique_lock lock(mutex_);
         if (!would_wake()) return;
         sleeper* chosen = sleepers_.pop_back();  // the latest to sleep has the warmest cache
         count_as_searching(*chosen);
         lock.unlock();
-        chosen->bed.unpark();
+        chosen->parked.unpark();
     }
 
     [[nodiscard]] std::size_t sleepers() const noexcept {
@@ -58,18 +58,22 @@ public:
     }
 
     /// The time by which some sleeper will wake of itself. A timer before that counts as work.
-    [[nodiscard]] ticks watched_deadline() const noexcept { return watched_.load(std::memory_order_seq_cst); }
+    [[nodiscard]] time_point watched_deadline() const noexcept {
+        return watched_.load(std::memory_order_seq_cst);
+    }
 
     /// Whether a sleeper will wake in a moment in any case, as wake_record.hpp explains.
-    [[nodiscard]] bool has_dozer() const noexcept { return dozing_.load(std::memory_order_seq_cst); }
+    [[nodiscard]] bool has_brief_sleeper() const noexcept {
+        return is_brief_.load(std::memory_order_seq_cst);
+    }
 
     /// A searcher sleeps, and is a searcher again on return. `wake_by()` is its last look for work: it gives
     /// `long_ago` if there is some, or else when to wake. Returns true if another thread woke it.
     template <class WakeBy>
-    bool sleep(sleeper& self, WakeBy wake_by, bool doze = false) noexcept {
-        mutex_lock lock(mutex_);
+    bool sleep(sleeper& self, WakeBy wake_by, bool is_brief = false) noexcept {
+        std::unique_lock lock(mutex_);
         counts_.fetch_add(one_sleeping - one_searching, std::memory_order_seq_cst);
-        ticks deadline = wake_by();
+        time_point deadline = wake_by();
         if (deadline == long_ago) {
             counts_.fetch_sub(one_sleeping - one_searching, std::memory_order_seq_cst);
             return false;
@@ -77,7 +81,7 @@ public:
         if (deadline < watched_.load(std::memory_order_relaxed)) {
             // One sleeper keeps the time for all. It is the last to be woken for a job.
             watched_.store(deadline, std::memory_order_seq_cst);
-            dozing_.store(doze, std::memory_order_seq_cst);
+            is_brief_.store(is_brief, std::memory_order_seq_cst);
             timekeeper_ = &self;
             sleepers_.push_front(&self);
         } else {
@@ -87,27 +91,27 @@ public:
         if (observer_ != nullptr) observer_->unpark();
         lock.unlock();
 
-        if (self.bed.park(deadline)) return true;
+        if (self.parked.park(deadline)) return true;
         if (withdraw(self)) return false;
-        self.bed.park();  // someone has picked this sleeper, and is about to unpark it
+        self.parked.park();  // someone has picked this sleeper, and is about to unpark it
         return true;
     }
 
     /// Wakes `target` if it is asleep.
     void wake(sleeper& target) noexcept {
-        if (withdraw(target)) target.bed.unpark();
+        if (withdraw(target)) target.parked.unpark();
     }
 
     /// Blocks until `look_again_at()` gives `long_ago`. That is asked under the lock, each time a worker
     /// falls asleep, and at the latest at the time that it gave before.
     template <class LookAgainAt>
     void observe(LookAgainAt look_again_at) noexcept {
-        parker bed;
-        mutex_lock lock(mutex_);
-        observer_ = &bed;
-        for (ticks next = look_again_at(); next != long_ago; next = look_again_at()) {
+        parker parked;
+        std::unique_lock lock(mutex_);
+        observer_ = &parked;
+        for (time_point next = look_again_at(); next != long_ago; next = look_again_at()) {
             lock.unlock();
-            bed.park(next);
+            parked.park(next);
             lock.lock();
         }
         observer_ = nullptr;
@@ -116,7 +120,7 @@ public:
     /// Makes a change under the lock, and has observe() ask again.
     template <class Change>
     void tell_observer(Change change) noexcept {
-        const mutex_lock lock(mutex_);
+        const std::lock_guard lock(mutex_);
         change();
         if (observer_ != nullptr) observer_->unpark();
     }
@@ -131,7 +135,7 @@ private:
 
     /// Takes a sleeper off the list. False if it is not on it.
     bool withdraw(sleeper& target) noexcept {
-        const mutex_lock lock(mutex_);
+        const std::lock_guard lock(mutex_);
         if (!sleepers_.contains(&target)) return false;
         count_as_searching(*sleepers_.remove(&target));
         return true;
@@ -142,13 +146,13 @@ private:
         if (timekeeper_ == &woken) {
             timekeeper_ = nullptr;
             watched_.store(never, std::memory_order_seq_cst);
-            dozing_.store(false, std::memory_order_seq_cst);
+            is_brief_.store(false, std::memory_order_seq_cst);
         }
     }
 
     alignas(cache_line) atomic<std::uint64_t> counts_{0};
-    alignas(cache_line) atomic<ticks> watched_{never};
-    atomic<bool> dozing_{false};  // the timekeeper is
+    alignas(cache_line) atomic<time_point> watched_{never};
+    atomic<bool> is_brief_{false};  // whether the timekeeper's sleep is
     mutex mutex_;  // guards the rest, and changes to the two above and to the count of sleepers
     intrusive_list<sleeper> sleepers_;
     const sleeper* timekeeper_ = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <mutex>
 
 #include <ex/contexts/pool/turn_taking.hpp>
 #include <ex/detail/clock.hpp>
@@ -21,7 +22,7 @@ namespace ex::detail {
 class alignas(cache_line) job_queue {
 public:
     /// How long a lone job is left to its worker: about what it costs to move work between cores.
-    static constexpr ticks patience = 10 * microsecond;
+    static constexpr duration patience = std::chrono::microseconds(10);
 
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
     [[nodiscard]] bool has_jobs() const noexcept {
@@ -29,47 +30,45 @@ public:
     }
 
     EX_HOT void push(job& work) noexcept {
-        lock_.lock();
+        const changing guard(*this);
         own_.push_back(&work);
         ++own_count_;
-        unlock();
     }
 
     void accept(intrusive_list<job>& jobs) noexcept {
         if (jobs.empty()) return;
-        lock_.lock();
+        const changing guard(*this);
         arrivals_.append(jobs);
-        unlock();
     }
 
     /// The worker's next job, or null.
     EX_HOT job* pop() noexcept {
         if (!has_jobs()) return nullptr;
-        lock_.lock();
+        const changing guard(*this);
         noticed_at_.store(never, std::memory_order_relaxed);
-        return unlock_with(own_.empty() ? arrivals_.pop_front() : take_own(own_.pop_back()));
+        return own_.empty() ? arrivals_.pop_front() : take_own(own_.pop_back());
     }
 
     /// A job that pop() would keep waiting, or null. The worker asks now and then, so that none starves.
     job* pop_overdue() noexcept {
-        lock_.lock();
+        const changing guard(*this);
         arrivals_turn_ = !arrivals_turn_;
-        if (!arrivals_.empty() && (arrivals_turn_ || own_.empty())) return unlock_with(arrivals_.pop_front());
+        if (!arrivals_.empty() && (arrivals_turn_ || own_.empty())) return arrivals_.pop_front();
         const turn_taking::step step = turns_.next(own_count_);
         if (step == turn_taking::step::send_newest_back) own_.push_front(own_.pop_back());
-        return unlock_with(step == turn_taking::step::run_oldest ? take_own(own_.pop_front()) : nullptr);
+        return step == turn_taking::step::run_oldest ? take_own(own_.pop_front()) : nullptr;
     }
 
-    /// Moves some of the oldest jobs to `loot`. A lone job is most likely what its worker runs next, with
+    /// Moves some of the oldest jobs to `stolen`. A lone job is most likely what its worker runs next, with
     /// the data in its cache, so that is taken only once it has been neglected.
-    void steal(intrusive_list<job>& loot) noexcept {
+    void steal(intrusive_list<job>& stolen) noexcept {
         const fullness level = fullness_.load(std::memory_order_relaxed);
-        if (level == several || (level == lone_job && is_neglected())) take_loot(loot);
+        if (level == several || (level == lone_job && is_neglected())) take_oldest(stolen);
     }
 
     /// Steals only from a worker that has taken no job for a while: it may be blocked.
-    void steal_if_neglected(intrusive_list<job>& loot) noexcept {
-        if (has_jobs() && is_neglected()) take_loot(loot);
+    void steal_if_neglected(intrusive_list<job>& stolen) noexcept {
+        if (has_jobs() && is_neglected()) take_oldest(stolen);
     }
 
 private:
@@ -78,27 +77,38 @@ private:
     static constexpr fullness lone_job = 1;
     static constexpr fullness several = 2;
 
+    /// Holds the lock, and at the end tells the other workers if the queue's fullness has changed.
+    struct changing {
+        EX_HOT explicit changing(job_queue& changed) noexcept : queue(changed), guard(changed.lock_) {}
+        EX_HOT ~changing() {
+            const fullness level = queue.measure();
+            if (queue.fullness_.load(std::memory_order_relaxed) != level) queue.publish(level);
+        }
+
+        job_queue& queue;
+        std::lock_guard<spin_lock> guard;
+    };
+
     static constexpr std::size_t largest_theft = 16;
     static constexpr std::size_t jobs_per_stolen_job = 32;  // a recursion is rarely deeper than this
 
     /// The first thief to ask starts the clock, and pop() stops it. This is a hint, so it is relaxed.
     bool is_neglected() noexcept {
-        const ticks now = detail::ticks_now();
-        const ticks since = noticed_at_.load(std::memory_order_relaxed);
+        const time_point now = detail::current_time();
+        const time_point since = noticed_at_.load(std::memory_order_relaxed);
         if (since == never) noticed_at_.store(now, std::memory_order_relaxed);
         return since != never && now - since >= patience;
     }
 
     /// Takes several jobs if there are many, so that thieves come less often.
-    void take_loot(intrusive_list<job>& loot) noexcept {
-        lock_.lock();
+    void take_oldest(intrusive_list<job>& stolen) noexcept {
+        const changing guard(*this);
         std::size_t taken = 0;
-        for (; taken < largest_theft && !arrivals_.empty(); ++taken) loot.push_back(arrivals_.pop_front());
+        for (; taken < largest_theft && !arrivals_.empty(); ++taken) stolen.push_back(arrivals_.pop_front());
         const std::size_t share = taken != 0 ? 0 : 1 + own_count_ / jobs_per_stolen_job;
         for (; taken < largest_theft && taken < share && !own_.empty(); ++taken) {
-            loot.push_back(take_own(own_.pop_front()));
+            stolen.push_back(take_own(own_.pop_front()));
         }
-        unlock();
     }
 
     job* take_own(job* work) noexcept {
@@ -111,22 +121,12 @@ private:
         return own_count_ == 1 ? lone_job : empty;
     }
 
-    EX_HOT void unlock() noexcept {
-        if (fullness_.load(std::memory_order_relaxed) != measure()) publish(measure());
-        lock_.unlock();
-    }
-
     EX_COLD void publish(fullness level) noexcept {
         fullness_.store(level, std::memory_order_seq_cst);
         noticed_at_.store(never, std::memory_order_relaxed);
     }
 
-    EX_HOT job* unlock_with(job* taken) noexcept {
-        unlock();
-        return taken;
-    }
-
-    atomic<ticks> noticed_at_{never};
+    atomic<time_point> noticed_at_{never};
     atomic<fullness> fullness_{empty};
     spin_lock lock_;  // guards the rest, and writes to fullness_
     bool arrivals_turn_ = false;

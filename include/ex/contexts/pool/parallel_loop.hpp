@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <mutex>
 #include <new>
 
 #include <ex/contexts/parallel/receiver_proxy.hpp>
@@ -93,18 +94,18 @@ public:
     /// claimed. The first invitation waits in this worker's queue, so a very short loop stays on one core.
     void run(const bulk_request& request) noexcept {
         parallel_loop& loop = build(request);
-        lock_.lock();
+        std::unique_lock guard(lock_);
         admit_to(loop);
-        if (unlock_and_must_invite()) pool_.submit(*this);
+        if (unlock_and_must_invite(guard)) pool_.submit(*this);
         take_part(loop);
     }
 
     /// Begins a loop and leaves it to the workers.
     void offer(const bulk_request& request) noexcept {
         parallel_loop& loop = build(request);
-        lock_.lock();
+        std::unique_lock guard(lock_);
         loops_.push_back(&loop);
-        if (unlock_and_must_invite()) pool_.submit(*this);
+        if (unlock_and_must_invite(guard)) pool_.submit(*this);
     }
 
 private:
@@ -119,31 +120,31 @@ private:
         if (--loop.places_left != 0) loops_.push_back(&loop);
     }
 
-    bool unlock_and_must_invite() noexcept {
+    bool unlock_and_must_invite(std::unique_lock<spin_lock>& guard) noexcept {
         const bool must_invite = !is_queued_ && !loops_.empty();
         is_queued_ = is_queued_ || must_invite;
-        lock_.unlock();
+        guard.unlock();
         return must_invite;
     }
 
     static void accept_invitation(job* invitation) noexcept {
         auto& self = *static_cast<open_loops*>(invitation);
-        self.lock_.lock();
+        std::unique_lock guard(self.lock_);
         self.is_queued_ = false;
         parallel_loop* loop = self.loops_.pop_front();
         if (loop != nullptr) self.admit_to(*loop);
         // A loop that has found one helper is a long one, and the rest should come at once.
-        if (self.unlock_and_must_invite()) self.pool_.submit_to_inbox(self);
+        if (self.unlock_and_must_invite(guard)) self.pool_.submit_to_inbox(self);
         if (loop != nullptr) self.take_part(*loop);
     }
 
     /// The lock carries each worker's effects to the last one, which completes the loop.
     void take_part(parallel_loop& loop) noexcept {
         loop.run_chunks();
-        lock_.lock();
+        std::unique_lock guard(lock_);
         if (loops_.contains(&loop)) loops_.remove(&loop);
         const bool is_last = --loop.taking_part == 0;
-        lock_.unlock();
+        guard.unlock();
         if (is_last) loop.items.set_value();
     }
 

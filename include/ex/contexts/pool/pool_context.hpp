@@ -1,9 +1,8 @@
 // The inside of a thread_pool: how work reaches its seats, and how it starts and ends.
 #pragma once
 
-#include <cerrno>
 #include <cstddef>
-#include <new>
+#include <utility>
 
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/parallel_loop.hpp>
@@ -11,7 +10,6 @@
 #include <ex/contexts/pool/seat.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/process.hpp>
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/context_hold.hpp>
@@ -31,14 +29,11 @@ public:
     explicit pool_context(std::size_t size) : size_(size), seats_(new own_seat[size]) {
         for (std::size_t index = 0; index < size; ++index)
             seats_[index].join(*this, seats_[(index + 1) % size]);
-        for (std::size_t index = 0; index < size; ++index) {
-            if (const int error = threads.start_first(*this, seats_[index])) {
-                shut_down();
-                if (error == ENOMEM) detail::throw_exception(std::bad_alloc());
-                detail::throw_system_error(error, "ex::thread_pool cannot start a thread");
-            }
-        }
+        rollback on_failure([this] { shut_down(); });
+        for (std::size_t index = 0; index < size; ++index) threads.start_first(*this, seats_[index]);
+        on_failure.dismiss();
     }
+
     pool_context(pool_context&&) = delete;
 
     ~pool_context() {
@@ -93,19 +88,19 @@ public:
         target.inbox.push(work);
         // If a worker has just handed this thread a result, it is a moment away from looking for the next
         // job.
-        int spins = detail::exchange(per_thread.has_just_waited, false) ? grace_spins : 0;
+        int spins = std::exchange(per_thread.has_just_waited, false) ? grace_spins : 0;
         for (; spins > 0 && should_wake() && target.inbox.has_jobs(); --spins) detail::relax_processor();
         if (should_wake() && target.inbox.has_jobs()) idle.wake_one();
         target.submitters.fetch_sub(1, std::memory_order_release);
     }
 
-    void add_timer(timer& added, ticks deadline) noexcept {
+    void add_timer(timer& added, time_point deadline) noexcept {
         check_not_inherited();
         timers.add(added, deadline, watch_timers{this});
     }
     void cancel_timer(timer& unwanted) noexcept { timers.cancel(unwanted, watch_timers{this}); }
     [[nodiscard]] bool withdraw_timer(timer& unwanted) noexcept { return timers.withdraw(unwanted); }
-    static ticks current_time() noexcept { return detail::ticks_now(); }
+    static time_point now() noexcept { return detail::current_time(); }
 
     /// Nearly all holds are taken and released in seats, where counting them takes no atomic.
     EX_HOT context_hold hold() noexcept {
@@ -153,7 +148,7 @@ private:
     }
 
     /// When a worker is next needed: `long_ago` if a job is waiting, or else the earliest timer.
-    [[nodiscard]] ticks wake_by() const noexcept {
+    [[nodiscard]] time_point wake_by() const noexcept {
         for (std::size_t index = 0; index < size_; ++index) {
             if (seats_[index].has_jobs()) return long_ago;
         }
@@ -165,9 +160,10 @@ private:
     // Sequentially consistent, because to a worker that is about to sleep this is like new work.
     [[nodiscard]] bool is_closing() const noexcept { return closing_.load(std::memory_order_seq_cst); }
 
-    /// A dozer will come of itself, so with one, only a pool that is wholly asleep is woken.
+    /// A worker in a brief sleep will wake by itself, so with one, only a pool that is wholly asleep is
+    /// woken.
     [[nodiscard]] EX_HOT bool should_wake() const noexcept {
-        return idle.would_wake() && (!idle.has_dozer() || workers_awake() == 0);
+        return idle.would_wake() && (!idle.has_brief_sleeper() || workers_awake() == 0);
     }
 
     /// Call after publishing work.

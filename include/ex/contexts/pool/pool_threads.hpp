@@ -7,10 +7,10 @@
 
 #include <cerrno>
 #include <cstddef>
+#include <utility>
 
 #include <ex/contexts/pool/seat.hpp>
 #include <ex/detail/exceptions.hpp>
-#include <ex/detail/exchange.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/parker.hpp>
 #include <ex/detail/process.hpp>
@@ -49,11 +49,12 @@ public:
         detail::throw_system_error(EAGAIN, "ex::sync_wait: 10000 jobs of this pool are blocked already");
     }
 
-    ticks give_up_seat() noexcept override {
+    time_point give_up_seat() noexcept override {
         if (own_seat == nullptr) return never;
-        if (next_try_ != long_ago && detail::ticks_now() < next_try_) return next_try_;
+        if (next_try_ != long_ago && detail::current_time() < next_try_) return next_try_;
         own_seat->awaited_jobs = awaited_jobs;
-        if (!pool.threads.hand_over(pool, *own_seat)) return next_try_ = detail::ticks_now() + between_tries;
+        if (!pool.threads.hand_over(pool, *own_seat))
+            return next_try_ = detail::current_time() + between_tries;
         own_seat = nullptr;
         awaited_jobs = 0;
         return never;
@@ -61,16 +62,16 @@ public:
 
     Pool& pool;
     seat<Pool>* own_seat;
-    parker bed;  // where it waits as a spare
+    parker parked;  // where it waits as a spare
     thread handle;
     pool_thread* next = nullptr;
     pool_thread* previous = nullptr;
 
 private:
-    static constexpr ticks between_tries = 10'000 * microsecond;
+    static constexpr duration between_tries = std::chrono::milliseconds(10);
 
     bool is_first_;
-    ticks next_try_ = long_ago;
+    time_point next_try_ = long_ago;
 };
 
 template <class Pool>
@@ -78,20 +79,20 @@ class pool_threads {
     using member = pool_thread<Pool>;
 
 public:
-    /// Starts the first thread of a seat. Returns zero, or the system's error number.
-    int start_first(Pool& pool, seat<Pool>& place) noexcept {
-        const mutex_lock lock(mutex_);
-        return start_(*this, pool, place, true);
+    /// Starts the first thread of a seat. Throws if the system has none to give.
+    void start_first(Pool& pool, seat<Pool>& place) {
+        const std::lock_guard lock(mutex_);
+        start_(*this, pool, place, true);
     }
 
     /// Gives the caller's seat to another thread. False if there is none to be had.
     bool hand_over(Pool& pool, seat<Pool>& place) noexcept {
-        const mutex_lock lock(mutex_);
+        const std::lock_guard lock(mutex_);
         without_seat_.fetch_add(1, std::memory_order_relaxed);  // first, or the pool could seem to be at rest
         if (member* spare = spares_.pop_back()) {               // the latest, so that the others expire
             spare->own_seat = &place;
-            spare->bed.unpark();
-        } else if (start_(*this, pool, place, false) != 0) {
+            spare->parked.unpark();
+        } else if (detail::catch_exception([&] { start_(*this, pool, place, false); })) {
             without_seat_.fetch_sub(1, std::memory_order_relaxed);
             return false;
         }
@@ -108,12 +109,12 @@ public:
         without_seat_.fetch_sub(1, std::memory_order_release);
         self.pool.idle.tell_observer([] {});
 
-        mutex_lock lock(mutex_);
+        std::unique_lock lock(mutex_);
         spares_.push_back(&self);
-        const ticks expiry = detail::ticks_now() + spare_lifetime;
+        const time_point expiry = detail::current_time() + spare_lifetime;
         for (bool is_early = true; is_early && self.own_seat == nullptr && !closing_;) {
             lock.unlock();
-            is_early = self.bed.park(expiry);
+            is_early = self.parked.park(expiry);
             lock.lock();
         }
         if (self.own_seat == nullptr) spares_.remove(&self);
@@ -122,8 +123,8 @@ public:
 
     /// The last act of a thread. It cannot join itself, so each one joins the one that left before it.
     void leave(member& self) noexcept {
-        mutex_lock lock(mutex_);
-        member* before = detail::exchange(last_to_leave_, &self);
+        std::unique_lock lock(mutex_);
+        member* before = std::exchange(last_to_leave_, &self);
         if (--running_ == 0) none_running_.notify_one();
         lock.unlock();
         join(before);
@@ -133,9 +134,9 @@ public:
 
     /// Waits for every thread to end. Those in seats must have been told to.
     void join_all() noexcept {
-        mutex_lock lock(mutex_);
+        std::unique_lock lock(mutex_);
         closing_ = true;
-        for (member* spare = spares_.front(); spare != nullptr; spare = spare->next) spare->bed.unpark();
+        for (member* spare = spares_.front(); spare != nullptr; spare = spare->next) spare->parked.unpark();
         while (running_ != 0) none_running_.wait(lock);
         lock.unlock();
         join(last_to_leave_);
@@ -143,19 +144,14 @@ public:
 
 private:
     /// Long enough that making threads costs next to nothing, whatever the pattern of blocking.
-    static constexpr ticks spare_lifetime = 100'000 * microsecond;
+    static constexpr duration spare_lifetime = std::chrono::milliseconds(100);
 
-    static int start(pool_threads& self, Pool& pool, seat<Pool>& place, bool is_first) noexcept {
-        member* added = nullptr;
-        // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): catch_exception handles it
-        if (detail::catch_exception([&] { added = new member(pool, place, is_first); })) return ENOMEM;
-        const int error = added->handle.template start<&member::run>(added);
-        if (error == 0) {
-            ++self.running_;
-        } else {
-            delete added;
-        }
-        return error;
+    static void start(pool_threads& self, Pool& pool, seat<Pool>& place, bool is_first) {
+        auto* added = new member(pool, place, is_first);
+        rollback on_failure([added] { delete added; });
+        added->handle = thread([added] { member::run(added); });
+        on_failure.dismiss();
+        ++self.running_;
     }
 
     static void join(member* ended) noexcept {

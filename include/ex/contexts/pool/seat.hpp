@@ -27,7 +27,7 @@ public:
 
     /// These two sleep until there is a job. They return null when the pool is closing.
     job* first_job() noexcept {
-        rest.bed.park();
+        rest.parked.park();
         return search();
     }
 
@@ -64,8 +64,8 @@ public:
 
 private:
     static constexpr unsigned fairness_interval = 16;
-    static constexpr ticks between_visits = 20 * microsecond;
-    static constexpr ticks between_rescues = 2'000 * microsecond;
+    static constexpr duration between_visits = std::chrono::microseconds(20);
+    static constexpr duration between_rescues = std::chrono::milliseconds(2);
 
     /// Gives a turn to what a busy worker would otherwise never reach: its inbox, the bottom of its own
     /// queue, and the queue of a worker that is in a long job.
@@ -80,7 +80,7 @@ private:
     /// A visit takes a cache line from a worker that is probably busy, so tiny jobs do not make it frequent.
     void visit_neighbour() noexcept {
         if (turns_to_skip_-- > 0) return;
-        const ticks now = detail::ticks_now();
+        const time_point now = detail::current_time();
         turns_to_skip_ = now < next_visit_ ? 7 : 0;  // among tiny jobs, even reading the clock shows
         if (now < next_visit_) return;
         last_visited_ = last_visited_->neighbour_;
@@ -120,39 +120,39 @@ private:
 
     /// Polls for a while, then sleeps. The caller has been counted as a searcher.
     job* search() noexcept {
-        // On trial here, it was woken and has run out of work. Was there enough of it?
-        bool dozed = record_.on_trial() && end_trial(!record_.trial_is_long());
+        // If it is measuring here, it was woken and has run out of work. Was there enough of it?
+        bool slept_briefly = record_.is_measuring() && end_measuring(!record_.has_measured_long());
         job* found = nullptr;
         for (backoff idle; !pool_->is_closing() && (found = steal()) == nullptr;) {
-            if (record_.on_trial()) {
-                if (record_.trial_is_long()) dozed = end_trial(true);
-            } else if (dozed || idle.should_sleep()) {
-                if (sleep()) record_.begin_trial();
-                dozed = false;
+            if (record_.is_measuring()) {
+                if (record_.has_measured_long()) slept_briefly = end_measuring(true);
+            } else if (slept_briefly || idle.should_sleep()) {
+                if (sleep()) record_.begin_measuring();
+                slept_briefly = false;
                 idle = {};
             } else {
                 idle.pause();
             }
         }
-        if (dozed || record_.on_trial()) record_.begin_trial();
+        if (slept_briefly || record_.is_measuring()) record_.begin_measuring();
         if (found != nullptr && pool_->idle.end_search()) pool_->notify_if_work_waits();
         return found;
     }
 
-    /// Returns true if it dozed until its time was up. The only worker awake is never there in vain.
-    bool end_trial(bool had_too_little) noexcept {
-        const ticks length = record_.end_trial(had_too_little && pool_->workers_awake() > 1);
-        return length != 0 && !sleep(detail::ticks_now() + length);
+    /// Returns true if it slept until its time was up. The only worker awake is never there in vain.
+    bool end_measuring(bool had_too_little) noexcept {
+        const duration length = record_.end_measuring(had_too_little && pool_->workers_awake() > 1);
+        return length != duration::zero() && !sleep(detail::current_time() + length);
     }
 
-    /// Returns true if another thread woke it. A doze leaves waiting jobs alone, but not timers.
-    bool sleep(ticks doze_end = never) noexcept {
-        const bool doze = doze_end != never;
+    /// Returns true if another thread woke it. A brief sleep leaves waiting jobs alone, but not timers.
+    bool sleep(time_point brief_end = never) noexcept {
+        const bool is_brief = brief_end != never;
         const auto wake_by = [&] {
             if (pool_->is_closing()) return long_ago;
-            return detail::earlier(doze ? pool_->timers.earliest() : pool_->wake_by(), doze_end);
+            return detail::earlier(is_brief ? pool_->timers.earliest() : pool_->wake_by(), brief_end);
         };
-        return pool_->idle.sleep(rest, wake_by, doze);
+        return pool_->idle.sleep(rest, wake_by, is_brief);
     }
 
     Pool* pool_ = nullptr;
@@ -161,7 +161,7 @@ private:
     wake_record record_;
     unsigned jobs_taken_ = 0;
     int turns_to_skip_ = 0;
-    ticks next_visit_ = 0;
+    time_point next_visit_{};
     seat* last_visited_ = this;
     seat* last_robbed_ = this;
 };

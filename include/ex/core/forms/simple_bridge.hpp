@@ -31,14 +31,14 @@ public:
     std::stop_token token(const Token& outer) noexcept {
         if (!outer.stop_possible()) return {};
         const bool is_stopped = outer.stop_requested();
-        lock_.lock();
+        std::unique_lock guard(lock_);
         // With no memory the work still completes; it only cannot be cancelled.
         if (!source_.stop_possible()) {
             (void)detail::catch_exception([this] { source_ = std::stop_source(); });
             if (outer.stop_requested()) source_.request_stop();
         }
         std::stop_token result = source_.get_token();
-        lock_.unlock();
+        guard.unlock();
         // A deadline can pass before its request is made. A std::stop_token cannot see that, but a new one
         // can be stopped without running anyone's callback.
         if (is_stopped && !result.stop_requested()) {
@@ -55,9 +55,9 @@ private:
     struct forward_request {
         lazy_std_stop_token* self;
         void operator()() const noexcept {
-            self->lock_.lock();
+            std::unique_lock guard(self->lock_);
             std::stop_source copy = self->source_;  // the request may destroy the operation
-            self->lock_.unlock();
+            guard.unlock();
             copy.request_stop();
         }
     };

@@ -107,9 +107,7 @@ public:
                     .connect(asio_timer_receiver<Receiver>{{std::addressof(receiver_)}})) {}
 
     void start() & noexcept {
-        const ticks due =
-            setting_.relative ? detail::saturating_add(detail::ticks_now(), setting_.time) : setting_.time;
-        timer_.expires_at(clock::time_point(clock::duration(due)));
+        timer_.expires_at(setting_.deadline(clock()));
         ex::start(wait_);
     }
 
@@ -179,11 +177,11 @@ public:
     [[nodiscard]] static std::chrono::steady_clock::time_point now() noexcept { return detail::clock::now(); }
     detail::asio_timer_sender<Executor> schedule_at(
         std::chrono::steady_clock::time_point time) const noexcept {
-        return {executor_, {time.time_since_epoch().count(), false}};
+        return {executor_, detail::timer_setting::at(time)};
     }
     detail::asio_timer_sender<Executor> schedule_after(
         std::chrono::steady_clock::duration delay) const noexcept {
-        return {executor_, {delay.count(), true}};
+        return {executor_, detail::timer_setting::after(delay)};
     }
 
     /// False also if the executor cannot tell, and inside a sync_wait, which must not run the context's work.

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+#include <ex/detail/clock.hpp>
+#include <ex/detail/config.hpp>
+
+namespace ex::detail {
+
+/// Paces a thread that polls for something another thread is about to do.
+class EX_PROCESS_WIDE backoff {
+public:
+    /// Lets a moment pass. It spins at first and then yields, since the other thread may need this core.
+    void pause() noexcept {
+        if (rounds_ == 0 && brief_spins_left > 0) {
+            --brief_spins_left;
+            rounds_ = spins - brief_spins + 1;
+        } else if (rounds_ < spins) {
+            relax_processor();
+            // The spin was in vain, perhaps because the other thread is waiting for this very core.
+            if (++rounds_ == spins - brief_spins) brief_spins_left = waits_between_long_spins;
+        } else if (!should_sleep()) {
+            rounds_ = yield() ? rounds_ + 1 : spins + yields;
+        } else {
+            std::this_thread::sleep_for(std::chrono::microseconds(50));
+        }
+    }
+
+    /// True once polling has cost about as much as going to sleep would.
+    [[nodiscard]] EX_INLINE bool should_sleep() const noexcept { return rounds_ >= spins + yields; }
+
+private:
+    static constexpr int spins = 512;  // about as long as switching to another thread and back
+    static constexpr int brief_spins = 32;
+    static constexpr int waits_between_long_spins = 16;
+    static constexpr int yields = 64;
+    static constexpr duration time_slice = std::chrono::microseconds(500);
+    static constexpr duration pause_in_yields = 100 * time_slice;
+
+    /// On a busy machine a yield can hand a whole time slice to another program, whereas a sleeper that
+    /// is woken runs at once. So after two such yields close together, this thread does without for a while.
+    static bool yield() noexcept {
+        const time_point before = clock::now();
+        if (before < no_yields_until) return false;
+        std::this_thread::yield();
+        const time_point after = clock::now();
+        if (after - before < time_slice) return true;
+        if (before - last_slow_yield < time_slice) no_yields_until = after + pause_in_yields;
+        last_slow_yield = after;
+        return false;
+    }
+
+    static inline thread_local constinit int brief_spins_left = 0;
+    static inline thread_local constinit time_point no_yields_until{};
+    static inline thread_local constinit time_point last_slow_yield{};
+    int rounds_ = 0;
+};
+
+}  // namespace ex::detail
