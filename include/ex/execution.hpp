@@ -29,6 +29,7 @@
 #include <ex/algorithms/stopped_as_error.hpp>
 #include <ex/algorithms/stopped_as_optional.hpp>
 #include <ex/algorithms/then.hpp>
+#include <ex/algorithms/upon.hpp>
 #include <ex/algorithms/when_all.hpp>
 #include <ex/algorithms/when_all_with_variant.hpp>
 #include <ex/algorithms/write_env.hpp>

@@ -12,6 +12,12 @@
 #include <utility>
 
 #include <ex/execution.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 
@@ -31,16 +37,17 @@ namespace detail {
 
 /// No thread is lent to the work, so it goes on wherever its last step ended.
 template <class Token>
-using promise_env = env<prop<get_stop_token_t, Token>, prop<get_start_scheduler_t, inline_scheduler>>;
+using promise_env =
+    env<copied_prop<get_stop_token_t, Token>, copied_prop<get_start_scheduler_t, inline_scheduler>>;
 
 template <class Sender, class Token>
-using promised_signatures_t = stored_signatures_t<as_future_t, signatures_t<Sender, promise_env<Token>>>;
+using promised_signatures_t =
+    kit::stored_signatures_t<as_future_t, kit::signatures_t<Sender, promise_env<Token>>>;
 
 template <class Sender, class Token>
 class promise_operation {
-    using child_receiver = reporting_receiver<promise_operation, promise_env<Token>>;
-
 public:
+    using child_receiver = kit::reporting_receiver<promise_operation, promise_env<Token>>;
     using value = single_value_t<promised_signatures_t<Sender, Token>>;
 
     promise_operation(Sender&& sender, Token token)
@@ -52,26 +59,26 @@ public:
 private:
     friend child_receiver;
 
-    promise_env<Token> env_for_child() const noexcept { return {{{}, token_}, {}}; }
+    promise_env<Token> env_for_child() const noexcept { return {{token_}, {}}; }
 
     // The operation is destroyed first: as soon as the future is ready, what it refers to may be gone.
     template <class Channel, class... Args>
     void child_completed(Channel /*channel*/, [[maybe_unused]] Args&&... args) noexcept {
         std::promise<value> promise = std::move(promise_);
-        slot<std::conditional_t<std::is_void_v<value>, no_data, value>> result;
+        kit::slot<std::conditional_t<std::is_void_v<value>, kit::no_data, value>> result;
         std::exception_ptr error;
         if constexpr (std::is_same_v<Channel, set_value_t>) {
-            error = detail::catch_exception([&] { result.emplace(std::forward<Args>(args)...); });
+            error = kit::catch_exception([&] { result.emplace(std::forward<Args>(args)...); });
         } else if constexpr (std::is_same_v<Channel, set_error_t>) {
-            error = detail::as_exception_ptr(std::forward<Args>(args)...);
+            error = kit::as_exception_ptr(std::forward<Args>(args)...);
         } else {
-            error = detail::as_exception_ptr(stopped_error());
+            error = kit::as_exception_ptr(stopped_error());
         }
         delete this;
         if constexpr (std::is_void_v<value>) {
             if (!error) promise.set_value();
         } else {
-            if (!error) error = detail::catch_exception([&] { promise.set_value(std::move(*result)); });
+            if (!error) error = kit::catch_exception([&] { promise.set_value(std::move(*result)); });
         }
         if (error) promise.set_exception(std::move(error));
     }
@@ -88,21 +95,20 @@ private:
 /// a stop as stopped_error. Timers run on the process-wide pool. It allocates. Beyond the standard.
 struct as_future_t {
     template <class Sender, class Token>
-    using connect_verdict_t = detail::nested_mistake_t<detail::promise_operation<Sender, Token>, Sender,
-                                                       detail::promise_env<Token>>;
+    using receiver_t = typename detail::promise_operation<Sender, Token>::child_receiver;
 
     template <sender Sender, stoppable_token Token = never_stop_token>
     [[nodiscard]] auto operator()(Sender&& sender, Token token = {}) const {
         using verdict = detail::promised_signatures_t<Sender, Token>;
-        if constexpr (detail::is_mistake<verdict>) {
+        if constexpr (kit::is_mistake<verdict>) {
             return verdict::please_fix;
-        } else if constexpr (detail::count_of<set_value_t, verdict> > 1) {
+        } else if constexpr (kit::count_of<set_value_t, verdict> > 1) {
             return mistake<
                 as_future_t,
                 why::the_sender_sends_values_of_several_kinds_so_make_them_agree_or_use_into_variant,
-                detail::only_t<set_value_t, verdict>>::please_fix;
-        } else if constexpr (detail::is_mistake<connect_verdict_t<Sender, Token>>) {
-            return detail::report<connect_verdict_t<Sender, Token>>();
+                kit::only_t<set_value_t, verdict>>::please_fix;
+        } else if constexpr (kit::is_mistake<kit::connect_verdict_t<Sender, receiver_t<Sender, Token>>>) {
+            return detail::report<kit::connect_verdict_t<Sender, receiver_t<Sender, Token>>>();
         } else {
             auto state = std::make_unique<detail::promise_operation<Sender, Token>>(
                 std::forward<Sender>(sender), std::move(token));
@@ -116,7 +122,7 @@ struct as_future_t {
 
     template <
         class First, class... Rest,
-        class Mistake = detail::refusal_t<detail::waitable<First, Rest...>, as_future_t,
+        class Mistake = detail::refusal_t<detail::consumes<sync_wait_t, First, Rest...>, as_future_t,
                                           why::expected_a_sender_and_perhaps_a_stop_token, First, Rest...>>
     auto operator()(First&& first, Rest&&... rest) const;
 };

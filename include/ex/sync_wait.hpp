@@ -8,15 +8,21 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include <ex/algorithms/into_variant.hpp>
 #include <ex/contexts/run_loop.hpp>
-#include <ex/core/connect.hpp>
-#include <ex/detail/exceptions.hpp>
-#include <ex/detail/slot.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/blocking_wait.hpp>
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/kit/wait_token.hpp>
 
 namespace ex {
@@ -27,153 +33,167 @@ struct the_sender_sends_values_of_several_kinds_so_make_them_agree_or_use_sync_w
 struct the_sender_never_sends_a_value_so_there_is_nothing_to_return;
 }  // namespace why
 
-namespace detail {
-
+/// The environment that the work sees.
 template <class Token>
 struct sync_wait_env {
-    loop_context* loop;
-    EX_NO_UNIQUE_ADDRESS typename wait_token<Token>::type token;
+    run_loop* loop;
+    Token token;
 
-    template <among<get_scheduler_t, get_start_scheduler_t, get_delegation_scheduler_t> Query>
-    run_loop::scheduler_type query(Query /*ask*/) const noexcept {
-        return run_loop::scheduler_type(loop);
+    run_loop::scheduler_type query(get_scheduler_t /*ask*/) const noexcept { return loop->get_scheduler(); }
+    run_loop::scheduler_type query(get_start_scheduler_t /*ask*/) const noexcept {
+        return loop->get_scheduler();
     }
-    typename wait_token<Token>::type query(get_stop_token_t /*ask*/) const noexcept { return token; }
+    run_loop::scheduler_type query(get_delegation_scheduler_t /*ask*/) const noexcept {
+        return loop->get_scheduler();
+    }
+    Token query(get_stop_token_t /*ask*/) const noexcept { return token; }
 };
 
-template <class Values, class Token>
+/// What lives on the caller's stack, beside the operation. `Stop` is a kit::wait_token.
+template <class Values, class Stop>
 struct sync_wait_state {
-    explicit sync_wait_state(Token& given) noexcept : stop(given, loop) {}
+    template <class Token>
+    explicit sync_wait_state(Token token) noexcept
+        : stop(std::move(token), loop.get_scheduler().get_context().timers) {}
 
-    loop_context loop{detail::current_thread()};
-    wait_token<Token> stop;
-    slot<Values> values{};
-    std::exception_ptr error{};
+    run_loop loop;
+    Stop stop;
+    std::optional<Values> values;
+    std::exception_ptr error;
 };
 
-template <class Values, class Token>
+/// Keeps the result and ends the loop. That must be the last thing that it does, since the caller may then
+/// return.
+template <class Values, class Stop>
 struct sync_wait_receiver {
     using receiver_concept = receiver_tag;
-    sync_wait_state<Values, Token>* state;
 
-    // finish() publishes the result, and is the last that a completion does with the state.
+    sync_wait_state<Values, Stop>* state;
+
     template <class... Args>
         requires std::is_constructible_v<Values, Args...>
     void set_value(Args&&... args) && noexcept {
-        if constexpr (nothrow_storable<Args...>) {
+        if constexpr (kit::nothrow_storable<Args...>) {
             state->values.emplace(std::forward<Args>(args)...);
         } else {
-            state->error =
-                detail::catch_exception([&] { state->values.emplace(std::forward<Args>(args)...); });
+            state->error = kit::catch_exception([&] { state->values.emplace(std::forward<Args>(args)...); });
         }
         state->loop.finish();
     }
+
     template <class Error>
     void set_error(Error&& error) && noexcept {
-        state->error = detail::as_exception_ptr(std::forward<Error>(error));
+        state->error = kit::as_exception_ptr(std::forward<Error>(error));
         state->loop.finish();
     }
+
     void set_stopped() && noexcept { state->loop.finish(); }
 
-    sync_wait_env<Token> get_env() const noexcept { return {&state->loop, state->stop.token}; }
+    sync_wait_env<decltype(Stop::token)> get_env() const noexcept {
+        return {&state->loop, state->stop.token};
+    }
 };
 
 /// Its return type is the one value signature in `Set`, as it is once stored, or else a mistake.
 template <class Algorithm, class Set>
-constexpr auto awaited_signature() {
-    using stored = stored_signatures_t<Algorithm, only_t<set_value_t, Set>>;
-    if constexpr (is_mistake<stored>) {
+constexpr auto sync_wait_signature() {
+    using sent = kit::only_t<set_value_t, Set>;
+    using stored = kit::stored_signatures_t<Algorithm, sent>;
+    if constexpr (kit::is_mistake<stored> || kit::count_of<set_value_t, stored> == 1) {
         return stored{};
-    } else if constexpr (count_of<set_value_t, stored> == 0) {
+    } else if constexpr (kit::count_of<set_value_t, stored> == 0) {
         return mistake<Algorithm, why::the_sender_never_sends_a_value_so_there_is_nothing_to_return>{};
-    } else if constexpr (count_of<set_value_t, stored> > 1) {
+    } else {
         return mistake<
             Algorithm,
             why::the_sender_sends_values_of_several_kinds_so_make_them_agree_or_use_sync_wait_with_variant,
-            only_t<set_value_t, Set>>{};
-    } else {
-        return stored{};
+            sent>{};
     }
 }
 
-template <class Algorithm, class Sender, class Env>
-using awaited_signature_t = decltype(detail::awaited_signature<Algorithm, signatures_t<Sender, Env>>());
+/// The types that follow from waiting with a `Token`.
+template <class Algorithm, class Token = never_stop_token>
+struct sync_wait_types {
+    using stop = kit::wait_token<Token>;
+    using environment = sync_wait_env<decltype(stop::token)>;
 
-template <class Sender, class Signature, class Token>
-using connect_verdict_t =
-    decltype(detail::check_connect<
-             Sender, sync_wait_receiver<typename with_value_tuple<Signature>::value_tuple, Token>>());
+    template <class Sender>
+    using signature = decltype(ex::sync_wait_signature<Algorithm, kit::signatures_t<Sender, environment>>());
+    template <class Sender>
+    using values = kit::gather_t<set_value_t, signature<Sender>, std::tuple, std::type_identity_t>;
+    template <class Sender>
+    using receiver = sync_wait_receiver<values<Sender>, stop>;
+};
 
-struct parallel_domain;
-
+/// Whether a domain waits in its own way.
 template <class Domain, class Algorithm, class Sender, class... Token>
-concept waits_in_its_own_way =
-    !among<Domain, default_domain, parallel_domain> && applies<Domain, Algorithm, Sender, Token...>;
+concept sync_wait_replaced_by = !std::is_same_v<Domain, default_domain> && requires {
+    Domain().apply_sender(Algorithm(), std::declval<Sender>(), std::declval<Token>()...);
+};
 
-template <class Sender, class... Token>
-concept waitable =
-    sender<Sender> && sizeof...(Token) <= 1 && bool((stoppable_token<std::remove_cvref_t<Token>> && ...));
-
-/// The call operators of sync_wait and its variant form. `Algorithm::awaited_t` is what gets connected.
+/// What sync_wait and its variant form share. `Algorithm::awaited_t<Sender>` is the sender that gets
+/// connected.
 template <class Algorithm>
-struct waiting_algorithm {
-    template <sender Sender, stoppable_token... Token>
-        requires(sizeof...(Token) <= 1)
-    auto operator()(Sender&& sender, Token... token) const {
-        using token_type = front_t<list<Token..., never_stop_token>>;
+struct sync_wait_algorithm : kit::consumer<Algorithm, why::expected_a_sender_and_perhaps_a_stop_token> {
+    template <sender Sender, stoppable_token Token = never_stop_token>
+    static void accept(Sender&& sender, Token token = {});
+
+    template <class Sender, class... Token>
+    using domain_t =
+        kit::domain_of_t<set_value_t, Sender, typename sync_wait_types<Algorithm, Token...>::environment>;
+
+    template <class Sender, class... Token>
+    static constexpr bool is_replaced =
+        sync_wait_replaced_by<domain_t<Sender, Token...>, Algorithm, Sender, Token...>;
+
+    template <class Sender, class... Token>
+    static auto check() {
+        using types = sync_wait_types<Algorithm, std::decay_t<Token>...>;
         using awaited = typename Algorithm::template awaited_t<Sender>;
-        using domain = completion_domain_t<set_value_t, Sender, sync_wait_env<token_type>>;
-        using verdict = awaited_signature_t<Algorithm, awaited, sync_wait_env<token_type>>;
-        if constexpr (is_mistake<verdict>) {
-            return verdict::please_fix;
-        } else if constexpr (waits_in_its_own_way<domain, Algorithm, Sender, Token...>) {
-            return ex::apply_sender(domain(), Algorithm(), std::forward<Sender>(sender), std::move(token)...);
-        } else if constexpr (is_mistake<connect_verdict_t<awaited, verdict, token_type>>) {
-            return detail::report<connect_verdict_t<awaited, verdict, token_type>>();
+        using verdict = typename types::template signature<awaited>;
+        if constexpr (kit::is_mistake<verdict> || is_replaced<Sender, std::decay_t<Token>...>) {
+            return verdict{};
+        } else {
+            return kit::connect_verdict_t<awaited, typename types::template receiver<awaited>>{};
+        }
+    }
+
+    template <class Sender, class... Token>
+    static auto run(Sender&& sender, Token... token) {
+        if constexpr (is_replaced<Sender, Token...>) {
+            return ex::apply_sender(domain_t<Sender, Token...>(), Algorithm(), std::forward<Sender>(sender),
+                                    std::move(token)...);
         } else {
             return Algorithm::apply_sender(std::forward<Sender>(sender), std::move(token)...);
         }
     }
-
-    template <class First, class... Rest,
-              class Mistake = refusal_t<waitable<First, Rest...>, Algorithm,
-                                        why::expected_a_sender_and_perhaps_a_stop_token, First, Rest...>>
-    auto operator()(First&& first, Rest&&... rest) const;
 };
 
-}  // namespace detail
-
 /// `sync_wait(sender)` and `sync_wait(sender, stop_token)` run a sender to completion.
-struct sync_wait_t : detail::waiting_algorithm<sync_wait_t> {
+struct sync_wait_t : sync_wait_algorithm<sync_wait_t> {
     template <class Sender>
     using awaited_t = Sender;
-    template <class Sender, class Token>
-    using values_t = typename detail::with_value_tuple<
-        detail::awaited_signature_t<sync_wait_t, Sender, detail::sync_wait_env<Token>>>::value_tuple;
 
     /// What sync_wait does, unless the sender's domain has an apply_sender of its own.
-    template <sender Sender, stoppable_token Token = never_stop_token, class Values = values_t<Sender, Token>>
+    template <sender Sender, stoppable_token Token = never_stop_token,
+              class Values = typename sync_wait_types<sync_wait_t, Token>::template values<Sender>,
+              class Receiver = sync_wait_receiver<Values, kit::wait_token<Token>>>
+        requires sender_to<Sender, Receiver>
     static std::optional<Values> apply_sender(Sender&& sender, Token token = {}) {
-        if (detail::per_thread.worker != nullptr) detail::per_thread.worker->check_room_to_block();
-        detail::sync_wait_state<Values, Token> state(token);
-        auto operation = ex::connect(std::forward<Sender>(sender),
-                                     detail::sync_wait_receiver<Values, Token>{std::addressof(state)});
-        {
-            const detail::blocking_wait wait(&state.loop);
-            ex::start(operation);
-            state.loop.run();
-        }
+        kit::blocking_wait::check_room();
+        sync_wait_state<Values, kit::wait_token<Token>> state(std::move(token));
+        auto operation = ex::connect(std::forward<Sender>(sender), Receiver{std::addressof(state)});
+        state.loop.start_and_run(operation);
         if (state.error) std::rethrow_exception(std::move(state.error));
-        if (!state.values) return std::nullopt;
-        return std::optional<Values>(std::in_place, std::move(state.values.get()));
+        return std::move(state.values);
     }
 };
 inline constexpr sync_wait_t sync_wait{};
 
 /// sync_wait for a sender with several value signatures. It returns an optional variant of tuples.
-struct sync_wait_with_variant_t : detail::waiting_algorithm<sync_wait_with_variant_t> {
+struct sync_wait_with_variant_t : sync_wait_algorithm<sync_wait_with_variant_t> {
     template <class Sender>
-    using awaited_t = detail::made_t<into_variant_t, Sender>;
+    using awaited_t = decltype(into_variant_t::make_sender(std::declval<Sender>()));
 
     template <sender Sender, stoppable_token... Token>
     static auto apply_sender(Sender&& sender, Token... token) {

@@ -93,7 +93,7 @@ TEST_CASE("the written environment wins, and the outer one is filtered", "[exec.
 }
 
 static_assert(sends_in<decltype(ex::unstoppable(ex::read_env(ex::get_stop_token))), test::stoppable_env,
-                       set_value_t(ex::never_stop_token)>);
+                       set_value_t(const ex::never_stop_token&)>);
 static_assert(sends_in<decltype(ex::unstoppable(ex::schedule(test::manual_scheduler{}))), test::stoppable_env,
                        set_value_t()>);
 

@@ -26,8 +26,8 @@
 #include <ex/detail/thread_state.hpp>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <optional>
-#include <system_error>
 #include <thread>
 #include <type_traits>
 #include <utility>
@@ -310,7 +310,7 @@ public:
     explicit thread(Function function) {
         if (model::threads_to_refuse != 0) {
             --model::threads_to_refuse;
-            throw std::system_error(std::make_error_code(std::errc::resource_unavailable_try_again));
+            throw std::bad_alloc();  // std::system_error would allocate its message behind Relacy's back
         }
         handle_ =
             rl::ctx().create_thread(&run<Function>, ::new (std::malloc(sizeof(Function))) Function(function));

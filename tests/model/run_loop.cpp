@@ -16,7 +16,7 @@ MODEL("sync_wait: the result is handed over, and its stack is free at once", 3) 
 }
 
 MODEL("run_loop: jobs from two threads all run, each thread's in order", 1) {
-    model::doomed<ex::detail::loop_context> loop;
+    model::doomed<ex::run_loop> loop;
     loop.emplace();
     model::counted_job first;
     model::counted_job other;
@@ -30,9 +30,10 @@ MODEL("run_loop: jobs from two threads all run, each thread's in order", 1) {
 
     const model::thread finisher([&] {
         {
-            const model::thread submitter([&] { loop->submit(other.prepared()); });
-            loop->submit(first.prepared());
-            loop->submit(second);
+            const model::thread submitter(
+                [&] { loop->get_scheduler().get_context().submit(other.prepared()); });
+            loop->get_scheduler().get_context().submit(first.prepared());
+            loop->get_scheduler().get_context().submit(second);
         }
         loop->finish();
     });

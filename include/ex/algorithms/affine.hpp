@@ -10,8 +10,13 @@
 #include <utility>
 
 #include <ex/algorithms/continues_on.hpp>
+#include <ex/algorithms/lowered_sender.hpp>
 #include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 
@@ -25,125 +30,117 @@ struct the_start_scheduler_can_fail_so_the_way_back_is_not_safe;
 namespace detail {
 
 template <class Scheduler, class Receiver>
-class way_back_operation : job {
+class way_back_operation : kit::job {
     struct make_env {
         const Receiver* receiver;
-        env<prop<get_stop_token_t, never_stop_token>, child_env_t<Receiver>> operator()() const noexcept {
-            return {{}, detail::child_env(*receiver)};
+        env<copied_prop<get_stop_token_t, never_stop_token>, kit::child_env_t<Receiver>> operator()()
+            const noexcept {
+            return {{}, kit::child_env(*receiver)};
         }
     };
 
 public:
     using operation_state_concept = operation_state_tag;
 
-    way_back_operation(const Scheduler& home, Receiver& receiver)
-        : job(&arrive), home_(home), receiver_(std::move(receiver)) {
-        way_.connect(home_, {std::addressof(receiver_)});
+    way_back_operation(const Scheduler& origin, Receiver& receiver)
+        : kit::job(&arrive), origin_(origin), receiver_(std::move(receiver)) {
+        way_.connect(origin_, {std::addressof(receiver_)});
     }
 
     void start() & noexcept {
-        if (detail::runs_this_thread(home_)) return arrive(this);
+        if (detail::runs_this_thread(origin_)) return arrive(this);
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->note_visit();
         if (way_.start(*this)) arrive(this);
     }
 
 private:
-    static void arrive(job* self) noexcept {
+    static void arrive(kit::job* self) noexcept {
         ex::set_value(std::move(static_cast<way_back_operation*>(self)->receiver_));
     }
 
-    Scheduler home_;
+    Scheduler origin_;
     Receiver receiver_;
-    way_home<Scheduler, make_env> way_;
+    return_trip<Scheduler, make_env> way_;
 };
 
 /// `Scheduler`, with a hop that cannot be cancelled and is skipped when this thread is there already.
 template <class Scheduler>
 struct way_back {
     using scheduler_concept = scheduler_tag;
-    Scheduler home;
+    Scheduler origin;
 
     struct [[nodiscard]] sender {
         using sender_concept = sender_tag;
         using completion_signatures = ex::completion_signatures<set_value_t()>;
-        Scheduler home;
+        Scheduler origin;
 
         template <receiver Receiver>
         way_back_operation<Scheduler, Receiver> connect(Receiver receiver) const
             noexcept(nothrow_hop<Scheduler, env<>>) {
-            return {home, receiver};
+            return {origin, receiver};
         }
     };
 
-    sender schedule() const noexcept { return {home}; }
-    context_hold hold() const noexcept { return detail::hold_context_of(home); }
-    Scheduler query(get_completion_scheduler_t<set_value_t> /*ask*/) const noexcept { return home; }
+    sender schedule() const noexcept { return {origin}; }
+    context_hold hold() const noexcept { return detail::hold_context_of(origin); }
+    Scheduler query(get_completion_scheduler_t<set_value_t> /*ask*/) const noexcept { return origin; }
     forward_progress_guarantee query(get_forward_progress_guarantee_t ask) const noexcept {
-        return ask(home);
+        return ask(origin);
     }
-    bool operator==(const way_back& other) const noexcept { return detail::same_scheduler(home, other.home); }
+    bool operator==(const way_back& other) const noexcept {
+        return detail::same_scheduler(origin, other.origin);
+    }
 };
 
 template <class Env>
 concept has_way_back = dependable_scheduler<start_scheduler_t<Env>, Env>;
 
-template <class Child, class Tag = affine_t>
-struct [[nodiscard]] affine_sender {
-    using sender_concept = sender_tag;
-    static constexpr bool completes_where_started = true;
+template <class Sender>
+concept nothrow_affine = kit::nothrow_storable<Sender> && (!requires { std::declval<Sender>().child.affine(); } || requires {
+    { std::declval<Sender>().child.affine() } noexcept;
+});
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    EX_NO_UNIQUE_ADDRESS env<> data;
-    Child child;
+template <class Child>
+struct [[nodiscard]] affine_sender : lowered_sender<affine_sender<Child>, dependent, affine_t, env<>, Child> {
+    static constexpr bool completes_where_started = true;
 
     // With a way back, the sender is replaced and this is never asked.
     template <class Self, class Env>
     static consteval auto get_completion_signatures() {
         if constexpr (answers<Env, get_start_scheduler_t>) {
-            return mistake<Tag, why::the_start_scheduler_can_fail_so_the_way_back_is_not_safe,
+            return mistake<affine_t, why::the_start_scheduler_can_fail_so_the_way_back_is_not_safe,
                            start_scheduler_t<Env>>{};
         } else {
-            return mistake<Tag, why::there_is_no_start_scheduler_to_come_back_to_use_starts_on>{};
+            return mistake<affine_t, why::there_is_no_start_scheduler_to_come_back_to_use_starts_on>{};
         }
     }
 
-    template <receiver Receiver>
-    auto connect(Receiver receiver) && {
-        return ex::connect(std::move(*this), std::move(receiver));
-    }
-
-    template <receiver Receiver>
-        requires copyable<Child>
-    auto connect(Receiver receiver) const& {
-        return ex::connect(*this, std::move(receiver));
-    }
-
-    struct attributes : forwarded_attributes<Child>,
-                        inline_attributes<set_value_t, set_error_t, set_stopped_t> {
-        using forwarded_attributes<Child>::query;
+    struct attributes : kit::forwarded_attributes<Child>,
+                        kit::inline_attributes<set_value_t, set_error_t, set_stopped_t> {
+        using kit::forwarded_attributes<Child>::query;
         using inline_attributes::query;
     };
 
-    attributes get_env() const noexcept { return {{ex::get_env(child)}, {}}; }
+    attributes get_env() const noexcept { return {{ex::get_env(this->child)}, {}}; }
 };
 
 }  // namespace detail
 
 /// `affine(sender)` delivers the sender's completion on the receiver's start scheduler.
-struct affine_t : detail::closure_adaptor<affine_t, why::expected_one_sender> {
+struct affine_t : kit::closure_adaptor<affine_t, why::expected_one_sender> {
     template <sender Sender>
     static constexpr detail::affine_sender<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
-        detail::nothrow_storable<Sender>) {
-        return {{}, {}, std::forward<Sender>(sender)};
+        kit::nothrow_storable<Sender>) {
+        return {{env<>{}, std::forward<Sender>(sender)}};
     }
 
-    template <sender Sender, detail::has_way_back Env>
+    template <detail::sender_for<affine_t> Sender, detail::has_way_back Env>
     static constexpr auto transform_sender(
         set_value_t /*pass*/, Sender&& sender,
-        [[maybe_unused]] const Env& env) noexcept(detail::nothrow_storable<Sender>) {
+        [[maybe_unused]] const Env& env) noexcept(detail::nothrow_affine<Sender>) {
         if constexpr (requires { std::forward<Sender>(sender).child.affine(); }) {
             return std::forward<Sender>(sender).child.affine();
-        } else if constexpr (detail::completes_where_started<decltype(sender.child)>) {
+        } else if constexpr (kit::completes_where_started<decltype(sender.child)>) {
             return std::forward<Sender>(sender).child;
         } else {
             return continues_on_t::make_sender(

@@ -11,11 +11,13 @@
 #include <utility>
 
 #include <ex/algorithms/execution_policy.hpp>
-#include <ex/detail/pack.hpp>
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/attributes.hpp>
-#include <ex/kit/claim.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
 
 namespace ex {
@@ -31,16 +33,21 @@ struct the_function_must_take_begin_and_end_and_then_the_values_of_the_sender_be
 
 namespace detail {
 
-/// A function of one index, as a function of a range of them.
-template <class Function>
+/// A function of one index, as a function of a range of them. `bulk` calls its function as const if it can.
+template <class Tag, class Function>
 struct for_each_index {
+    template <class... Args>
+    using callee = std::conditional_t<std::is_same_v<Tag, bulk_t> &&
+                                          invocable<const std::remove_reference_t<Function>&, Args...>,
+                                      const std::remove_reference_t<Function>&, Function&>;
+
     Function function;
 
-    template <class Shape, class... Values>
-        requires invocable<Function&, Shape, Values&...>
+    template <class Shape, class... Values, class Callee = callee<Shape, Values&...>>
+        requires invocable<Callee, Shape, Values&...>
     constexpr void operator()(Shape begin, Shape end,
-                              Values&... values) noexcept(nothrow_invocable<Function&, Shape, Values&...>) {
-        for (; begin != end; ++begin) detail::invoke(function, Shape(begin), values...);
+                              Values&... values) noexcept(nothrow_invocable<Callee, Shape, Values&...>) {
+        for (; begin != end; ++begin) kit::invoke(static_cast<Callee>(function), Shape(begin), values...);
     }
 };
 
@@ -48,9 +55,9 @@ struct for_each_index {
 template <class Tag, class Function, class Shape, class... Values>
 constexpr void run_items(Function& function, Shape begin, Shape end, Values&... values) {
     if constexpr (std::is_same_v<Tag, bulk_chunked_t>) {
-        detail::invoke(function, Shape(begin), Shape(end), values...);
+        kit::invoke(function, Shape(begin), Shape(end), values...);
     } else {
-        for_each_index<Function&>{function}(begin, end, values...);
+        for_each_index<Tag, Function&>{function}(begin, end, values...);
     }
 }
 
@@ -58,7 +65,7 @@ template <class Tag, class Shape, class Function>
 struct bulk_rule {
     using channel = set_value_t;
     static constexpr bool chunked = std::is_same_v<Tag, bulk_chunked_t>;
-    using body = std::conditional_t<chunked, Function, for_each_index<Function>>;
+    using body = std::conditional_t<chunked, Function, for_each_index<Tag, Function>>;
 
     template <class... Values>
     static constexpr bool nothrow = nothrow_invocable<body&, Shape, Shape, Values&...>;
@@ -66,8 +73,8 @@ struct bulk_rule {
     template <class... Values>
     static auto rewrite(set_value_t (*)(Values...)) {
         if constexpr (invocable<body&, Shape, Shape, Values&...>) {
-            return merge_t<completion_signatures<set_value_t(Values...)>,
-                           exception_unless<nothrow<Values...>>>{};
+            return kit::merge_t<completion_signatures<set_value_t(Values...)>,
+                                kit::exception_unless<nothrow<Values...>>>{};
         } else {
             using reason = std::conditional_t<
                 chunked,
@@ -78,86 +85,82 @@ struct bulk_rule {
     }
 };
 
-template <class Data, class Receiver, class Tag, class Rule>
-struct bulk_receiver {
-    using receiver_concept = receiver_tag;
-    Data data;
-    EX_NO_UNIQUE_ADDRESS Receiver receiver;
+template <class Bulk, class Child, class Receiver>
+class bulk_operation : public kit::operation_base<Receiver, typename Bulk::data_type> {
+public:
+    using child_receiver = kit::reporting_receiver<bulk_operation, kit::last_child_env_t<Receiver>>;
 
-    template <class... Values>
-    void set_value(Values&&... values) && noexcept {
-        const auto run_all = [&] {
-            auto shape = data.template get<1>();
-            if (shape > 0)
-                detail::run_items<Tag>(data.template get<2>(), decltype(shape){0}, shape, values...);
-        };
-        if (detail::try_or_set_error<Rule::template nothrow<Values...>>(receiver, run_all)) {
-            ex::set_value(std::move(receiver), std::forward<Values>(values)...);
-        }
-    }
-    template <class Error>
-    void set_error(Error&& error) && noexcept {
-        ex::set_error(std::move(receiver), std::forward<Error>(error));
-    }
-    void set_stopped() && noexcept { ex::set_stopped(std::move(receiver)); }
-    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(receiver); }
-};
+    template <class Source>
+    bulk_operation(Source&& source, Child&& child, Receiver&& next)
+        : bulk_operation::operation_base(std::move(next), std::forward<Source>(source)),
+          child_(ex::connect(std::forward<Child>(child), child_receiver{this})) {}
 
-template <class Tag, class Policy, class Shape, class Function, class Child>
-struct [[nodiscard]] bulk_sender : with_value_tuple<signatures_t<Child>> {
-    using sender_concept = sender_tag;
-    using rule = bulk_rule<Tag, Shape, Function>;
-    using data_type = pack<Policy, Shape, Function>;
-    template <class Receiver>
-    using child_receiver = bulk_receiver<data_type, Receiver, Tag, rule>;
-
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    data_type data;
-    Child child;
-
-    template <class Self, class... Env>
-    static consteval auto get_completion_signatures() {
-        return rewrite_t<child_signatures_t<member_t<Self, Child>, Env...>, rule>{};
-    }
-
-    template <receiver Receiver>
-    auto connect(Receiver receiver) && noexcept(
-        nothrow_connect_with_data<child_receiver<Receiver>, Child, data_type>) {
-        return connect_as(std::move(*this), receiver);
-    }
-
-    template <receiver Receiver>
-        requires copyable<Child>
-    auto connect(Receiver receiver) const& noexcept(
-        nothrow_connect_with_data<child_receiver<Receiver>, const Child&, const data_type&>) {
-        return connect_as(*this, receiver);
-    }
-
-    adaptor_attributes<Child, rule> get_env() const noexcept { return {{ex::get_env(child)}}; }
+    void start() & noexcept { ex::start(child_); }
 
 private:
-    // The simple form calls connect as a member, and that should not cost it the parallel version.
-    template <class Self, class Receiver>
-    static auto connect_as(Self&& self, Receiver& receiver) {
-        if constexpr (!decays_to<final_sender_t<Self, Receiver>, bulk_sender>) {
-            return ex::connect(std::forward<Self>(self), std::move(receiver));
-        } else {
-            return detail::connect_with_data<child_receiver<Receiver>>(
-                // NOLINTNEXTLINE(bugprone-use-after-move): each member is taken once
-                std::forward<Self>(self).child, std::forward<Self>(self).data, receiver);
+    friend child_receiver;
+
+    kit::last_child_env_t<Receiver> env_for_child() const noexcept {
+        return kit::last_child_env(this->receiver);
+    }
+
+    template <class Channel, class... Args>
+    void child_completed(Channel pass_on, Args&&... args) noexcept {
+        if constexpr (std::is_same_v<Channel, set_value_t>) {
+            const auto run_all = [&] {
+                auto& [policy, shape, function] = this->data;
+                if (shape > 0)
+                    detail::run_items<decltype(Bulk::tag)>(function, decltype(shape){0}, shape, args...);
+            };
+            if (!kit::try_or_set_error<Bulk::rule::template nothrow<Args...>>(this->receiver, run_all))
+                return;
         }
+        pass_on(std::move(this->receiver), std::forward<Args>(args)...);
+    }
+
+    connect_result_t<Child, child_receiver> child_;
+};
+
+/// An adaptor in the simple form calls connect as a member, and that should not cost it the parallel version.
+template <class Sender, class Receiver>
+concept asks_domain =
+    simple_receiver<Receiver> && !decays_to<final_sender_t<Sender, Receiver>, std::remove_cvref_t<Sender>>;
+
+template <class Tag, class Policy, class Shape, class Function, class Child>
+struct [[nodiscard]] bulk_sender
+    : kit::adaptor_sender<bulk_sender<Tag, Policy, Shape, Function, Child>, Tag,
+                          kit::pack<Policy, Shape, Function>, Child, bulk_rule<Tag, Shape, Function>> {
+    using bulk_sender::adaptor_sender::connect;
+    using rule = bulk_rule<Tag, Shape, Function>;
+    using data_type = kit::pack<Policy, Shape, Function>;
+
+    static constexpr bool completes_where_started = false;  // A parallel version may end on another thread.
+
+    template <class Self, class Receiver,
+              class Operation = bulk_operation<bulk_sender, kit::like_t<Self, Child>, Receiver>>
+        requires(!asks_domain<Self, Receiver>)
+    static Operation connect(Self&& self, Receiver receiver) noexcept(
+        kit::nothrow_connect<Self, Receiver, typename Operation::child_receiver>) {
+        return {kit::forward_like<Self>(self.data), kit::forward_like<Self>(self.child), std::move(receiver)};
+    }
+
+    template <class Self, class Receiver>
+        requires asks_domain<Self, Receiver>
+    static auto connect(Self&& self, Receiver receiver) {
+        return ex::connect(std::forward<Self>(self), std::move(receiver));
     }
 };
 
 template <class Tag>
-struct bulk_adaptor : adaptor<Tag, why::expected_a_sender_a_policy_an_integer_count_and_a_copyable_function> {
-    template <sender Sender, class Policy, std::integral Shape, storable Function>
+struct bulk_adaptor
+    : kit::adaptor<Tag, why::expected_a_sender_a_policy_an_integer_count_and_a_copyable_function> {
+    template <sender Sender, class Policy, std::integral Shape, kit::storable Function>
         requires is_execution_policy_v<Policy> && copyable<std::decay_t<Function>>
     static constexpr bulk_sender<Tag, Policy, Shape, std::decay_t<Function>, std::decay_t<Sender>>
-    make_sender(Sender&& sender, Policy policy, Shape shape,
-                Function&& function) noexcept(nothrow_storable<Sender, Function>) {
+    make_sender(Sender&& sender, Policy policy, Shape shape, Function&& function) noexcept(
+        kit::nothrow_storable<Sender, Function, std::decay_t<Function>>) {
         return {
-            {}, {}, {{policy}, {shape}, {std::forward<Function>(function)}}, std::forward<Sender>(sender)};
+            {kit::make_pack(policy, shape, std::forward<Function>(function)), std::forward<Sender>(sender)}};
     }
 };
 
@@ -174,15 +177,15 @@ inline constexpr bulk_unchunked_t bulk_unchunked{};
 /// `bulk(sender, policy, count, f)` calls `f(index, values...)` for each index.
 struct bulk_t : detail::bulk_adaptor<bulk_t> {
     /// It becomes bulk_chunked when connected, so a domain has one form fewer to replace.
-    template <sender Sender, class Env>
+    template <detail::sender_for<bulk_t> Sender, class Env>
         requires detail::is_signature_set<detail::member_signatures_t<Sender, Env>>
     static constexpr auto transform_sender(set_value_t /*pass*/, Sender&& sender,
-                                           const Env& /*env*/) noexcept(detail::nothrow_storable<Sender>) {
+                                           const Env& /*env*/) noexcept(kit::nothrow_storable<Sender>) {
         using function = std::remove_cvref_t<decltype(sender.data.template get<2>())>;
         return bulk_chunked_t::make_sender(
             // NOLINTNEXTLINE(bugprone-use-after-move): each member is taken once
             std::forward<Sender>(sender).child, sender.data.template get<0>(), sender.data.template get<1>(),
-            detail::for_each_index<function>{std::forward<Sender>(sender).data.template get<2>()});
+            detail::for_each_index<bulk_t, function>{std::forward<Sender>(sender).data.template get<2>()});
     }
 };
 inline constexpr bulk_t bulk{};

@@ -13,8 +13,14 @@
 #include <ex/algorithms/schedule_from.hpp>
 #include <ex/core/inline_scheduler.hpp>
 #include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
 
 namespace ex {
@@ -28,22 +34,20 @@ struct expected_a_sender_and_then_a_scheduler;
 namespace detail {
 
 template <class Child, class... Env>
-using carried_signatures_t = stored_signatures_t<continues_on_t, child_signatures_t<Child, Env...>>;
+using carried_signatures_t = kit::stored_signatures_t<continues_on_t, kit::child_signatures_t<Child, Env...>>;
 
 template <class Scheduler, class Child, class Receiver>
-class continues_on_operation {
-    using child_receiver = reporting_receiver<continues_on_operation, child_env_t<Receiver>>;
-    using arrival = hop_receiver<continues_on_operation, child_env_t<Receiver>>;
+class continues_on_operation : public kit::operation_base<Receiver> {
+    using hop_receiver = kit::reporting_receiver<continues_on_operation, kit::child_env_t<Receiver>, hop>;
 
 public:
-    using operation_state_concept = operation_state_tag;
+    using child_receiver = kit::reporting_receiver<continues_on_operation, kit::child_env_t<Receiver>>;
 
-    continues_on_operation(Scheduler scheduler, Child&& child, Receiver& target)
-        : receiver_(std::move(target)),
+    continues_on_operation(Scheduler scheduler, Child&& child, Receiver&& next)
+        : continues_on_operation::operation_base(std::move(next)),
           hold_(scheduler),
-          hop_(ex::connect(ex::schedule(scheduler), arrival{this})),
+          hop_(ex::connect(ex::schedule(scheduler), hop_receiver{this})),
           child_(ex::connect(std::forward<Child>(child), child_receiver{this})) {}
-    continues_on_operation(continues_on_operation&&) = delete;
 
     void start() & noexcept {
         hold_.take();
@@ -52,7 +56,7 @@ public:
 
 private:
     friend child_receiver;
-    friend arrival;
+    friend hop_receiver;
 
     template <class Channel, class... Args>
     void child_completed(Channel channel, Args&&... args) noexcept {
@@ -60,28 +64,37 @@ private:
         ex::start(hop_);
     }
 
-    void arrived() noexcept {
+    template <class Channel, class... Error>
+    void child_completed(hop /*kind*/, [[maybe_unused]] Channel pass_on, Error&&... error) noexcept {
         hold_.release();
-        result_.send_to(receiver_);
+        if constexpr (std::is_same_v<Channel, set_value_t>) {
+            result_.send_to(this->receiver);
+        } else {
+            result_.release_permits();
+            pass_on(std::move(this->receiver), std::forward<Error>(error)...);
+        }
     }
 
-    Receiver&& release_receiver() noexcept {
-        hold_.release();
-        result_.reset();  // it may be a permit, which other work is waiting for
-        return std::move(receiver_);
+    kit::child_env_t<Receiver> env_for_child(hop /*kind*/ = {}) const noexcept {
+        return kit::child_env(this->receiver);
     }
-    child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
 
-    Receiver receiver_;
     EX_NO_UNIQUE_ADDRESS later_hold<Scheduler> hold_;
-    stored_completion<carried_signatures_t<Child, env_of_t<Receiver>>> result_;
-    connect_result_t<hop_sender_t<Scheduler>, arrival> hop_;
+    kit::stored_completion<carried_signatures_t<Child, env_of_t<Receiver>>> result_;
+    connect_result_t<hop_sender_t<Scheduler>, hop_receiver> hop_;
     connect_result_t<Child, child_receiver> child_;
 };
 
+/// The domain of completions that come through a hop, or are the hop's own.
+template <class Channel, class Scheduler, class Env>
+using arrival_domain_t = kit::common_domain_t<
+    scheduler_domain_t<Scheduler, Env>,
+    std::conditional_t<std::is_same_v<Channel, set_value_t>, void,
+                       kit::domain_of_t<Channel, hop_sender_t<Scheduler>, forwarding_env_t<Env>>>>;
+
 template <class Scheduler, class Child>
-struct continues_on_attributes : forwarded_attributes<Child> {
-    using forwarded_attributes<Child>::query;
+struct continues_on_attributes : kit::forwarded_attributes<Child> {
+    using kit::forwarded_attributes<Child>::query;
     Scheduler scheduler;
 
     /// An error or a stop is sure to arrive on the scheduler only if the hop has none of its own.
@@ -97,51 +110,49 @@ struct continues_on_attributes : forwarded_attributes<Child> {
             return scheduler;
         }
     }
+
+    template <completion_channel Channel, class Env>
+        requires(!std::is_same_v<Scheduler, inline_scheduler>)
+    static constexpr arrival_domain_t<Channel, Scheduler, Env> query(get_completion_domain_t<Channel> /*ask*/,
+                                                                     const Env& /*env*/) noexcept {
+        return {};
+    }
 };
 
-template <class Scheduler, class Child, class Tag = continues_on_t>
-struct [[nodiscard]] continues_on_sender : with_value_tuple<carried_signatures_t<Child>> {
-    using sender_concept = sender_tag;
-
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    Scheduler scheduler;
-    Child child;
+template <class Scheduler, class Child>
+struct [[nodiscard]] continues_on_sender
+    : kit::sender_base<continues_on_sender<Scheduler, Child>, carried_signatures_t<Child>, continues_on_t,
+                       Scheduler, Child> {
+    using continues_on_sender::sender_base::connect;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return merge_t<carried_signatures_t<member_t<Self, Child>, Env...>,
-                       hop_failures_t<Scheduler, Env...>>{};
+        return kit::merge_t<carried_signatures_t<kit::like_t<Self, Child>, Env...>,
+                            hop_failures_t<Scheduler, Env...>>{};
     }
 
-    template <receiver Receiver>
-    continues_on_operation<Scheduler, Child, Receiver> connect(Receiver receiver) && noexcept(
+    template <class Self, class Receiver,
+              class Operation = continues_on_operation<Scheduler, kit::like_t<Self, Child>, Receiver>>
+    static Operation connect(Self&& self, Receiver receiver) noexcept(
         nothrow_hop<Scheduler, env_of_t<Receiver>> &&
-        nothrow_reporting_to<Child, continues_on_operation<Scheduler, Child, Receiver>, Receiver>) {
-        return {std::move(scheduler), std::move(child), receiver};
-    }
-
-    template <receiver Receiver>
-        requires copyable<Child>
-    continues_on_operation<Scheduler, const Child&, Receiver> connect(Receiver receiver) const& noexcept(
-        nothrow_hop<Scheduler, env_of_t<Receiver>> &&
-        nothrow_reporting_to<const Child&, continues_on_operation<Scheduler, const Child&, Receiver>,
-                             Receiver>) {
-        return {scheduler, child, receiver};
+        kit::nothrow_connectable<kit::like_t<Self, Child>, typename Operation::child_receiver>) {
+        return {kit::forward_like<Self>(self.data), kit::forward_like<Self>(self.child), std::move(receiver)};
     }
 
     continues_on_attributes<Scheduler, Child> get_env() const noexcept {
-        return {{ex::get_env(child)}, scheduler};
+        return {{ex::get_env(this->child)}, this->data};
     }
 };
 
 }  // namespace detail
 
 /// `continues_on(sender, scheduler)` delivers the sender's completion on the scheduler.
-struct continues_on_t : detail::adaptor<continues_on_t, why::expected_a_sender_and_then_a_scheduler> {
+struct continues_on_t : kit::adaptor<continues_on_t, why::expected_a_sender_and_then_a_scheduler> {
     template <sender Sender, scheduler Scheduler>
     static constexpr detail::continues_on_sender<Scheduler, detail::made_t<schedule_from_t, Sender>>
-    make_sender(Sender&& sender, Scheduler scheduler) noexcept(detail::nothrow_storable<Sender>) {
-        return {{}, {}, std::move(scheduler), schedule_from_t::make_sender(std::forward<Sender>(sender))};
+    make_sender(Sender&& sender,
+                Scheduler scheduler) noexcept(kit::nothrow_storable<Sender, std::decay_t<Sender>>) {
+        return {{std::move(scheduler), schedule_from_t::make_sender(std::forward<Sender>(sender))}};
     }
 };
 inline constexpr continues_on_t continues_on{};

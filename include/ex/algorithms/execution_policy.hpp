@@ -1,10 +1,12 @@
-// The execution policies of bulk. They are ex's own, because <execution> is slow to compile and can make a
-// program depend on oneTBB.
+// The execution policies of bulk. ex has its own, because <execution> is slow to compile and can make a
+// program depend on oneTBB. A program that includes that header may pass the standard ones too.
 #pragma once
 
+#include <string_view>
 #include <type_traits>
 
 #include <ex/detail/meta.hpp>
+#include <ex/detail/spelling.hpp>
 
 namespace ex {
 
@@ -24,11 +26,39 @@ inline constexpr parallel_unsequenced_policy par_unseq{};
 struct unsequenced_policy {};
 inline constexpr unsequenced_policy unseq{};
 
-/// Whether `T` is one of the four policies.
+namespace detail {
+
+/// Whether `T` is the standard policy of this name. Without <execution> that can only be told from how the
+/// compiler spells it: std::execution::NAME, perhaps with inline namespaces, or for libstdc++
+/// __pstl::execution::v1::NAME.
 template <class T>
-struct is_execution_policy
-    : std::bool_constant<detail::among<T, sequenced_policy, parallel_policy, parallel_unsequenced_policy,
-                                       unsequenced_policy>> {};
+consteval bool is_standard_policy(std::string_view name) {
+    if constexpr (std::is_empty_v<T> && std::is_same_v<T, std::remove_cv_t<T>>) {
+        std::string_view type = detail::type_within(detail::spelled<T>());
+        if (!type.ends_with(name)) return false;
+        type.remove_suffix(name.size());
+        return (type.starts_with("std::") || type.starts_with("__pstl::")) && type.ends_with("::") &&
+               type.find("::execution::") != std::string_view::npos &&
+               type.find('<') == std::string_view::npos;
+    }
+    return false;
+}
+
+template <class Policy>
+concept parallel = among<Policy, parallel_policy, parallel_unsequenced_policy> ||
+                   detail::is_standard_policy<Policy>("parallel_policy") ||
+                   detail::is_standard_policy<Policy>("parallel_unsequenced_policy");
+
+template <class Policy>
+concept serial = among<Policy, sequenced_policy, unsequenced_policy> ||
+                 detail::is_standard_policy<Policy>("sequenced_policy") ||
+                 detail::is_standard_policy<Policy>("unsequenced_policy");
+
+}  // namespace detail
+
+/// Whether `T` is one of these four policies, or one of the four in <execution>.
+template <class T>
+struct is_execution_policy : std::bool_constant<detail::parallel<T> || detail::serial<T>> {};
 
 /// The same, as a value.
 template <class T>

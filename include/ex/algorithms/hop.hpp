@@ -7,31 +7,20 @@
 #include <ex/core/get_env.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/core/signatures.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/signatures.hpp>
 
 namespace ex::detail {
 
-/// On arrival calls `operation->arrived()`. If the hop fails or is cancelled, so is the operation,
-/// which lets go of what it holds in `release_receiver()`.
-template <class Operation, class Env>
-struct hop_receiver {
-    using receiver_concept = receiver_tag;
-    Operation* operation;
-
-    void set_value() && noexcept { operation->arrived(); }
-    template <class Error>
-    void set_error(Error&& error) && noexcept {
-        ex::set_error(operation->release_receiver(), std::forward<Error>(error));
-    }
-    void set_stopped() && noexcept { ex::set_stopped(operation->release_receiver()); }
-    Env get_env() const noexcept { return operation->env_for_child(); }
-};
+/// The kind of child that a hop is, for reporting_receiver.
+struct hop {};
 
 template <class Scheduler>
 using hop_sender_t = schedule_result_t<Scheduler&>;
 
 /// The errors and the stop that a hop adds to an algorithm's signatures.
 template <class Scheduler, class... Env>
-using hop_failures_t = without_t<set_value_t, child_signatures_t<hop_sender_t<Scheduler>, Env...>>;
+using hop_failures_t = kit::without_t<set_value_t, kit::child_signatures_t<hop_sender_t<Scheduler>, Env...>>;
 
 template <class Scheduler, class Env>
 concept nothrow_hop = noexcept(ex::schedule(std::declval<Scheduler&>())) &&

@@ -9,6 +9,12 @@
 
 #include <ex/algorithms/then.hpp>
 #include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
 
 namespace ex {
@@ -20,7 +26,7 @@ namespace detail {
 template <class Variant>
 struct wrap_in_variant {
     template <class... Values>
-    Variant operator()(Values&&... values) const noexcept(nothrow_storable<Values...>) {
+    Variant operator()(Values&&... values) const noexcept(kit::nothrow_storable<Values...>) {
         return Variant(std::in_place_type<decayed_tuple<Values...>>, std::forward<Values>(values)...);
     }
 };
@@ -33,10 +39,10 @@ struct into_variant_types {
 template <class Set>
     requires is_signature_set<Set>
 struct into_variant_types<Set> {
-    using function = wrap_in_variant<gather_t<set_value_t, Set, decayed_tuple, variant_or_empty>>;
-    using copies = stored_signatures_t<into_variant_t, only_t<set_value_t, Set>>;
-    using signatures = std::conditional_t<is_mistake<copies>, copies,
-                                          rewrite_t<Set, then_rule<into_variant_t, set_value_t, function>>>;
+    using function = wrap_in_variant<kit::gather_t<set_value_t, Set, decayed_tuple, variant_or_empty>>;
+    using copies = kit::stored_signatures_t<into_variant_t, kit::only_t<set_value_t, Set>>;
+    using signatures = std::conditional_t<kit::is_mistake<copies>, copies,
+                                          kit::rewrite_t<Set, then_rule<function, into_variant_t>>>;
 };
 
 /// For the attributes: values stay values, unless copying them throws.
@@ -44,48 +50,43 @@ struct copying_rule : storing_rule<into_variant_t> {
     using channel = set_value_t;
 };
 
-template <class Child, class Tag = into_variant_t>
+template <class Child>
 struct [[nodiscard]] into_variant_sender
-    : with_value_tuple<typename into_variant_types<signatures_t<Child>>::signatures> {
-    using sender_concept = sender_tag;
-    template <class Connected, class Receiver>
-    using child_receiver = then_receiver<
-        typename into_variant_types<child_signatures_t<Connected, env_of_t<Receiver>>>::function, Receiver,
-        set_value_t>;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+    : kit::sender_base<into_variant_sender<Child>,
+                       typename into_variant_types<kit::signatures_t<Child>>::signatures, into_variant_t,
+                       kit::no_data, Child> {
+    using into_variant_sender::sender_base::connect;
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    EX_NO_UNIQUE_ADDRESS no_data data;
-    Child child;
+    static constexpr bool completes_where_started = kit::completes_where_started<Child>;
+
+    template <class Self, class... Env>
+    using types = into_variant_types<kit::child_signatures_t<kit::like_t<Self, Child>, Env...>>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return typename into_variant_types<child_signatures_t<member_t<Self, Child>, Env...>>::signatures{};
+        return typename types<Self, Env...>::signatures{};
     }
 
-    template <receiver Receiver>
-    auto connect(Receiver receiver) && noexcept(nothrow_connectable<Child, child_receiver<Child, Receiver>>) {
-        return ex::connect(std::move(child), child_receiver<Child, Receiver>{{}, std::move(receiver)});
+    template <class Self, class Receiver, class Function = typename types<Self, env_of_t<Receiver>>::function,
+              class Operation = then_operation<Function, kit::like_t<Self, Child>, Receiver>>
+    static Operation connect(Self&& self, Receiver receiver) noexcept(
+        kit::nothrow_connect<Self, Receiver, typename Operation::child_receiver>) {
+        return {Function{}, kit::forward_like<Self>(self.child), std::move(receiver)};
     }
 
-    template <receiver Receiver>
-        requires copyable<Child>
-    auto connect(Receiver receiver) const& noexcept(
-        nothrow_connectable<const Child&, child_receiver<const Child&, Receiver>>) {
-        return ex::connect(child, child_receiver<const Child&, Receiver>{{}, std::move(receiver)});
+    kit::adaptor_attributes<Child, copying_rule> get_env() const noexcept {
+        return {{ex::get_env(this->child)}};
     }
-
-    adaptor_attributes<Child, copying_rule> get_env() const noexcept { return {{ex::get_env(child)}}; }
 };
 
 }  // namespace detail
 
 /// `into_variant(sender)` sends a variant with one tuple for each of the sender's value signatures.
-struct into_variant_t : detail::closure_adaptor<into_variant_t, why::expected_one_sender> {
+struct into_variant_t : kit::closure_adaptor<into_variant_t, why::expected_one_sender> {
     template <sender Sender>
     static constexpr detail::into_variant_sender<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
-        detail::nothrow_storable<Sender>) {
-        return {{}, {}, {}, std::forward<Sender>(sender)};
+        kit::nothrow_storable<Sender>) {
+        return {{kit::no_data{}, std::forward<Sender>(sender)}};
     }
 };
 inline constexpr into_variant_t into_variant{};

@@ -6,10 +6,14 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/call_sender.hpp>
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/attributes.hpp>
-#include <ex/kit/claim.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 
@@ -21,22 +25,35 @@ struct expected_a_sender_and_then_an_error;
 
 namespace detail {
 
-template <class Replacement, class Receiver>
-struct stopped_as_error_receiver {
-    using receiver_concept = receiver_tag;
-    EX_NO_UNIQUE_ADDRESS Replacement replacement;
-    EX_NO_UNIQUE_ADDRESS Receiver receiver;
+template <class Error, class Child, class Receiver>
+class stopped_as_error_operation : public kit::operation_base<Receiver, Error> {
+public:
+    using child_receiver =
+        kit::reporting_receiver<stopped_as_error_operation, kit::last_child_env_t<Receiver>>;
 
-    template <class... Values>
-    void set_value(Values&&... values) && noexcept {
-        ex::set_value(std::move(receiver), std::forward<Values>(values)...);
+    stopped_as_error_operation(Error&& error, Child&& child, Receiver&& next)
+        : stopped_as_error_operation::operation_base(std::move(next), std::move(error)),
+          child_(ex::connect(std::move(child), child_receiver{this})) {}
+
+    void start() & noexcept { ex::start(child_); }
+
+private:
+    friend child_receiver;
+
+    kit::last_child_env_t<Receiver> env_for_child() const noexcept {
+        return kit::last_child_env(this->receiver);
     }
-    template <class Error>
-    void set_error(Error&& error) && noexcept {
-        ex::set_error(std::move(receiver), std::forward<Error>(error));
+
+    void child_completed(set_stopped_t /*channel*/) noexcept {
+        ex::set_error(std::move(this->receiver), std::move(this->data));
     }
-    void set_stopped() && noexcept { ex::set_error(std::move(receiver), std::move(replacement)); }
-    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(receiver); }
+
+    template <class Channel, class... Args>
+    void child_completed(Channel pass_on, Args&&... args) noexcept {
+        pass_on(std::move(this->receiver), std::forward<Args>(args)...);
+    }
+
+    connect_result_t<Child, child_receiver> child_;
 };
 
 template <class Error>
@@ -45,48 +62,47 @@ struct stopped_as_error_rule {
     static completion_signatures<set_error_t(Error)> rewrite(set_stopped_t (*)());
 };
 
-template <class Error, class Child, class Tag = stopped_as_error_t>
-struct [[nodiscard]] stopped_as_error_sender : with_value_tuple<signatures_t<Child>> {
-    using sender_concept = sender_tag;
-    using rule = stopped_as_error_rule<Error>;
-    template <class Receiver>
-    using child_receiver = stopped_as_error_receiver<Error, Receiver>;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+template <class Error, class Child>
+struct [[nodiscard]] stopped_as_error_sender
+    : kit::adaptor_sender<stopped_as_error_sender<Error, Child>, stopped_as_error_t, Error, Child,
+                          stopped_as_error_rule<Error>> {
+    using stopped_as_error_sender::adaptor_sender::connect;
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    Error error;
-    Child child;
+    template <class Env>
+    static constexpr bool has_library_domains =
+        library_domains<found_domain_t<set_value_t, env_of_t<const Child&>, forwarding_env_t<Env>>,
+                        found_domain_t<set_stopped_t, env_of_t<const Child&>, forwarding_env_t<Env>>>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return rewrite_t<child_signatures_t<member_t<Self, Child>, Env...>, rule>{};
+        return kit::rewrite_t<kit::child_signatures_t<Child, Env...>, stopped_as_error_rule<Error>>{};
     }
 
-    template <receiver Receiver>
-    auto connect(Receiver receiver) && noexcept(
-        nothrow_connect_with_data<child_receiver<Receiver>, Child, Error>) {
-        return detail::connect_with_data<child_receiver<Receiver>>(std::move(child), std::move(error),
-                                                                   receiver);
+    template <class Receiver, class Operation = stopped_as_error_operation<Error, Child, Receiver>>
+    static Operation connect(stopped_as_error_sender&& self, Receiver receiver) noexcept(
+        kit::nothrow_connect<stopped_as_error_sender, Receiver, typename Operation::child_receiver>) {
+        return {std::move(self.data), std::move(self.child), std::move(receiver)};
     }
-
-    template <receiver Receiver>
-        requires copyable<Error, Child>
-    auto connect(Receiver receiver) const& noexcept(
-        nothrow_connect_with_data<child_receiver<Receiver>, const Child&, const Error&>) {
-        return detail::connect_with_data<child_receiver<Receiver>>(child, error, receiver);
-    }
-
-    adaptor_attributes<Child, rule> get_env() const noexcept { return {{ex::get_env(child)}}; }
 };
 
 }  // namespace detail
 
 /// `stopped_as_error(sender, error)` fails with `error` if the sender is cancelled.
-struct stopped_as_error_t : detail::adaptor<stopped_as_error_t, why::expected_a_sender_and_then_an_error> {
-    template <sender Sender, detail::storable Error>
+struct stopped_as_error_t : kit::adaptor<stopped_as_error_t, why::expected_a_sender_and_then_an_error> {
+    template <sender Sender, kit::storable Error>
     static constexpr detail::stopped_as_error_sender<std::decay_t<Error>, std::decay_t<Sender>> make_sender(
-        Sender&& sender, Error&& error) noexcept(detail::nothrow_storable<Sender, Error>) {
-        return {{}, {}, std::forward<Error>(error), std::forward<Sender>(sender)};
+        Sender&& sender, Error&& error) noexcept(kit::nothrow_storable<Sender, Error>) {
+        return {{std::forward<Error>(error), std::forward<Sender>(sender)}};
+    }
+
+    /// What it stands for, for a domain that replaces let_stopped.
+    template <detail::sender_for<stopped_as_error_t> Sender, class Env>
+    static constexpr auto transform_sender(
+        set_value_t /*pass*/, Sender&& sender,
+        const Env& /*env*/) noexcept(kit::nothrow_storable<Sender, std::decay_t<Sender>>) {
+        auto failure = just_error_t::make_sender(kit::forward_like<Sender>(sender.data));
+        return let_stopped_t::make_sender(kit::forward_like<Sender>(sender.child),
+                                          detail::returning<decltype(failure)>{std::move(failure)});
     }
 };
 inline constexpr stopped_as_error_t stopped_as_error{};

@@ -7,10 +7,15 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/connect.hpp>
+#include <ex/algorithms/call_sender.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
-#include <ex/kit/claim.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>
 
@@ -24,23 +29,50 @@ struct the_sender_must_send_a_value_and_of_one_kind_only;
 
 namespace detail {
 
-template <class Value, class Receiver>
-struct stopped_as_optional_receiver {
-    using receiver_concept = receiver_tag;
-    EX_NO_UNIQUE_ADDRESS Receiver receiver;
+template <class Value>
+struct wrap_in_optional {
+    template <class... Values>
+    std::optional<Value> operator()(Values&&... values) const noexcept(kit::nothrow_storable<Values...>) {
+        return std::optional<Value>(std::in_place, std::forward<Values>(values)...);
+    }
+};
+
+template <class Child, class Receiver>
+class stopped_as_optional_operation : public kit::operation_base<Receiver> {
+    using value = single_value_t<kit::child_signatures_t<Child, env_of_t<Receiver>>>;
+
+public:
+    using child_receiver =
+        kit::reporting_receiver<stopped_as_optional_operation, kit::last_child_env_t<Receiver>>;
+
+    stopped_as_optional_operation(Child&& child, Receiver&& next)
+        : stopped_as_optional_operation::operation_base(std::move(next)),
+          child_(ex::connect(std::move(child), child_receiver{this})) {}
+
+    void start() & noexcept { ex::start(child_); }
+
+private:
+    friend child_receiver;
+
+    kit::last_child_env_t<Receiver> env_for_child() const noexcept {
+        return kit::last_child_env(this->receiver);
+    }
 
     template <class... Values>
-    void set_value(Values&&... values) && noexcept {
-        detail::send_result_of(receiver, [&]() noexcept(nothrow_storable<Values...>) {
-            return std::optional<Value>(std::in_place, std::forward<Values>(values)...);
-        });
+    void child_completed(set_value_t /*channel*/, Values&&... values) noexcept {
+        kit::send_result_of(this->receiver, wrap_in_optional<value>{}, std::forward<Values>(values)...);
     }
+
     template <class Error>
-    void set_error(Error&& error) && noexcept {
-        ex::set_error(std::move(receiver), std::forward<Error>(error));
+    void child_completed(set_error_t /*channel*/, Error&& error) noexcept {
+        ex::set_error(std::move(this->receiver), std::forward<Error>(error));
     }
-    void set_stopped() && noexcept { ex::set_value(std::move(receiver), std::optional<Value>()); }
-    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(receiver); }
+
+    void child_completed(set_stopped_t /*channel*/) noexcept {
+        ex::set_value(std::move(this->receiver), std::optional<value>());
+    }
+
+    connect_result_t<Child, child_receiver> child_;
 };
 
 template <class Set>
@@ -48,18 +80,18 @@ constexpr auto stopped_as_optional_signatures() {
     if constexpr (!is_signature_set<Set>) {
         return Set{};
     } else if constexpr (requires { requires !std::is_void_v<single_value_t<Set>>; }) {
-        using copies = stored_signatures_t<stopped_as_optional_t, only_t<set_value_t, Set>>;
-        return merge_t<completion_signatures<set_value_t(std::optional<single_value_t<Set>>)>,
-                       without_t<set_value_t, copies>, only_t<set_error_t, Set>>{};
+        using copies = kit::stored_signatures_t<stopped_as_optional_t, kit::only_t<set_value_t, Set>>;
+        return kit::merge_t<completion_signatures<set_value_t(std::optional<single_value_t<Set>>)>,
+                            kit::without_t<set_value_t, copies>, kit::only_t<set_error_t, Set>>{};
     } else {
         return mistake<stopped_as_optional_t, why::the_sender_must_send_a_value_and_of_one_kind_only,
-                       only_t<set_value_t, Set>>{};
+                       kit::only_t<set_value_t, Set>>{};
     }
 }
 
 template <class Child, class... Env>
 using stopped_as_optional_signatures_t =
-    decltype(detail::stopped_as_optional_signatures<child_signatures_t<Child, Env...>>());
+    decltype(detail::stopped_as_optional_signatures<kit::child_signatures_t<Child, Env...>>());
 
 /// For the attributes: a stop becomes a value.
 struct stop_to_value_rule {
@@ -67,40 +99,34 @@ struct stop_to_value_rule {
     static completion_signatures<set_value_t()> rewrite(set_stopped_t (*)());
 };
 
-template <class Child, class Tag = stopped_as_optional_t>
-struct [[nodiscard]] stopped_as_optional_sender : with_value_tuple<stopped_as_optional_signatures_t<Child>> {
-    using sender_concept = sender_tag;
-    template <class Connected, class Receiver>
-    using child_receiver =
-        stopped_as_optional_receiver<single_value_t<child_signatures_t<Connected, env_of_t<Receiver>>>,
-                                     Receiver>;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+template <class Child>
+struct [[nodiscard]] stopped_as_optional_sender
+    : kit::sender_base<stopped_as_optional_sender<Child>, stopped_as_optional_signatures_t<Child>,
+                       stopped_as_optional_t, kit::no_data, Child> {
+    using stopped_as_optional_sender::sender_base::connect;
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    EX_NO_UNIQUE_ADDRESS no_data data;
-    Child child;
+    static constexpr bool completes_where_started = kit::completes_where_started<Child>;
+
+    template <class Env>
+    static constexpr bool has_library_domains =
+        library_domains<found_domain_t<set_value_t, env_of_t<const Child&>, forwarding_env_t<Env>>,
+                        found_domain_t<set_stopped_t, env_of_t<const Child&>, forwarding_env_t<Env>>>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return stopped_as_optional_signatures_t<member_t<Self, Child>, Env...>{};
+        return stopped_as_optional_signatures_t<Child, Env...>{};
     }
 
-    template <receiver Receiver>
-    auto connect(Receiver receiver) && noexcept(nothrow_connectable<Child, child_receiver<Child, Receiver>>) {
-        return ex::connect(std::move(child), child_receiver<Child, Receiver>{std::move(receiver)});
+    template <class Receiver, class Operation = stopped_as_optional_operation<Child, Receiver>>
+    static Operation connect(stopped_as_optional_sender&& self, Receiver receiver) noexcept(
+        kit::nothrow_connectable<Child, typename Operation::child_receiver>) {
+        return {std::move(self.child), std::move(receiver)};
     }
 
-    template <receiver Receiver>
-        requires copyable<Child>
-    auto connect(Receiver receiver) const& noexcept(
-        nothrow_connectable<const Child&, child_receiver<const Child&, Receiver>>) {
-        return ex::connect(child, child_receiver<const Child&, Receiver>{std::move(receiver)});
-    }
-
-    /// Errors have a source that the rule does not know of, a failed copy, so only values are answered for.
-    struct attributes : forwarded_attributes<Child> {
-        using forwarded_attributes<Child>::query;
-        using all = adaptor_attributes<Child, stop_to_value_rule>;
+    /// Errors have a source that the rule does not know of, a failed copy, so only values have a scheduler.
+    struct attributes : kit::forwarded_attributes<Child> {
+        using kit::forwarded_attributes<Child>::query;
+        using all = kit::adaptor_attributes<Child, stop_to_value_rule>;
 
         template <among<get_completion_scheduler_t<set_value_t>, get_completion_domain_t<set_value_t>> Query,
                   class... Env>
@@ -108,19 +134,40 @@ struct [[nodiscard]] stopped_as_optional_sender : with_value_tuple<stopped_as_op
         constexpr auto query(Query ask, const Env&... env) const noexcept {
             return all{{this->inner}}.query(ask, env...);
         }
+
+        template <class... Env>
+            requires may_send<stopped_as_optional_signatures_t<Child, Env...>, set_error_t>
+        static constexpr auto query(get_completion_domain_t<set_error_t> /*ask*/,
+                                    const Env&... /*env*/) noexcept {
+            return kit::common_domain_t<kit::domain_of_t<set_error_t, Child, forwarding_env_t<Env>...>,
+                                        completion_domain_t<set_value_t, Child, forwarding_env_t<Env>...>>();
+        }
     };
 
-    attributes get_env() const noexcept { return {{ex::get_env(child)}}; }
+    attributes get_env() const noexcept { return {{ex::get_env(this->child)}}; }
 };
 
 }  // namespace detail
 
 /// `stopped_as_optional(sender)` sends an optional of the sender's value, empty if it was cancelled.
-struct stopped_as_optional_t : detail::closure_adaptor<stopped_as_optional_t, why::expected_one_sender> {
+struct stopped_as_optional_t : kit::closure_adaptor<stopped_as_optional_t, why::expected_one_sender> {
     template <sender Sender>
     static constexpr detail::stopped_as_optional_sender<std::decay_t<Sender>> make_sender(
-        Sender&& sender) noexcept(detail::nothrow_storable<Sender>) {
-        return {{}, {}, {}, std::forward<Sender>(sender)};
+        Sender&& sender) noexcept(kit::nothrow_storable<Sender>) {
+        return {{kit::no_data{}, std::forward<Sender>(sender)}};
+    }
+
+    /// What it stands for, for a domain that replaces those algorithms.
+    template <detail::sender_for<stopped_as_optional_t> Sender, class Env,
+              class Value = detail::single_value_t<
+                  kit::child_signatures_t<decltype(std::declval<Sender>().child), Env>>>
+        requires(!std::is_void_v<Value>)
+    static constexpr auto transform_sender(
+        set_value_t /*pass*/, Sender&& sender,
+        const Env& /*env*/) noexcept(kit::nothrow_storable<Sender, std::decay_t<Sender>>) {
+        return let_stopped_t::make_sender(
+            then_t::make_sender(kit::forward_like<Sender>(sender.child), detail::wrap_in_optional<Value>{}),
+            []() noexcept { return just_t::make_sender(std::optional<Value>()); });
     }
 };
 inline constexpr stopped_as_optional_t stopped_as_optional{};

@@ -2,123 +2,102 @@
 //
 //     ex::just(6, 7) | ex::then([](int a, int b) { return a * b; })   // sends 42
 //
-// upon_error and upon_stopped do the same with an error or a stop, and so turn it into a value. The other
-// completions pass through, and an exception from the function becomes an error.
+// An exception from the function becomes an error. An error or a stop from the child passes through.
+//
+// This file uses only what is public, and names it in full. To begin an adaptor of your own, copy the file
+// and change its namespace.
 #pragma once
 
 #include <type_traits>
 #include <utility>
 
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/attributes.hpp>
-#include <ex/kit/claim.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
 
 namespace ex {
-namespace detail {
 
-/// Goes to the child, carrying the function and our own receiver. No operation of our own is needed.
-template <class Function, class Receiver, class Channel>
+struct then_t;
+
+/// Goes to the child. `State` is the operation's base, whose data is the function.
+template <class State>
 struct then_receiver {
-    using receiver_concept = receiver_tag;
-    EX_NO_UNIQUE_ADDRESS Function function;
-    EX_NO_UNIQUE_ADDRESS Receiver receiver;
+    using receiver_concept = ex::receiver_tag;
+
+    State* state;
 
     template <class... Values>
-        requires(!std::is_same_v<Channel, set_value_t>) || invocable<Function, Values...>
+        requires std::is_invocable_v<decltype(State::data), Values...>
     void set_value(Values&&... values) && noexcept {
-        complete(ex::set_value, std::forward<Values>(values)...);
+        ex::kit::send_result_of(state->receiver, std::move(state->data), std::forward<Values>(values)...);
     }
+
     template <class Error>
     void set_error(Error&& error) && noexcept {
-        complete(ex::set_error, std::forward<Error>(error));
+        ex::set_error(std::move(state->receiver), std::forward<Error>(error));
     }
-    void set_stopped() && noexcept { complete(ex::set_stopped); }
-    last_child_env_t<Receiver> get_env() const noexcept { return detail::last_child_env(receiver); }
 
-    template <class Arrived, class... Args>
-    void complete([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
-        if constexpr (std::is_same_v<Arrived, Channel>) {
-            detail::send_result_of(receiver, std::move(function), std::forward<Args>(args)...);
-        } else {
-            pass_on(std::move(receiver), std::forward<Args>(args)...);
-        }
+    void set_stopped() && noexcept { ex::set_stopped(std::move(state->receiver)); }
+
+    ex::kit::last_child_env_t<decltype(State::receiver)> get_env() const noexcept {
+        return ex::kit::last_child_env(state->receiver);
     }
 };
 
-/// The same again, for types: what becomes of a completion on `Channel`.
-template <class Tag, class Channel, class Function>
+/// Keeps the function for as long as it lives, so a result may refer to what the function has captured.
+/// `Child` is a reference if the sender was connected as an lvalue.
+template <class Function, class Child, class Receiver>
+class then_operation : public ex::kit::operation_base<Receiver, Function> {
+public:
+    using child_receiver = then_receiver<ex::kit::operation_base<Receiver, Function>>;
+
+    template <class Source>
+    then_operation(Source&& function, Child&& child, Receiver&& next)
+        : then_operation::operation_base(std::move(next), std::forward<Source>(function)),
+          child_(ex::connect(std::forward<Child>(child), child_receiver{this})) {}
+
+    void start() & noexcept { ex::start(child_); }
+
+private:
+    ex::connect_result_t<Child, child_receiver> child_;
+};
+
+/// Says in types what the receiver does: each value signature of the child becomes that of the function's
+/// result.
+template <class Function, class Tag>
 struct then_rule {
-    using channel = Channel;
+    using channel = ex::set_value_t;
 
-    template <class... Args>
-    static auto rewrite(Channel (*)(Args...)) {
-        if constexpr (invocable<Function, Args...>) {
-            return merge_t<completion_signatures<value_signature_t<invoke_result_t<Function, Args...>>>,
-                           exception_unless<nothrow_invocable<Function, Args...>>>{};
-        } else {
-            return detail::why_not_callable<Tag, Function, Channel(Args...), Args...>();
-        }
-    }
+    template <class... Values>
+    static ex::kit::result_signatures_t<Tag, Function, channel(Values...)> rewrite(channel (*)(Values...));
 };
 
-template <class Tag, class Channel, class Function, class Child>
-struct [[nodiscard]] then_sender
-    : with_value_tuple<rewrite_t<signatures_t<Child>, then_rule<Tag, Channel, Function>>> {
-    using sender_concept = sender_tag;
-    using rule = then_rule<Tag, Channel, Function>;
-    template <class Receiver>
-    using child_receiver = then_receiver<Function, Receiver, Channel>;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+/// `Tag` is the algorithm that domains, error messages and `describe` see.
+template <class Function, class Child, class Tag = then_t>
+struct [[nodiscard]] then_sender : ex::kit::adaptor_sender<then_sender<Function, Child, Tag>, Tag, Function,
+                                                           Child, then_rule<Function, Tag>> {
+    using then_sender::adaptor_sender::connect;
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    EX_NO_UNIQUE_ADDRESS Function function;
-    Child child;
-
-    template <class Self, class... Env>
-    static consteval auto get_completion_signatures() {
-        return rewrite_t<child_signatures_t<member_t<Self, Child>, Env...>, rule>{};
-    }
-
-    template <receiver Receiver>
-    auto connect(Receiver receiver) && noexcept(
-        nothrow_connect_with_data<child_receiver<Receiver>, Child, Function>) {
-        return detail::connect_with_data<child_receiver<Receiver>>(std::move(child), std::move(function),
-                                                                   receiver);
-    }
-
-    template <receiver Receiver>
-        requires copyable<Function, Child>
-    auto connect(Receiver receiver) const& noexcept(
-        nothrow_connect_with_data<child_receiver<Receiver>, const Child&, const Function&>) {
-        return detail::connect_with_data<child_receiver<Receiver>>(child, function, receiver);
-    }
-
-    adaptor_attributes<Child, rule> get_env() const noexcept { return {{ex::get_env(child)}}; }
-};
-
-template <class Tag, class Channel>
-struct then_adaptor : adaptor<Tag, why::expected_a_sender_and_then_a_function> {
-    template <sender Sender, storable Function>
-    static constexpr then_sender<Tag, Channel, std::decay_t<Function>, std::decay_t<Sender>> make_sender(
-        Sender&& sender, Function&& function) noexcept(nothrow_storable<Sender, Function>) {
-        return {{}, {}, std::forward<Function>(function), std::forward<Sender>(sender)};
+    template <class Self, class Receiver,
+              class Operation = then_operation<Function, ex::kit::like_t<Self, Child>, Receiver>>
+    static Operation connect(Self&& self, Receiver receiver) noexcept(
+        ex::kit::nothrow_connect<Self, Receiver, typename Operation::child_receiver>) {
+        return {ex::kit::forward_like<Self>(self.data), ex::kit::forward_like<Self>(self.child),
+                std::move(receiver)};
     }
 };
-
-}  // namespace detail
 
 /// `then(sender, f)` sends `f(values...)`.
-struct then_t : detail::then_adaptor<then_t, set_value_t> {};
+struct then_t : ex::kit::adaptor<then_t, ex::why::expected_a_sender_and_then_a_function> {
+    template <ex::sender Sender, ex::kit::storable Function>
+    static constexpr then_sender<std::decay_t<Function>, std::decay_t<Sender>> make_sender(
+        Sender&& sender, Function&& function) noexcept(ex::kit::nothrow_storable<Sender, Function>) {
+        return {{std::forward<Function>(function), std::forward<Sender>(sender)}};
+    }
+};
 inline constexpr then_t then{};
-
-/// `upon_error(sender, f)` sends `f(error)` as a value if the sender fails.
-struct upon_error_t : detail::then_adaptor<upon_error_t, set_error_t> {};
-inline constexpr upon_error_t upon_error{};
-
-/// `upon_stopped(sender, f)` sends `f()` as a value if the sender is cancelled.
-struct upon_stopped_t : detail::then_adaptor<upon_stopped_t, set_stopped_t> {};
-inline constexpr upon_stopped_t upon_stopped{};
 
 }  // namespace ex

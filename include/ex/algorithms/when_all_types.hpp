@@ -1,11 +1,13 @@
 // What when_all sends and where it completes. when_all.hpp has what it does.
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 
 #include <ex/kit/attributes.hpp>
-#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/children.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
 
 namespace ex {
@@ -16,70 +18,88 @@ namespace why {
 struct a_child_sends_values_of_several_kinds_did_you_mean_when_all_with_variant;
 }  // namespace why
 
-namespace detail {
+/// Room for the values of a child whose value signatures are `Set`.
+template <class Set>
+struct when_all_room {
+    using type = kit::child_values<>;
+};
 
 template <class... Values>
-using sends_values = completion_signatures<set_value_t(std::decay_t<Values>...)>;
+struct when_all_room<completion_signatures<set_value_t(Values...)>> {
+    using type = kit::child_values<std::decay_t<Values>...>;
+};
 
-/// One child's share of the signatures: its errors and stop, as they are after being stored.
 template <class Set>
-constexpr auto when_all_failures() {
-    if constexpr (requires { requires argument_lists_t<set_value_t, Set>::size > 1; }) {
-        return mistake<when_all_t,
-                       why::a_child_sends_values_of_several_kinds_did_you_mean_when_all_with_variant,
-                       only_t<set_value_t, Set>>{};
-    } else {
-        return without_t<set_value_t, stored_signatures_t<when_all_t, Set>>{};
-    }
-}
+using when_all_room_t = typename when_all_room<kit::only_t<set_value_t, Set>>::type;
 
-/// The values of all the children in a row. There are none if some child never succeeds.
+/// One value signature with the values of all the sets in a row. There is none if some child never succeeds.
 template <class... Sets>
-struct joined_values {
-    static constexpr bool possible = false;
-    using types = list<>;
-    using signature = completion_signatures<>;
-
-    static consteval std::size_t offset_of(std::size_t /*child*/) { return 0; }
+struct when_all_values {
+    using type = completion_signatures<>;
 };
 
-template <class... Sets>
-    requires(bool(((argument_lists_t<set_value_t, Sets>::size == 1) && ...)))
-struct joined_values<Sets...> {
-    static constexpr bool possible = true;
-    using types = concat_t<front_t<argument_lists_t<set_value_t, Sets>>...>;
-    using signature = typename instantiate<sends_values, types>::type;
-
-    /// Where in the row a child's values begin.
-    static consteval std::size_t offset_of(std::size_t child) {
-        const std::size_t counts[] = {front_t<argument_lists_t<set_value_t, Sets>>::size...};
-        std::size_t offset = 0;
-        for (std::size_t earlier = 0; earlier < child; ++earlier) offset += counts[earlier];
-        return offset;
-    }
+template <class... Values>
+struct when_all_values<completion_signatures<set_value_t(Values...)>> {
+    using type = completion_signatures<set_value_t(std::decay_t<Values>...)>;
 };
 
-template <class... Sets>
-using when_all_signatures_t =
-    merge_t<typename joined_values<Sets...>::signature, decltype(detail::when_all_failures<Sets>())...>;
+template <class... First, class... Second, class... Rest>
+struct when_all_values<completion_signatures<set_value_t(First...)>,
+                       completion_signatures<set_value_t(Second...)>, Rest...>
+    : when_all_values<completion_signatures<set_value_t(First..., Second...)>, Rest...> {};
 
-/// It completes where its last child does, which could be any of them: so a domain, but no scheduler.
+/// One child's errors and stop, as they are after being stored.
+template <class Set>
+using when_all_failures_t = std::conditional_t<
+    (kit::count_of<set_value_t, Set> > 1),
+    mistake<when_all_t, why::a_child_sends_values_of_several_kinds_did_you_mean_when_all_with_variant,
+            kit::only_t<set_value_t, Set>>,
+    kit::without_t<set_value_t, kit::stored_signatures_t<when_all_t, Set>>>;
+
+/// What when_all sends, if its children's signatures are `Sets`.
+template <class... Sets>
+using when_all_signatures_t = kit::merge_t<typename when_all_values<kit::only_t<set_value_t, Sets>...>::type,
+                                           when_all_failures_t<Sets>...>;
+
+/// It completes where its last child does, which could be any of them. So it names a domain, but no
+/// scheduler.
 template <class... Children>
-struct when_all_attributes {
+struct when_all_domains {
     template <class Channel, class Child, class... Env>
-    using domain_of = domain_if_sent_t<Channel, Child, stoppable_env_t<Env>...>;
+    using domain_of = kit::domain_of_t<Channel, Child, kit::stoppable_env_t<Env>...>;
 
-    template <completion_channel Out, class... Env>
+    template <class... Env, class Domain = kit::common_domain_t<domain_of<set_value_t, Children, Env...>...>>
+        requires(!std::is_void_v<Domain>)
+    static constexpr Domain query(get_completion_domain_t<set_value_t> /*ask*/,
+                                  const Env&... /*env*/) noexcept {
+        return {};
+    }
+
+    /// A failure is sent by whichever child is the last, however that one ended.
+    template <class Out, class... Env>
+        requires(!std::is_void_v<Out>) && (!std::is_same_v<Out, set_value_t>) &&
+                (kit::count_of<Out, when_all_signatures_t<
+                                        kit::signatures_t<Children, kit::stoppable_env_t<Env>...>...>> != 0)
     static constexpr auto query(get_completion_domain_t<Out> /*ask*/, const Env&... /*env*/) noexcept {
-        using succeeded = concat_t<domain_of<set_value_t, Children, Env...>...>;
-        if constexpr (std::is_same_v<Out, set_value_t>) {
-            return common_domain_of_t<succeeded>();
-        } else {
-            return common_domain_of_t<concat_t<succeeded, domain_of<set_error_t, Children, Env...>...,
-                                               domain_of<set_stopped_t, Children, Env...>...>>();
-        }
+        return kit::common_domain_t<domain_of<set_value_t, Children, Env...>...,
+                                    domain_of<set_error_t, Children, Env...>...,
+                                    domain_of<set_stopped_t, Children, Env...>...>();
     }
 };
 
-}  // namespace detail
+/// The attributes of when_all. With only one child, that child's other forwarding queries show through.
+template <class... Children>
+struct when_all_attributes : when_all_domains<Children...> {
+    explicit when_all_attributes(const kit::pack<Children...>& /*children*/) noexcept {}
+};
+
+template <class Child>
+struct when_all_attributes<Child> : when_all_domains<Child>, kit::forwarded_attributes<Child> {
+    using when_all_domains<Child>::query;
+    using kit::forwarded_attributes<Child>::query;
+
+    explicit when_all_attributes(const kit::pack<Child>& children) noexcept
+        : kit::forwarded_attributes<Child>{ex::get_env(children.template get<0>())} {}
+};
+
 }  // namespace ex

@@ -24,7 +24,7 @@ namespace ex {
 /// includes a task of the pool that is awaiting something elsewhere.
 class thread_pool {
 public:
-    using scheduler_type = detail::context_scheduler<detail::pool_context>;
+    using scheduler_type = kit::queue_scheduler<detail::pool_context>;
 
     /// How many jobs may be blocked in sync_wait, or be finishing after it, before a further call throws.
     static constexpr std::size_t max_blocked = detail::max_blocked_jobs;

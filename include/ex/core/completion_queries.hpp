@@ -25,8 +25,8 @@ template <class Attributes, class Query, class... Env>
 concept answers_in = answers<Attributes, Query, const Env&...> || answers<Attributes, Query>;
 
 template <class Attributes, class Query, class... Env>
-constexpr auto ask_in(const Attributes& attributes, Query query,
-                      [[maybe_unused]] const Env&... env) noexcept {
+constexpr decltype(auto) ask_in(const Attributes& attributes, Query query,
+                                [[maybe_unused]] const Env&... env) noexcept {
     if constexpr (answers<Attributes, Query, const Env&...>) {
         return attributes.query(query, env...);
     } else {
@@ -35,8 +35,8 @@ constexpr auto ask_in(const Attributes& attributes, Query query,
 }
 
 template <class Attributes, class Query, class... Env>
-using answer_in_t =
-    decltype(detail::ask_in(std::declval<Attributes>(), std::declval<Query>(), std::declval<Env>()...));
+using answer_in_t = std::remove_cvref_t<decltype(detail::ask_in(
+    std::declval<Attributes>(), std::declval<Query>(), std::declval<Env>()...))>;
 
 /// A scheduler may stand for another, as inline_scheduler does. Follows them to the last.
 template <class Scheduler, class... Env, class Query = get_completion_scheduler_t<set_value_t>>
@@ -77,12 +77,16 @@ struct get_completion_scheduler_t {
         requires detail::completion_channel<Channel> &&
                  (detail::answers_in<Attributes, get_completion_scheduler_t, Env...> ||
                   (sizeof...(Env) != 0 && scheduler<Attributes>))
-    constexpr auto operator()(const Attributes& attributes,
-                              [[maybe_unused]] const Env&... env) const noexcept {
-        if constexpr (detail::answers_in<Attributes, get_completion_scheduler_t, Env...>) {
+    constexpr decltype(auto) operator()(const Attributes& attributes,
+                                        [[maybe_unused]] const Env&... env) const noexcept {
+        if constexpr (!detail::answers_in<Attributes, get_completion_scheduler_t, Env...>) {
+            return Attributes(attributes);
+        } else if constexpr (detail::answers_in<
+                                 detail::answer_in_t<Attributes, get_completion_scheduler_t, Env...>,
+                                 get_completion_scheduler_t<set_value_t>, Env...>) {
             return detail::final_scheduler(detail::ask_in(attributes, *this, env...), env...);
         } else {
-            return attributes;
+            return detail::ask_in(attributes, *this, env...);
         }
     }
 
@@ -94,7 +98,9 @@ inline constexpr get_completion_scheduler_t<Channel> get_completion_scheduler{};
 /// Asks an environment for the scheduler that it suggests for new work.
 struct get_scheduler_t {
     template <detail::answers<get_scheduler_t> Env>
-    constexpr auto operator()(const Env& env) const noexcept {
+    constexpr auto operator()(const Env& env) const noexcept
+        -> std::remove_cvref_t<decltype(get_completion_scheduler<set_value_t>(
+            env.query(*this), std::declval<detail::without_scheduler<Env>>()))> {
         return get_completion_scheduler<set_value_t>(detail::ask(env, *this),
                                                      detail::without_scheduler<Env>{env});
     }
@@ -112,8 +118,8 @@ struct get_completion_domain_t;
 namespace detail {
 
 template <class Channel, class Attributes, class... Env>
-using completion_scheduler_t =
-    decltype(get_completion_scheduler<Channel>(std::declval<Attributes>(), std::declval<Env>()...));
+using completion_scheduler_t = std::remove_cvref_t<decltype(get_completion_scheduler<Channel>(
+    std::declval<Attributes>(), std::declval<Env>()...))>;
 
 template <class Channel, class Attributes, class... Env>
 concept names_scheduler = requires { typename completion_scheduler_t<Channel, Attributes, Env...>; };
@@ -203,7 +209,7 @@ template <class Env>
 using start_domain_t = decltype(get_domain(std::declval<Env>()));
 
 template <class Env>
-using start_scheduler_t = decltype(get_start_scheduler(std::declval<Env>()));
+using start_scheduler_t = std::remove_cvref_t<decltype(get_start_scheduler(std::declval<Env>()))>;
 
 /// Tells a child that it is started on `Scheduler`.
 template <class Scheduler>

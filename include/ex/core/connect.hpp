@@ -22,8 +22,17 @@
 namespace ex {
 namespace detail {
 
-/// Connects a sender that no domain will change any more.
+// These connect a sender that no domain will change any more. Their return types are spelled out, so that
+// naming one does not compile the body of a user's connect.
+
 template <class Sender, class Receiver>
+    requires connects_by_member<Sender, Receiver>
+member_connect_t<Sender, Receiver> connect_as_it_is(Sender&& sender, Receiver&& receiver) {
+    return std::forward<Sender>(sender).connect(std::forward<Receiver>(receiver));
+}
+
+template <class Sender, class Receiver>
+    requires(!connects_by_member<Sender, Receiver>)
 auto connect_as_it_is(Sender&& sender, Receiver&& receiver) {
     using plain_sender = std::remove_cvref_t<Sender>;
     using plain_receiver = std::remove_cvref_t<Receiver>;
@@ -32,8 +41,6 @@ auto connect_as_it_is(Sender&& sender, Receiver&& receiver) {
     } else if constexpr (in_simple_form<Sender>) {
         return simple_bridge_operation<plain_sender, plain_receiver>(std::forward<Sender>(sender),
                                                                      std::forward<Receiver>(receiver));
-    } else if constexpr (has_member_connect<Sender, Receiver>) {
-        return std::forward<Sender>(sender).connect(std::forward<Receiver>(receiver));
     } else if constexpr (needs_mutable_copy<Sender, Receiver>) {
         plain_sender copy(sender);
         return copy.connect(std::forward<Receiver>(receiver));
@@ -43,15 +50,71 @@ auto connect_as_it_is(Sender&& sender, Receiver&& receiver) {
     }
 }
 
+template <class Sender, class Receiver>
+using plain_operation_t = decltype(detail::connect_as_it_is(std::declval<final_sender_t<Sender, Receiver>>(),
+                                                            std::declval<Receiver>()));
+
+/// Lets the domains replace the sender, and connects what comes out.
+struct plain_connect {
+    template <class Sender, class Receiver>
+    plain_operation_t<Sender, Receiver> operator()(Sender&& sender, Receiver&& receiver) const {
+        if constexpr (replaced<Sender, env_of_t<Receiver>>) {
+            // This is a statement of its own because the environment may refer to the receiver, which is
+            // about to move.
+            decltype(auto) replacement =
+                ex::transform_sender(std::forward<Sender>(sender), ex::get_env(receiver));
+            return detail::connect_as_it_is(std::forward<decltype(replacement)>(replacement),
+                                            std::forward<Receiver>(receiver));
+        } else {
+            return detail::connect_as_it_is(std::forward<Sender>(sender), std::forward<Receiver>(receiver));
+        }
+    }
+};
+
+/// Whether connect only has to call the member, as it nearly always does.
+template <class Sender, class Receiver>
+concept connects_plainly =
+    connect_arguments<Sender, Receiver> && !is_mistake<connect_verdict_t<Sender, Receiver>> &&
+    !wraps_operations<env_of_t<Receiver>> && !replaced<Sender, env_of_t<Receiver>> &&
+    connects_by_member<Sender, Receiver>;
+
+/// With no member that fits, the call is ill-formed in a way that `requires` can see.
+template <class Sender, class Receiver>
+concept lacks_connect =
+    connect_arguments<Sender, Receiver> && is_missing_connect<connect_verdict_t<Sender, Receiver>> &&
+    !inner_receiver<std::remove_cvref_t<Receiver>>;
+
+template <class Sender, class Receiver>
+struct refused_connect {};
+
+template <class Sender, class Receiver>
+    requires(!connect_arguments<Sender, Receiver>)
+struct refused_connect<Sender, Receiver>
+    : diagnosis<connect_t, why::expected_a_sender_and_then_a_receiver, Sender, Receiver> {};
+
+template <class Sender, class Receiver>
+    requires lacks_connect<Sender, Receiver>
+struct refused_connect<Sender, Receiver> {
+    using type = connect_verdict_t<Sender, Receiver>;
+};
+
 }  // namespace detail
 
 /// Makes the operation state that runs `sender` and completes `receiver`. Nothing runs until start.
 struct connect_t {
     template <class Sender, class Receiver>
-        requires detail::connect_arguments<Sender, Receiver>
+        requires detail::connects_plainly<Sender, Receiver>
+    [[nodiscard]] EX_INLINE constexpr detail::member_connect_t<Sender, Receiver> operator()(
+        Sender&& sender, Receiver&& receiver) const noexcept(detail::nothrow_connectable<Sender, Receiver>) {
+        return static_cast<Sender&&>(sender).connect(static_cast<Receiver&&>(receiver));
+    }
+
+    template <class Sender, class Receiver>
+        requires(!detail::connects_plainly<Sender, Receiver>) &&
+                detail::connect_arguments<Sender, Receiver> && (!detail::lacks_connect<Sender, Receiver>)
     [[nodiscard]] EX_INLINE constexpr auto operator()(Sender&& sender, Receiver&& receiver) const
         noexcept(detail::nothrow_connectable<Sender, Receiver>) {
-        using verdict = decltype(detail::check_connect<Sender, Receiver>());
+        using verdict = detail::connect_verdict_t<Sender, Receiver>;
         if constexpr (detail::is_mistake<verdict>) {
             if constexpr (detail::inner_receiver<std::remove_cvref_t<Receiver>>) {
                 return detail::broken_operation<verdict>{};
@@ -61,22 +124,13 @@ struct connect_t {
         } else if constexpr (detail::wraps_operations<env_of_t<Receiver>>) {
             return detail::observer_of_t<env_of_t<Receiver>>::connect(std::forward<Sender>(sender),
                                                                       std::forward<Receiver>(receiver));
-        } else if constexpr (detail::replaced<Sender, env_of_t<Receiver>>) {
-            // Its own statement: the environment may refer to the receiver, which is about to move.
-            decltype(auto) replacement =
-                ex::transform_sender(std::forward<Sender>(sender), get_env(receiver));
-            return detail::connect_as_it_is(std::forward<decltype(replacement)>(replacement),
-                                            std::forward<Receiver>(receiver));
-        } else if constexpr (detail::connects_by_member<Sender, Receiver>) {
-            return static_cast<Sender&&>(sender).connect(static_cast<Receiver&&>(receiver));
         } else {
-            return detail::connect_as_it_is(std::forward<Sender>(sender), std::forward<Receiver>(receiver));
+            return detail::plain_connect{}(std::forward<Sender>(sender), std::forward<Receiver>(receiver));
         }
     }
 
     template <class Sender, class Receiver,
-              class Mistake = detail::refusal_t<detail::connect_arguments<Sender, Receiver>, connect_t,
-                                                why::expected_a_sender_and_then_a_receiver, Sender, Receiver>>
+              class Mistake = typename detail::refused_connect<Sender, Receiver>::type>
     auto operator()(Sender&& sender, Receiver&& receiver) const;
 
     template <class Sender, class Why = why::expected_a_sender_and_then_a_receiver>
@@ -91,6 +145,6 @@ using connect_result_t = decltype(connect(std::declval<Sender>(), std::declval<R
 /// A sender that can be connected to `Receiver`.
 template <class Sender, class Receiver>
 concept sender_to = receiver<Receiver> && sender_in<Sender, env_of_t<Receiver>> &&
-                    !detail::is_mistake<decltype(detail::check_connect<Sender, Receiver>())>;
+                    !detail::is_mistake<detail::connect_verdict_t<Sender, Receiver>>;
 
 }  // namespace ex

@@ -2,6 +2,7 @@
 // sender's, called its attributes, tells where the work completes.
 #pragma once
 
+#include <concepts>
 #include <type_traits>
 #include <utility>
 
@@ -17,7 +18,7 @@ struct forwarding_query_t {
         if constexpr (requires { static_cast<Query&&>(query).query(*this); }) {
             return static_cast<Query&&>(query).query(*this);
         } else {
-            return std::is_base_of_v<forwarding_query_t, std::remove_cvref_t<Query>>;
+            return std::derived_from<std::remove_cvref_t<Query>, forwarding_query_t>;
         }
     }
 };
@@ -29,6 +30,20 @@ template <class Env, class Query, class... Args>
 concept answers = requires(const std::remove_reference_t<Env>& env, const Query& query, Args&&... args) {
     env.query(query, static_cast<Args&&>(args)...);
 };
+
+// This is a class because g++ looks into an alias as soon as `Env` is known, and finds no `query` in env<>.
+template <class Env, class Query, class... Args>
+struct answer {};
+
+template <class Env, class Query, class... Args>
+    requires answers<Env, Query, Args...>
+struct answer<Env, Query, Args...> {
+    using type = decltype(std::declval<const std::remove_reference_t<Env>&>().query(
+        std::declval<const Query&>(), std::declval<Args>()...));
+};
+
+template <class Env, class Query, class... Args>
+using answer_t = typename answer<Env, Query, Args...>::type;
 
 template <class Env, class Query, class... Args>
 concept answers_without_throwing =
@@ -42,7 +57,7 @@ concept forwarded = forwarding_query(Query{}) ||
 
 /// Asks one of the library's queries, all of which must be answered without throwing.
 template <class Env, class Query>
-EX_INLINE constexpr decltype(auto) ask(const Env& env, const Query& query) noexcept {
+EX_INLINE constexpr answer_t<Env, Query> ask(const Env& env, const Query& query) noexcept {
     static_assert(noexcept(env.query(query)), "an environment's query member must be noexcept");
     return env.query(query);
 }
@@ -86,7 +101,7 @@ public:
 
     template <class Query, class... Args>
         requires detail::answers<First, Query, Args...>
-    EX_INLINE constexpr decltype(auto) query(Query query, Args&&... args) const
+    EX_INLINE constexpr detail::answer_t<First, Query, Args...> query(Query query, Args&&... args) const
         noexcept(detail::answers_without_throwing<First, Query, Args...>) {
         return static_cast<const std::remove_reference_t<First>&>(first_).query(query,
                                                                                 static_cast<Args&&>(args)...);
@@ -109,6 +124,15 @@ env(Envs...) -> env<std::unwrap_reference_t<Envs>...>;
 
 namespace detail {
 
+/// As `prop`, but the answer is a copy. The library's environments are temporaries, so a reference would
+/// dangle.
+template <class Query, class Value>
+struct copied_prop {
+    Value answer;
+
+    EX_INLINE constexpr Value query(Query /*query*/) const noexcept { return answer; }
+};
+
 /// What crosses an adaptor: the forwarding queries of `Env`, and no others.
 template <class Env>
 struct forwarding_env {
@@ -116,7 +140,7 @@ struct forwarding_env {
 
     template <forwarded Query, class... Args>
         requires answers<Env, Query, Args...>
-    EX_INLINE constexpr decltype(auto) query(Query query, Args&&... args) const
+    EX_INLINE constexpr answer_t<Env, Query, Args...> query(Query query, Args&&... args) const
         noexcept(answers_without_throwing<Env, Query, Args...>) {
         return static_cast<const std::remove_reference_t<Env>&>(inner).query(query,
                                                                              static_cast<Args&&>(args)...);

@@ -8,14 +8,29 @@
 
 namespace ex {
 
+namespace detail {
+template <class T>
+concept has_get_env = requires(const T& object) { object.get_env(); };
+
+template <class T>
+struct checked_env {
+    static_assert(noexcept(std::declval<const T&>().get_env()), "a get_env member must be noexcept");
+    using type = decltype(std::declval<const T&>().get_env());
+};
+}  // namespace detail
+
 /// A receiver's environment, or a sender's attributes. The default is `env<>`.
 struct get_env_t {
+    // The return type is spelled out, so that naming it does not compile the member's body.
+    template <detail::has_get_env T>
+    EX_INLINE constexpr typename detail::checked_env<T>::type operator()(const T& object) const noexcept {
+        return object.get_env();
+    }
+
     template <class T>
-    EX_INLINE constexpr decltype(auto) operator()([[maybe_unused]] const T& object) const noexcept {
-        if constexpr (requires { object.get_env(); }) {
-            static_assert(noexcept(object.get_env()), "a get_env member must be noexcept");
-            return object.get_env();
-        } else if constexpr (detail::simple_receiver<T>) {
+        requires(!detail::has_get_env<T>)
+    EX_INLINE constexpr auto operator()([[maybe_unused]] const T& object) const noexcept {
+        if constexpr (detail::simple_receiver<T>) {
             return detail::simple_env_of(object);
         } else {
             return env<>{};
@@ -29,15 +44,6 @@ template <class T>
 using env_of_t = decltype(get_env(std::declval<T>()));
 
 namespace detail {
-
-/// The environment that an adaptor connected to `Receiver` shows its child.
-template <class Receiver>
-using child_env_t = forwarding_env_t<env_of_t<Receiver>>;
-
-template <class Receiver>
-EX_INLINE constexpr child_env_t<Receiver> child_env(const Receiver& receiver) noexcept {
-    return child_env_t<Receiver>{ex::get_env(receiver)};
-}
 
 template <class Receiver>
 using receiver_token_t = stop_token_of_t<env_of_t<Receiver>>;

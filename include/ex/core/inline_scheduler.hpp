@@ -2,14 +2,35 @@
 
 #include <utility>
 
+#include <ex/core/completion_queries.hpp>
 #include <ex/core/completions.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/receiver.hpp>
 #include <ex/core/scheduler.hpp>
-#include <ex/kit/attributes.hpp>
 
 namespace ex {
 namespace detail {
+
+/// For a sender that completes inside start(), on one of `Channels`.
+template <class... Channels>
+struct inline_attributes {
+    template <among<Channels...> Channel, class Env>
+        requires answers<Env, get_start_scheduler_t> || answers<Env, get_scheduler_t>
+    static constexpr auto query(get_completion_scheduler_t<Channel> /*query*/, const Env& env) noexcept {
+        if constexpr (answers<Env, get_start_scheduler_t>) {
+            return get_completion_scheduler<set_value_t>(get_start_scheduler(env),
+                                                         without_scheduler<Env>{env});
+        } else {
+            return get_scheduler(env);
+        }
+    }
+
+    template <among<Channels...> Channel, class Env>
+    static constexpr start_domain_t<Env> query(get_completion_domain_t<Channel> /*query*/,
+                                               const Env& /*env*/) noexcept {
+        return {};
+    }
+};
 
 template <class Receiver>
 class inline_operation {

@@ -54,10 +54,10 @@ private:
     static inline std::atomic<bool> made{false};
 };
 
-struct get_observer_t : handle_query<get_observer_t> {};
+struct get_observer_t : plain_query<get_observer_t> {};
 
 template <class Env>
-using observer_of_t = decltype(get_observer_t{}(std::declval<Env>()));
+using observer_of_t = std::remove_cvref_t<decltype(get_observer_t{}(std::declval<Env>()))>;
 
 template <class Env>
 concept wraps_operations = requires { typename observer_of_t<Env>::wraps_operations; };

@@ -40,7 +40,7 @@ inline constexpr start_t start{};
 /// Something that can be started.
 template <class Operation>
 concept operation_state =
-    std::is_base_of_v<operation_state_tag, typename Operation::operation_state_concept> &&
+    std::derived_from<typename Operation::operation_state_concept, operation_state_tag> &&
     requires(Operation& operation) {
         { operation.start() } noexcept -> std::same_as<void>;
     };

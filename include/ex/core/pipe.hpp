@@ -1,6 +1,7 @@
 // `sender | closure` is `closure(sender)`, and `closure | closure` is a closure that applies both.
 #pragma once
 
+#include <concepts>
 #include <type_traits>
 #include <utility>
 
@@ -32,7 +33,7 @@ struct sender_adaptor_closure : detail::pipes::pipeable {};
 namespace detail {
 
 template <class T>
-concept closure = std::is_base_of_v<sender_adaptor_closure<std::remove_cvref_t<T>>, std::remove_cvref_t<T>> &&
+concept closure = std::derived_from<std::remove_cvref_t<T>, sender_adaptor_closure<std::remove_cvref_t<T>>> &&
                   !enable_sender<std::remove_cvref_t<T>>;
 
 template <class Closure>
@@ -42,9 +43,10 @@ concept library_closure = requires { typename std::remove_cvref_t<Closure>::make
 /// called is the one that reports a mistake.
 template <library_closure Closure, class Sender>
 EX_INLINE constexpr auto apply_closure(Closure&& closure, Sender&& sender) noexcept(
-    noexcept(std::declval<Closure>().make_sender(std::declval<Sender>())))
-    -> decltype(std::declval<Closure>().make_sender(std::declval<Sender>())) {
-    return static_cast<Closure&&>(closure).make_sender(static_cast<Sender&&>(sender));
+    noexcept(std::remove_cvref_t<Closure>::apply(std::declval<Closure>(), std::declval<Sender>())))
+    -> decltype(std::remove_cvref_t<Closure>::apply(std::declval<Closure>(), std::declval<Sender>())) {
+    return std::remove_cvref_t<Closure>::apply(static_cast<Closure&&>(closure),
+                                               static_cast<Sender&&>(sender));
 }
 
 // Not a constraint: clang 16 would try the return type first, and the call operator leads back here.
@@ -87,7 +89,7 @@ struct any_argument {
     any_argument(const T& argument);  // NOLINT: converting implicitly is the point
 };
 
-/// Gives a closure that has make_sender its call operator.
+/// Gives a closure that has a static `apply(self, sender)` its call operators.
 template <class Derived>
 struct callable_closure : sender_adaptor_closure<Derived> {
     using makes_senders = void;
@@ -96,24 +98,21 @@ struct callable_closure : sender_adaptor_closure<Derived> {
         requires applies_to<Derived, Sender>
     [[nodiscard]] constexpr auto operator()(Sender&& sender) && noexcept(
         nothrow_applies_to<Derived, Sender>) {
-        using verdict = signatures_t<applied_t<Derived, Sender>>;
-        if constexpr (is_mistake<verdict>) {
-            return verdict::please_fix;
-        } else {
-            return static_cast<Derived&&>(*this).make_sender(std::forward<Sender>(sender));
-        }
+        return std::forward<Sender>(sender) | static_cast<Derived&&>(*this);
+    }
+
+    template <class Sender>
+        requires applies_to<Derived&, Sender>
+    [[nodiscard]] constexpr auto operator()(Sender&& sender) & noexcept(
+        nothrow_applies_to<Derived&, Sender>) {
+        return std::forward<Sender>(sender) | static_cast<Derived&>(*this);
     }
 
     template <class Sender>
         requires applies_to<const Derived&, Sender>
     [[nodiscard]] constexpr auto operator()(Sender&& sender) const& noexcept(
         nothrow_applies_to<const Derived&, Sender>) {
-        using verdict = signatures_t<applied_t<const Derived&, Sender>>;
-        if constexpr (is_mistake<verdict>) {
-            return verdict::please_fix;
-        } else {
-            return static_cast<const Derived&>(*this).make_sender(std::forward<Sender>(sender));
-        }
+        return std::forward<Sender>(sender) | static_cast<const Derived&>(*this);
     }
 
     template <class Other,
@@ -126,20 +125,14 @@ struct [[nodiscard]] composed_closure : callable_closure<composed_closure<First,
     First first;
     Second second;
 
-    template <class Sender>
-        requires applies_to<Second, applied_t<First, Sender>>
-    constexpr auto make_sender(Sender&& sender) && noexcept(
-        nothrow_applies_to<First, Sender> && nothrow_applies_to<Second, applied_t<First, Sender>>) {
-        return detail::apply_closure(std::move(second),
-                                     detail::apply_closure(std::move(first), std::forward<Sender>(sender)));
-    }
-
-    template <class Sender>
-        requires applies_to<const Second&, applied_t<const First&, Sender>>
-    constexpr auto make_sender(Sender&& sender) const& noexcept(
-        nothrow_applies_to<const First&, Sender> &&
-        nothrow_applies_to<const Second&, applied_t<const First&, Sender>>) {
-        return detail::apply_closure(second, detail::apply_closure(first, std::forward<Sender>(sender)));
+    template <class Self, class Sender, class Between = applied_t<like_t<Self, First>, Sender>>
+        requires applies_to<like_t<Self, Second>, Between>
+    static constexpr auto apply(Self&& self,
+                                Sender&& sender) noexcept(nothrow_applies_to<like_t<Self, First>, Sender> &&
+                                                          nothrow_applies_to<like_t<Self, Second>, Between>) {
+        return detail::apply_closure(
+            detail::forward_like<Self>(self.second),
+            detail::apply_closure(detail::forward_like<Self>(self.first), std::forward<Sender>(sender)));
     }
 };
 

@@ -16,36 +16,27 @@ namespace detail {
 
 using unanswered = why::a_query_takes_an_environment_that_answers_it_did_you_mean_read_env;
 
+/// A task answers with a mere pointer to its scheduler, for its child tasks to share. Others get a copy.
+template <class Answer>
+struct unborrowed {
+    using type = Answer;
+};
+
+template <class Answer>
+    requires requires { typename std::remove_cvref_t<Answer>::borrowed_type; }
+struct unborrowed<Answer> {
+    using type = typename std::remove_cvref_t<Answer>::borrowed_type;
+};
+
+template <class Env, class Query>
+using unborrowed_answer_t = typename unborrowed<answer_t<Env, Query>>::type;
+
 /// A forwarding query that has no default answer.
 template <class Query>
 struct plain_query {
     template <answers<Query> Env>
-    constexpr decltype(auto) operator()(const Env& env) const noexcept {
+    constexpr unborrowed_answer_t<Env, Query> operator()(const Env& env) const noexcept {
         return detail::ask(env, Query{});
-    }
-
-    static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
-};
-
-/// A task answers with a mere pointer to its scheduler, for its child tasks to share. Others get a copy.
-template <class Answer>
-concept borrowed_answer = requires { typename std::remove_cvref_t<Answer>::borrowed_type; };
-
-template <class Env, class Query>
-constexpr auto ask_for_handle(const Env& env, const Query& query) noexcept {
-    if constexpr (borrowed_answer<decltype(env.query(query))>) {
-        return env.query(query).copy();
-    } else {
-        return detail::ask(env, query);
-    }
-}
-
-/// A forwarding query for a small handle. A copy cannot dangle when the environment goes.
-template <class Query>
-struct handle_query {
-    template <answers<Query> Env>
-    constexpr auto operator()(const Env& env) const noexcept {
-        return detail::ask_for_handle(env, Query{});
     }
 
     template <class... Env, class Why = unanswered>
@@ -58,15 +49,16 @@ struct handle_query {
 
 /// Asks an environment for its stop token. The default is never_stop_token.
 struct get_stop_token_t {
+    template <detail::answers<get_stop_token_t> Env>
+    EX_INLINE constexpr detail::answer_t<Env, get_stop_token_t> operator()(const Env& env) const noexcept {
+        static_assert(stoppable_token<std::remove_cvref_t<decltype(env.query(*this))>>,
+                      "the answer to get_stop_token must be a stop token");
+        return detail::ask(env, *this);
+    }
+
     template <class Env>
-    EX_INLINE constexpr auto operator()([[maybe_unused]] const Env& env) const noexcept {
-        if constexpr (detail::answers<Env, get_stop_token_t>) {
-            static_assert(stoppable_token<std::remove_cvref_t<decltype(env.query(*this))>>,
-                          "the answer to get_stop_token must be a stop token");
-            return detail::ask(env, *this);
-        } else {
-            return never_stop_token{};
-        }
+    EX_INLINE constexpr never_stop_token operator()(const Env& /*env*/) const noexcept {
+        return {};
     }
 
     template <class Why = detail::unanswered>
@@ -78,18 +70,18 @@ inline constexpr get_stop_token_t get_stop_token{};
 
 /// The type of an environment's stop token.
 template <class Env>
-using stop_token_of_t = decltype(get_stop_token(std::declval<Env>()));
+using stop_token_of_t = std::remove_cvref_t<decltype(get_stop_token(std::declval<Env>()))>;
 
 /// Asks an environment which allocator the work should use.
-struct get_allocator_t : detail::handle_query<get_allocator_t> {};
+struct get_allocator_t : detail::plain_query<get_allocator_t> {};
 inline constexpr get_allocator_t get_allocator{};
 
 /// Asks an environment for the scheduler on which the operation is started.
-struct get_start_scheduler_t : detail::handle_query<get_start_scheduler_t> {};
+struct get_start_scheduler_t : detail::plain_query<get_start_scheduler_t> {};
 inline constexpr get_start_scheduler_t get_start_scheduler{};
 
 /// Asks an environment for a scheduler that runs work on the thread which is blocked waiting for it.
-struct get_delegation_scheduler_t : detail::handle_query<get_delegation_scheduler_t> {};
+struct get_delegation_scheduler_t : detail::plain_query<get_delegation_scheduler_t> {};
 inline constexpr get_delegation_scheduler_t get_delegation_scheduler{};
 
 /// Asks a sender's attributes for an adaptor to apply to it before it is awaited.

@@ -26,7 +26,7 @@ namespace detail {
 
 template <class Receiver>
 concept standard_receiver =
-    std::is_base_of_v<receiver_tag, typename Receiver::receiver_concept> && nothrow_storable<Receiver>;
+    std::derived_from<typename Receiver::receiver_concept, receiver_tag> && nothrow_storable<Receiver>;
 
 }  // namespace detail
 

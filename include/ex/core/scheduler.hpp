@@ -30,7 +30,8 @@ struct scheduler_tag {};
 struct schedule_t {
     template <detail::has_schedule Scheduler>
     [[nodiscard]] EX_INLINE constexpr auto operator()(Scheduler&& scheduler) const
-        noexcept(noexcept(std::declval<Scheduler>().schedule())) {
+        noexcept(noexcept(std::declval<Scheduler>().schedule()))
+            -> decltype(std::declval<Scheduler>().schedule()) {
         return std::forward<Scheduler>(scheduler).schedule();
     }
 
@@ -62,7 +63,7 @@ inline constexpr get_forward_progress_guarantee_t get_forward_progress_guarantee
 namespace detail {
 
 template <class Scheduler>
-concept standard_scheduler = std::is_base_of_v<scheduler_tag, typename Scheduler::scheduler_concept> &&
+concept standard_scheduler = std::derived_from<typename Scheduler::scheduler_concept, scheduler_tag> &&
                              requires(Scheduler& target, const Scheduler& scheduler) {
                                  {
                                      get_forward_progress_guarantee(scheduler)

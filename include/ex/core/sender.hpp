@@ -1,6 +1,7 @@
 // What a sender is. signatures.hpp has what it sends.
 #pragma once
 
+#include <concepts>
 #include <type_traits>
 
 #include <ex/core/env.hpp>
@@ -16,7 +17,7 @@ struct sender_tag {};
 namespace detail {
 
 template <class Sender>
-concept sender_in_some_form = std::is_base_of_v<sender_tag, typename Sender::sender_concept> ||
+concept sender_in_some_form = std::derived_from<typename Sender::sender_concept, sender_tag> ||
                               simple_sender<Sender> || awaitable_in<Sender, env_promise<env<>>>;
 
 }  // namespace detail

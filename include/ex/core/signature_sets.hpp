@@ -26,10 +26,21 @@ template <class Left, class Right>
 struct merge_two {
     using type = std::conditional_t<is_mistake<Left> || is_signature_set<Right>, Left, Right>;
 };
-template <class... Left, class... Right>
-struct merge_two<completion_signatures<Left...>, completion_signatures<Right...>> {
-    using type = typename unique_t<Left..., Right...>::template as<completion_signatures>;
+/// `T` and `T&&` stand for the same completion.
+template <class Signature>
+struct completion_key;
+
+template <class Channel, class... Args>
+struct completion_key<Channel(Args...)> {
+    using type = Channel(Args&&...);
 };
+
+template <class... Left, class Next, class... Right>
+struct merge_two<completion_signatures<Left...>, completion_signatures<Next, Right...>>
+    : merge_two<std::conditional_t<
+                    among<typename completion_key<Next>::type, typename completion_key<Left>::type...>,
+                    completion_signatures<Left...>, completion_signatures<Left..., Next>>,
+                completion_signatures<Right...>> {};
 
 template <class Merged, class... Rest>
 struct merge {
@@ -99,6 +110,17 @@ struct drop_rule {
 template <class Channel, class Set>
 using without_t = rewrite_t<Set, drop_rule<Channel>>;
 
+template <class Channel>
+struct keep_only_rule {
+    template <class Other, class... Args>
+        requires(!std::is_same_v<Other, Channel>)
+    static completion_signatures<> rewrite(Other (*)(Args...));
+};
+
+/// The signatures of `Channel` in `Set`.
+template <class Channel, class Set>
+using only_t = rewrite_t<Set, keep_only_rule<Channel>>;
+
 template <class Channel, class Signature>
 struct arguments_on {
     using type = list<>;
@@ -109,7 +131,7 @@ struct arguments_on<Channel, Channel(Args...)> {
 };
 
 template <class Channel, class Set>
-struct argument_lists;
+struct argument_lists {};
 template <class Channel, class... Signatures>
 struct argument_lists<Channel, completion_signatures<Signatures...>> {
     using type = concat_t<typename arguments_on<Channel, Signatures>::type...>;
@@ -119,8 +141,13 @@ struct argument_lists<Channel, completion_signatures<Signatures...>> {
 template <class Channel, class Set>
 using argument_lists_t = typename argument_lists<Channel, Set>::type;
 
+/// How many signatures of `Channel` there are. A failure has none.
 template <class Channel, class Set>
-inline constexpr std::size_t count_of = argument_lists_t<Channel, Set>::size;
+inline constexpr std::size_t count_of = 0;
+
+template <class Channel, class... Signatures>
+inline constexpr std::size_t count_of<Channel, completion_signatures<Signatures...>> =
+    argument_lists_t<Channel, completion_signatures<Signatures...>>::size;
 
 // Indirect, so that `Template` may be an alias with a fixed number of parameters.
 template <template <class...> class Template, class List>

@@ -18,6 +18,7 @@ namespace ex {
 namespace why {
 struct the_sender_does_not_declare_its_completion_signatures;
 struct get_completion_signatures_must_return_completion_signatures;
+struct get_completion_signatures_throws_or_is_not_constant_in_this_environment;
 struct a_simple_senders_value_tuple_must_be_a_std_tuple;
 }  // namespace why
 
@@ -45,23 +46,54 @@ struct simple_signatures<std::tuple<Values...>> {
     using type = all_channels<set_value_t(Values...)>;
 };
 
-template <class... Env>
-using promise_in = env_promise<front_t<list<Env..., env<>>>>;
+template <class Plain, class... Env>
+concept awaitable_with =
+    (sizeof...(Env) == 0 && can_have_operators<Plain> && awaiter_in<awaiter_t<Plain>, void>) ||
+    bool(sizeof...(Env) != 0 && (awaitable_in<Plain, env_promise<Env>> && ...));
+
+template <class Plain, class... Env>
+struct awaited_value {
+    using type = decltype(std::declval<awaiter_t<Plain>&>().await_resume());
+};
+
+template <class Plain, class Env>
+struct awaited_value<Plain, Env> {
+    using type = await_result_t<Plain, env_promise<Env>>;
+};
+
+/// In C++26 the member refuses by throwing. C++20 cannot see what it throws, only that it is not constant. A
+/// sender that is built on the kit returns its refusals, so evaluating those would only cost time.
+template <class Sender, class... Env>
+concept has_constant_signatures =
+    requires { typename std::remove_reference_t<Sender>::is_built_on_the_kit; } || requires {
+        typename std::bool_constant<(
+            std::remove_reference_t<Sender>::template get_completion_signatures<Sender, Env...>(), true)>;
+    };
+
+template <class Sender, class Refusal, class... Env>
+using checked_member_signatures_t =
+    std::conditional_t<has_constant_signatures<Sender, Env...>,
+                       validated_t<std::remove_cvref_t<Sender>, member_signatures_t<Sender, Env...>>,
+                       Refusal>;
 
 /// Its return type is what `Sender` itself declares, in whichever way it does so.
 template <class Sender, class... Env>
 constexpr auto declared_signatures() {
     using plain = std::remove_cvref_t<Sender>;
+    using refusal = std::conditional_t<
+        sizeof...(Env) == 0, dependent,
+        mistake<sender_tag, why::get_completion_signatures_throws_or_is_not_constant_in_this_environment,
+                plain>>;
     if constexpr (requires { typename member_signatures_t<Sender, Env...>; }) {
-        return validated_t<plain, member_signatures_t<Sender, Env...>>{};
+        return checked_member_signatures_t<Sender, refusal, Env...>{};
     } else if constexpr (requires { typename member_signatures_t<Sender>; }) {
-        return validated_t<plain, member_signatures_t<Sender>>{};
+        return checked_member_signatures_t<Sender, refusal>{};
     } else if constexpr (requires { typename plain::completion_signatures; }) {
         return validated_t<plain, typename plain::completion_signatures>{};
     } else if constexpr (simple_sender<plain>) {
         return typename simple_signatures<typename plain::value_tuple>::type{};
-    } else if constexpr (awaitable_in<plain, promise_in<Env...>>) {
-        return all_channels<value_signature_t<await_result_t<plain, promise_in<Env...>>>>{};
+    } else if constexpr (awaitable_with<plain, Env...>) {
+        return all_channels<value_signature_t<typename awaited_value<plain, Env...>::type>>{};
     } else if constexpr (sizeof...(Env) == 0) {
         return dependent{};
     } else {

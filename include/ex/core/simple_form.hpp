@@ -39,9 +39,23 @@ struct EX_PROCESS_WIDE inline_scheduler;
 
 namespace detail {
 
+// If `T` has a member of one of these names, even a template or a private one, the name is ambiguous here.
+struct member_names {
+    int connect, set_value, schedule;
+};
+
+template <class T>
+struct names_of : std::conditional_t<std::is_class_v<T> && !std::is_final_v<T>, T, no_data>, member_names {};
+
+/// This tells a receiver from a std::jthread or a promise, which may have get_stop_token() too.
+template <class T>
+concept has_completion_member = requires(T& object) { object.set_stopped(); } || std::is_final_v<T> ||
+                                !requires { names_of<T>::set_value; };
+
 template <class Receiver>
-concept simple_receiver = !requires { typename Receiver::receiver_concept; } &&
-                          requires(Receiver& receiver) { receiver.get_stop_token(); };
+concept simple_receiver = !requires { typename Receiver::receiver_concept; } && requires(Receiver& receiver) {
+    receiver.get_stop_token();
+} && has_completion_member<Receiver>;
 
 template <class Sender>
 concept simple_sender =

@@ -97,7 +97,7 @@ struct get_time_scheduler_t {
         if constexpr (detail::names_time_scheduler<Env, get_start_scheduler_t>) {
             return get_start_scheduler(env);
         } else if constexpr (detail::answers<Env, get_time_scheduler_t>) {
-            return detail::ask_for_handle(env, *this);
+            return detail::plain_query<get_time_scheduler_t>{}(env);
         } else {
             return get_scheduler(env);
         }

@@ -13,6 +13,8 @@
 #include <ex/core/forms/awaitable.hpp>
 #include <ex/coroutines/sender_awaiter.hpp>
 #include <ex/kit/attributes.hpp>
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/signatures.hpp>
 #include <ex/kit/stored_completion.hpp>
 
 namespace ex {
@@ -30,23 +32,23 @@ struct co_await_expression;
 /// Its return type says what is wrong with awaiting a sender whose signatures are `Set`, if anything.
 template <class Set>
 constexpr auto check_await() {
-    using stored = stored_signatures_t<co_await_expression, only_t<set_value_t, Set>>;
-    if constexpr (is_mistake<stored>) {
+    using stored = kit::stored_signatures_t<co_await_expression, kit::only_t<set_value_t, Set>>;
+    if constexpr (kit::is_mistake<stored>) {
         return stored{};
-    } else if constexpr (count_of<set_value_t, Set> > 1) {
+    } else if constexpr (kit::count_of<set_value_t, Set> > 1) {
         return mistake<co_await_expression,
                        why::co_await_needs_one_kind_of_result_so_make_them_agree_or_use_into_variant,
-                       only_t<set_value_t, Set>>{};
+                       kit::only_t<set_value_t, Set>>{};
     } else {
         return no_mistake{};
     }
 }
 
 template <class Sender, class Env>
-using await_verdict_t = decltype(detail::check_await<child_signatures_t<Sender, Env>>());
+using await_verdict_t = decltype(detail::check_await<kit::child_signatures_t<Sender, Env>>());
 
 template <class Sender, class Promise>
-concept awaitable_sender = sender<Sender> && !is_mistake<await_verdict_t<Sender, env_of_t<Promise&>>>;
+concept awaitable_sender = sender<Sender> && !kit::is_mistake<await_verdict_t<Sender, env_of_t<Promise&>>>;
 
 template <class Sender>
 concept has_await_adaptor = answers<env_of_t<Sender>, get_await_completion_adaptor_t>;
@@ -64,11 +66,13 @@ decltype(auto) adapt_for_await(Sender&& sender) {
 template <class Sender, class Promise>
 using adapted_t = decltype(detail::adapt_for_await(std::declval<final_sender_t<Sender, Promise&>>()));
 
-/// A domain or an adaptor turns the sender into something else first.
+/// A domain or an adaptor turns the sender into something else first. What can be awaited as it is stays so,
+/// unless the result has an as_awaitable of its own.
 template <class Sender, class Promise>
 concept needs_adapting =
-    has_await_adaptor<final_sender_t<Sender, Promise&>> ||
-    (replaced<Sender, env_of_t<Promise&>> && has_as_awaitable<adapted_t<Sender, Promise>, Promise>);
+    (has_await_adaptor<final_sender_t<Sender, Promise&>> || replaced<Sender, env_of_t<Promise&>>) &&
+    (has_as_awaitable<adapted_t<Sender, Promise>, Promise> ||
+     (has_await_adaptor<final_sender_t<Sender, Promise&>> && !awaitable_in<Sender, Promise>));
 
 template <class Sender, class Promise>
 auto await_adapted(Sender&& sender, Promise& promise) {
@@ -84,25 +88,44 @@ concept handles_stopped = requires(Promise& promise) {
     { promise.unhandled_stopped() } -> std::convertible_to<std::coroutine_handle<>>;
 };
 
+/// Only a sender that can be stopped needs the promise's unhandled_stopped.
+template <class Sender, class Promise>
+concept needs_awaiter =
+    !awaitable_in<Sender, Promise> &&
+    (handles_stopped<Promise> ||
+     !kit::has_signature<kit::child_signatures_t<Sender, env_of_t<Promise&>>, set_stopped_t()>);
+
+template <class Value, class Promise>
+concept awaited_as_sender = !has_as_awaitable<Value, Promise> && awaitable_sender<Value, Promise> &&
+                            (needs_adapting<Value, Promise> || needs_awaiter<Value, Promise>);
+
 }  // namespace detail
 
 /// `as_awaitable(value, promise)` is what a coroutine with that promise should await for `value`.
 struct as_awaitable_t {
     template <class Value, class Promise>
-    EX_INLINE decltype(auto) operator()(Value&& value, [[maybe_unused]] Promise& promise) const {
-        if constexpr (detail::has_as_awaitable<Value, Promise>) {
-            return std::forward<Value>(value).as_awaitable(promise);
-        } else if constexpr (!detail::awaitable_sender<Value, Promise>) {
-            return std::forward<Value>(value);
-        } else if constexpr (detail::needs_adapting<Value, Promise>) {
+    EX_INLINE constexpr auto operator()(Value&& value, Promise& promise) const
+        noexcept(noexcept(std::declval<Value>().as_awaitable(promise)))
+            -> decltype(std::declval<Value>().as_awaitable(promise)) {
+        return std::forward<Value>(value).as_awaitable(promise);
+    }
+
+    template <class Value, class Promise>
+        requires detail::awaited_as_sender<Value, Promise>
+    EX_INLINE auto operator()(Value&& value, Promise& promise) const {
+        if constexpr (detail::needs_adapting<Value, Promise>) {
             return detail::await_adapted(
                 detail::adapt_for_await(ex::transform_sender(std::forward<Value>(value), get_env(promise))),
                 promise);
-        } else if constexpr (detail::awaitable_in<Value, Promise> || !detail::handles_stopped<Promise>) {
-            return std::forward<Value>(value);
         } else {
             return detail::sender_awaiter<Value, Promise>(std::forward<Value>(value), promise);
         }
+    }
+
+    template <class Value, class Promise>
+        requires(!detail::has_as_awaitable<Value, Promise>) && (!detail::awaited_as_sender<Value, Promise>)
+    EX_INLINE constexpr Value&& operator()(Value&& value, Promise& /*promise*/) const noexcept {
+        return std::forward<Value>(value);
     }
 };
 inline constexpr as_awaitable_t as_awaitable{};

@@ -11,6 +11,8 @@
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
 
@@ -52,7 +54,7 @@ private:
         using receiver_concept = receiver_tag;
         std::exception_ptr* taken;
         void set_error(std::exception_ptr&& error) && noexcept {
-            *taken = detail::as_exception_ptr(std::move(error));
+            *taken = kit::as_exception_ptr(std::move(error));
         }
     };
 
@@ -68,7 +70,7 @@ private:
         return parent_.running_state().template end_step<&resume_parent>(*this);
     }
 
-    static void begin_later(job* deferred) noexcept {
+    static void begin_later(kit::job* deferred) noexcept {
         auto& self = *static_cast<child_task_awaiter*>(deferred);
         if (self.run_to_end()) finished_later(self, false);
     }
@@ -82,11 +84,11 @@ private:
         }
     }
 
-    static void resume_parent(job* self) noexcept {
+    static void resume_parent(kit::job* self) noexcept {
         static_cast<child_task_awaiter*>(self)->parent_.resume_body();
     }
 
-    static void stop_parent(job* stopped) noexcept {
+    static void stop_parent(kit::job* stopped) noexcept {
         auto& self = *static_cast<child_task_awaiter*>(stopped);
         self.end_await(ending::error);
         self.parent_.await_ended(ending::stopped);

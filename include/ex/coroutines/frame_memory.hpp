@@ -10,7 +10,6 @@
 
 #include <ex/detail/allocated.hpp>
 #include <ex/detail/block_cache.hpp>
-#include <ex/kit/operation_base.hpp>
 
 namespace ex::detail {
 

@@ -10,9 +10,12 @@
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/inline_completion.hpp>
-#include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/stop/token_deadline.hpp>
 
 namespace ex::detail {
@@ -21,16 +24,16 @@ namespace ex::detail {
 template <class Promise>
 concept is_task_promise = requires(Promise& promise) { promise.running_state().budget; };
 
-/// With `GoesHome` the promise is a task's, which is taken back to its scheduler. Otherwise the coroutine
+/// With `Returns` the promise is a task's, which is taken back to its scheduler. Otherwise the coroutine
 /// goes on wherever the sender completed.
-template <class Sender, class Promise, bool GoesHome = false>
-class sender_awaiter : job {
-    using child_receiver = reporting_receiver<sender_awaiter, child_env_t<Promise&>>;
-    using value_type = single_value_t<child_signatures_t<Sender, env_of_t<Promise&>>>;
+template <class Sender, class Promise, bool Returns = false>
+class sender_awaiter : kit::job {
+    using child_receiver = kit::reporting_receiver<sender_awaiter, kit::child_env_t<Promise&>>;
+    using value_type = single_value_t<kit::child_signatures_t<Sender, env_of_t<Promise&>>>;
 
 public:
     EX_INLINE sender_awaiter(Sender&& sender, Promise& promise)
-        : job(left_unset{}),
+        : kit::job(left_unset{}),
           promise_(promise),
           child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
@@ -53,26 +56,26 @@ public:
 private:
     friend child_receiver;
 
-    child_env_t<Promise&> env_for_child() const noexcept { return detail::child_env(promise_); }
+    kit::child_env_t<Promise&> env_for_child() const noexcept { return kit::child_env(promise_); }
 
     template <class... Values>
     void child_completed(set_value_t /*channel*/, Values&&... values) noexcept {
-        if constexpr (nothrow_storable<Values...>) {
+        if constexpr (kit::nothrow_storable<Values...>) {
             value_.emplace(std::forward<Values>(values)...);
         } else {
-            error_ = detail::catch_exception([&] { value_.emplace(std::forward<Values>(values)...); });
+            error_ = kit::catch_exception([&] { value_.emplace(std::forward<Values>(values)...); });
         }
         wake();
     }
 
     template <class Error>
     void child_completed(set_error_t /*channel*/, Error&& error) noexcept {
-        error_ = detail::as_exception_ptr(std::forward<Error>(error));
+        error_ = kit::as_exception_ptr(std::forward<Error>(error));
         wake();
     }
 
     void child_completed(set_stopped_t /*channel*/) noexcept {
-        if (inline_.take_marker() != nullptr || is_home<&unwind>()) trampoline::run_as<&unwind>(*this);
+        if (inline_.take_marker() != nullptr || is_back<&unwind>()) trampoline::run_as<&unwind>(*this);
     }
 
     [[noreturn]] EX_COLD void rethrow() {
@@ -87,7 +90,7 @@ private:
     EX_INLINE void wake() noexcept {
         if (inline_marker* marker = inline_.take_marker()) {
             marker->caller_goes_on = true;
-        } else if (is_home<&resume>() && may_go_on()) {
+        } else if (is_back<&resume>() && may_go_on()) {
             trampoline::run_as<&resume>(*this);
         }
     }
@@ -95,9 +98,9 @@ private:
     // If one of these two returns false, the coroutine goes on later, from its scheduler's queue.
 
     template <function* Next>
-    EX_INLINE bool is_home() noexcept {
-        if constexpr (GoesHome) {
-            return promise_.running_state().template go_home<Next>(*this);
+    EX_INLINE bool is_back() noexcept {
+        if constexpr (Returns) {
+            return promise_.running_state().template return_to_scheduler<Next>(*this);
         } else {
             return true;
         }
@@ -112,7 +115,7 @@ private:
         }
     }
 
-    EX_INLINE static void resume(job* self) noexcept {
+    EX_INLINE static void resume(kit::job* self) noexcept {
         Promise& promise = static_cast<sender_awaiter*>(self)->promise_;
         if constexpr (is_task_promise<Promise>) {
             promise.resume_body();
@@ -122,7 +125,7 @@ private:
     }
 
     /// A stopped coroutine is never resumed. Its promise says what runs instead.
-    static void unwind(job* self) noexcept {
+    static void unwind(kit::job* self) noexcept {
         auto& awaiter = *static_cast<sender_awaiter*>(self);
         awaiter.report(ending::stopped);
         const std::coroutine_handle<> next = awaiter.promise_.unhandled_stopped();
@@ -132,7 +135,7 @@ private:
     Promise& promise_;
     inline_completion inline_;
     std::exception_ptr error_;
-    slot<std::conditional_t<std::is_void_v<value_type>, no_data, value_type>> value_;
+    kit::slot<std::conditional_t<std::is_void_v<value_type>, kit::no_data, value_type>> value_;
     connect_result_t<Sender, child_receiver> child_;
 };
 

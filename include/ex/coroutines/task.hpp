@@ -15,6 +15,9 @@
 
 #include <ex/coroutines/task_promise.hpp>
 #include <ex/coroutines/task_state.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 
@@ -32,11 +35,11 @@ class [[nodiscard]] task {
                       std::is_same_v<T, std::remove_cv_t<T>>,
                   "task<T, Environment> needs a class as Environment, and a T that is not const or an array");
     static_assert(
-        std::is_same_v<typename options::errors, detail::only_t<set_error_t, typename options::errors>>,
+        std::is_same_v<typename options::errors, kit::only_t<set_error_t, typename options::errors>>,
         "a task's error_types must be completion_signatures<set_error_t(Error)...>");
 
-    using signatures = detail::merge_t<completion_signatures<detail::value_signature_t<T>>,
-                                       typename options::errors, completion_signatures<set_stopped_t()>>;
+    using signatures = kit::merge_t<completion_signatures<detail::value_signature_t<T>>,
+                                    typename options::errors, completion_signatures<set_stopped_t()>>;
 
     template <class Env>
     static constexpr bool runs_in =
@@ -84,7 +87,7 @@ public:
         return {own_frame(), receiver};
     }
 
-    static constexpr detail::inline_attributes<set_value_t, set_error_t, set_stopped_t> get_env() noexcept
+    static constexpr kit::inline_attributes<set_value_t, set_error_t, set_stopped_t> get_env() noexcept
         requires completes_where_started
     {
         return {};
@@ -97,7 +100,7 @@ private:
     explicit task(std::coroutine_handle<> frame) noexcept : frame_(frame) {}
 
     EX_INLINE std::coroutine_handle<>& own_frame() noexcept {
-        if (!frame_) detail::terminate_because("a task was connected after it had been moved from");
+        if (!frame_) kit::terminate_because("a task was connected after it had been moved from");
         return frame_;
     }
 

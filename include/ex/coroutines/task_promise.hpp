@@ -14,6 +14,10 @@
 #include <ex/coroutines/frame_memory.hpp>
 #include <ex/coroutines/task_state.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 
@@ -118,11 +122,18 @@ class task_promise : public task_return<T, Environment> {
     using state = task_state<T, Environment>;
 
     template <class Sender>
-    static constexpr bool needs_way_back =
-        !std::is_same_v<typename options::scheduler, inline_scheduler> && !completes_where_started<Sender>;
+    static constexpr bool needs_way_back = !std::is_same_v<typename options::scheduler, inline_scheduler> &&
+                                           !kit::completes_where_started<Sender>;
+
+    /// An lvalue is copied, as `affine` would copy it, unless it is an awaiter that needs no way back.
+    template <class Sender>
+    using awaited_t =
+        std::conditional_t<std::is_same_v<typename options::scheduler, inline_scheduler> ||
+                               (kit::completes_where_started<Sender> && awaiter_in<awaiter_t<Sender>, void>),
+                           Sender, std::remove_cvref_t<Sender>>;
 
     template <class Sender, class Self = task_promise>
-    using connect_verdict_t =
+    using awaiter_verdict_t =
         nested_mistake_t<decltype(std::declval<Self&>().await_and_come_back(std::declval<Sender>())), Sender,
                          task_env<T, Environment>>;
 
@@ -157,10 +168,10 @@ public:
     leave_task<state> final_suspend() const noexcept { return {{this->state_}}; }
 
     void unhandled_exception() noexcept {
-        if constexpr (has_signature<typename options::errors, set_error_t(std::exception_ptr)>) {
+        if constexpr (kit::has_signature<typename options::errors, set_error_t(std::exception_ptr)>) {
             this->state_->error.store(set_error, std::current_exception());
         } else {
-            detail::terminate_because("an exception left a task whose error_types has no std::exception_ptr");
+            kit::terminate_because("an exception left a task whose error_types has no std::exception_ptr");
         }
     }
 
@@ -172,8 +183,8 @@ public:
     template <class Error>
     auto yield_value(with_error<Error> ending) {
         using given = typename with_error<Error>::type;
-        using matches = rewrite_t<typename options::errors, accepting_rule<given>>;
-        if constexpr (count_of<set_error_t, matches> != 1) {
+        using matches = kit::rewrite_t<typename options::errors, accepting_rule<given>>;
+        if constexpr (kit::count_of<set_error_t, matches> != 1) {
             return mistake<task<T, Environment>,
                            why::the_error_must_convert_to_exactly_one_of_the_tasks_error_types, given,
                            typename options::errors>::please_fix;
@@ -196,13 +207,15 @@ public:
             this->state_->begin_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), file, in_function,
                                       line);
         }
-        using verdict = await_verdict_t<Sender, task_env<T, Environment>>;
-        if constexpr (is_mistake<verdict>) {
+        using verdict = await_verdict_t<awaited_t<Sender>, task_env<T, Environment>>;
+        if constexpr (kit::is_mistake<verdict>) {
             return verdict::please_fix;
-        } else if constexpr (is_mistake<connect_verdict_t<Sender>>) {
-            return detail::report<connect_verdict_t<Sender>>();
-        } else {
+        } else if constexpr (kit::is_mistake<awaiter_verdict_t<awaited_t<Sender>>>) {
+            return detail::report<awaiter_verdict_t<awaited_t<Sender>>>();
+        } else if constexpr (std::is_same_v<awaited_t<Sender>, Sender>) {
             return await_and_come_back(std::forward<Sender>(sender));
+        } else {
+            return await_and_come_back(awaited_t<Sender>(sender));
         }
     }
 

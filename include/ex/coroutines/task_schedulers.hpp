@@ -8,6 +8,7 @@
 #include <ex/contexts/erased/any_scheduler.hpp>
 #include <ex/core/inline_scheduler.hpp>
 #include <ex/core/time_scheduler.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex::detail {
 
@@ -95,7 +96,7 @@ public:
 private:
     static auto own_scheduler([[maybe_unused]] const Env& env) {
         if constexpr (borrows_scheduler) {
-            return no_data{};
+            return kit::no_data{};
         } else {
             return detail::answer_or_default<Scheduler, get_start_scheduler_t>(env);
         }
@@ -103,7 +104,7 @@ private:
 
     auto own_clock([[maybe_unused]] const Env& env) const {
         if constexpr (borrows_clock) {
-            return no_data{};
+            return kit::no_data{};
         } else if constexpr (has_own_clock<Env>) {
             return any_scheduler(get_time_scheduler(env));
         } else {
@@ -111,8 +112,8 @@ private:
         }
     }
 
-    std::conditional_t<borrows_scheduler, no_data, Scheduler> scheduler_;
-    std::conditional_t<borrows_clock, no_data, any_scheduler> clock_;
+    std::conditional_t<borrows_scheduler, kit::no_data, Scheduler> scheduler_;
+    std::conditional_t<borrows_clock, kit::no_data, any_scheduler> clock_;
 };
 
 }  // namespace ex::detail

@@ -13,10 +13,12 @@
 
 #include <ex/core/observer.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
-#include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/stop/stop_relay.hpp>
 
 namespace ex::detail {
@@ -46,7 +48,7 @@ struct task_options {
     using allocator = typename member_or<std::allocator<std::byte>, allocator_in, Environment>::type;
     using scheduler = typename member_or<task_scheduler, scheduler_in, Environment>::type;
     using stop_source = typename member_or<inplace_stop_source, stop_source_in, Environment>::type;
-    using errors = typename member_or<exception_unless<false>, errors_in, Environment>::type;
+    using errors = typename member_or<kit::exception_unless<false>, errors_in, Environment>::type;
 };
 
 /// What `co_return` gave. `T` may be a reference.
@@ -62,8 +64,8 @@ struct task_result<void> {};
 /// Points to the task's `Environment` object, unless that is the default, which answers nothing.
 template <class Environment>
 struct custom_environment {
-    explicit custom_environment(const Environment& target) noexcept : object(std::addressof(target)) {}
-    const Environment* object;
+    explicit custom_environment(Environment& target) noexcept : object(std::addressof(target)) {}
+    Environment* object;
 };
 template <>
 struct custom_environment<env<>> {
@@ -71,14 +73,14 @@ struct custom_environment<env<>> {
 };
 
 template <class T, class Environment>
-struct task_state : job {
+struct task_state : kit::job {
     using options = task_options<Environment>;
     using finisher = void(task_state&, bool stopped) noexcept;
 
     template <class Surroundings, class Env>
     EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish, Surroundings& around,
                          const Env& env)
-        : job(left_unset{}),
+        : kit::job(left_unset{}),
           finish(on_finish),
           environment(around.custom),
           scheduler(around.schedulers.scheduler(env)),
@@ -92,7 +94,7 @@ struct task_state : job {
     template <class Other>
     EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish,
                          const task_state<Other, Environment>& parent) noexcept
-        : job(left_unset{}),
+        : kit::job(left_unset{}),
           finish(on_finish),
           environment(parent.environment),
           scheduler(parent.scheduler),
@@ -128,20 +130,20 @@ struct task_state : job {
     // scheduler.
 
     template <function* Next>
-    [[nodiscard]] EX_INLINE bool go_home(job& step) noexcept {
+    [[nodiscard]] EX_INLINE bool return_to_scheduler(kit::job& step) noexcept {
         return detail::runs_this_thread(scheduler) || hop(step, Next, false);
     }
 
     /// For the end of each await, at home.
     template <function* Next>
-    [[nodiscard]] EX_INLINE bool end_step(job& step) noexcept {
+    [[nodiscard]] EX_INLINE bool end_step(kit::job& step) noexcept {
         return !budget.spend() || hop(step, Next, true);
     }
 
-    [[nodiscard]] EX_COLD bool hop(job& step, function* on_arrival, bool is_at_home) noexcept {
+    [[nodiscard]] EX_COLD bool hop(kit::job& step, function* on_arrival, bool is_on_scheduler) noexcept {
         if (watcher != nullptr) watcher->note_visit();
         step.execute = on_arrival;
-        return way->hop(scheduler, step, is_at_home);
+        return way->hop(scheduler, step, is_on_scheduler);
     }
 
     /// Runs the body until it suspends or ends. If it suspended, this object may be gone. If it ended, the
@@ -164,7 +166,7 @@ struct task_state : job {
     }
 
     EX_INLINE std::add_rvalue_reference_t<T> take_result() noexcept {
-        if (!result) detail::terminate_because("a task ran off its end without co_return");
+        if (!result) kit::terminate_because("a task ran off its end without co_return");
         return static_cast<T&&>(result->value);
     }
 
@@ -173,7 +175,7 @@ struct task_state : job {
     EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
     held_scheduler_t<typename options::scheduler> scheduler;
     borrowed<any_scheduler> clock;
-    way_home<typename options::scheduler>* way;  // shared with child tasks: only one runs at a time
+    return_trip<typename options::scheduler>* way;  // shared with child tasks: only one runs at a time
     step_budget budget;
     EX_NO_UNIQUE_ADDRESS typename options::allocator allocator;
     token_of_source_t<typename options::stop_source> stop_token;
@@ -181,8 +183,8 @@ struct task_state : job {
     observer* watcher = nullptr;
 
     // The result lives here and not in the frame, which is destroyed before the receiver hears of it.
-    slot<task_result<T>> result;
-    stored_completion<typename options::errors> error;
+    kit::slot<task_result<T>> result;
+    kit::stored_completion<typename options::errors> error;
 };
 
 /// The environment of whatever a task awaits.
@@ -192,14 +194,19 @@ struct task_env {
 
     const auto& query(get_start_scheduler_t /*ask*/) const noexcept { return state->scheduler; }
     borrowed<any_scheduler> query(get_time_scheduler_t /*ask*/) const noexcept { return state->clock; }
-    const auto& query(get_allocator_t /*ask*/) const noexcept { return state->allocator; }
-    const auto& query(get_stop_token_t /*ask*/) const noexcept { return state->stop_token; }
+    typename task_options<Environment>::allocator query(get_allocator_t /*ask*/) const noexcept {
+        return state->allocator;
+    }
+    EX_INLINE token_of_source_t<typename task_options<Environment>::stop_source> query(
+        get_stop_token_t /*ask*/) const noexcept {
+        return state->stop_token;
+    }
     observer* query(get_observer_t /*ask*/) const noexcept { return state->watcher; }
 
-    template <forwarded Query, class... Args>
-        requires answers<Environment, Query, Args...>
-    decltype(auto) query(Query ask, Args&&... args) const
-        noexcept(answers_without_throwing<Environment, Query, Args...>) {
+    template <forwarded Query, class... Args, class Object = Environment>
+    auto query(Query ask, Args&&... args) const
+        noexcept(noexcept(std::declval<Object&>().query(ask, std::declval<Args>()...)))
+            -> decltype(std::declval<Object&>().query(ask, std::declval<Args>()...)) {
         return state->environment.object->query(ask, std::forward<Args>(args)...);
     }
 };
@@ -253,7 +260,7 @@ struct task_surroundings {
     task_schedulers<typename task_options<Environment>::scheduler, std::remove_cvref_t<env_of_t<Receiver>>>
         schedulers;
     stop_token_adapter<receiver_token_t<Receiver>, typename task_options<Environment>::stop_source> stop;
-    way_home<typename task_options<Environment>::scheduler> own_way;
+    return_trip<typename task_options<Environment>::scheduler> own_way;
     context_hold hold;
 };
 
@@ -273,25 +280,26 @@ public:
         this->stop.attach(detail::receiver_token(this->receiver));
         if (observer::any_made()) this->watcher = detail::observer_in(ex::get_env(this->receiver));
         this->template introduce_to<Promise>();
-        if (hold_home_and_check() || this->hop(*this, &begin, false)) trampoline::run_as<&begin>(*this);
+        if (hold_context_and_check() || this->hop(*this, &begin, false)) trampoline::run_as<&begin>(*this);
     }
 
 private:
     /// True if this thread is on the task's scheduler. It asks the environment's own answer, which is quicker
     /// than the erased copy. An answer that is borrowed cannot be held, and need not be: its lender does so.
-    EX_INLINE bool hold_home_and_check() noexcept {
+    EX_INLINE bool hold_context_and_check() noexcept {
         using scheduler_type = typename task_options<Environment>::scheduler;
         if constexpr (built_from_answer<scheduler_type, get_start_scheduler_t, env_of_t<Receiver>>) {
             const auto& outer = ex::get_env(this->receiver);
-            const auto& home = outer.query(get_start_scheduler);
-            this->hold = detail::hold_context_of(home);
-            return detail::runs_this_thread(home, {!detail::may_start_elsewhere(outer)});
+            const auto& origin = outer.query(get_start_scheduler);
+            this->hold = detail::hold_context_of(origin);
+            return detail::runs_this_thread(origin, {!detail::may_start_elsewhere(outer)});
         } else {
+            this->scheduler = scheduler_type();  // Its default may be "wherever this is being started".
             this->hold = detail::hold_context_of(this->scheduler);
-            return detail::runs_this_thread(this->scheduler);
+            return true;
         }
     }
-    EX_INLINE static void begin(job* started) noexcept {
+    EX_INLINE static void begin(kit::job* started) noexcept {
         auto& self = *static_cast<task_operation*>(started);
         if (self.run_to_end()) send_result(self, false);
     }

@@ -9,6 +9,7 @@
 
 #include <ex/coroutines/as_awaitable.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 
@@ -49,7 +50,7 @@ public:
 
 private:
     [[noreturn]] static std::coroutine_handle<> nobody_to_tell(void* /*frame*/) noexcept {
-        detail::terminate_because(
+        kit::terminate_because(
             "an awaited sender was stopped, and no coroutine above it has unhandled_stopped");
     }
 

@@ -8,6 +8,12 @@
 
 namespace ex::detail {
 
+template <class Allocator>
+inline constexpr bool is_std_allocator = false;
+
+template <class T>
+inline constexpr bool is_std_allocator<std::allocator<T>> = true;
+
 template <class T, class Allocator>
 using traits_for = typename std::allocator_traits<Allocator>::template rebind_traits<T>;
 

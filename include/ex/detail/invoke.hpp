@@ -9,11 +9,9 @@
 namespace ex::detail {
 
 template <class Function, class... Args>
-    requires requires(Function&& function, Args&&... args) {
-        static_cast<Function&&>(function)(static_cast<Args&&>(args)...);
-    }
-EX_INLINE constexpr decltype(auto) invoke(Function&& function, Args&&... args) noexcept(
-    noexcept(static_cast<Function&&>(function)(static_cast<Args&&>(args)...))) {
+EX_INLINE constexpr auto invoke(Function&& function, Args&&... args) noexcept(
+    noexcept(static_cast<Function&&>(function)(static_cast<Args&&>(args)...)))
+    -> decltype(static_cast<Function&&>(function)(static_cast<Args&&>(args)...)) {
     return static_cast<Function&&>(function)(static_cast<Args&&>(args)...);
 }
 

@@ -6,6 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/detail/config.hpp>
+
 namespace ex::detail {
 
 template <class... Ts>
@@ -70,12 +72,16 @@ consteval std::size_t position_of() {
     return position;
 }
 
-/// How a member of type `T` is passed on by an object of type `Self`: moved out of an rvalue (`T`), or
-/// else copied (`const T&`).
+/// How an object of type `Self` passes on a member of type `T`: as `T`, `T&` or `const T&`.
 template <class Self, class T>
-using member_t =
-    std::conditional_t<std::is_lvalue_reference_v<Self> || std::is_const_v<std::remove_reference_t<Self>>,
-                       const T&, T>;
+using like_t = std::conditional_t<std::is_const_v<std::remove_reference_t<Self>>, const T&,
+                                  std::conditional_t<std::is_lvalue_reference_v<Self>, T&, T>>;
+
+/// C++23's std::forward_like.
+template <class Self, class T>
+EX_INLINE constexpr like_t<Self, std::remove_const_t<T>>&& forward_like(T& member) noexcept {
+    return static_cast<like_t<Self, std::remove_const_t<T>>&&>(member);
+}
 
 /// Every argument can be kept as a decayed copy.
 template <class... Ts>

@@ -67,7 +67,4 @@ private:
     unsigned short index_ = none;
 };
 
-template <class... Ts>
-using one_of_unique = typename unique_t<Ts...>::template as<one_of>;
-
 }  // namespace ex::detail

@@ -1,6 +1,7 @@
 // Names of types and places in the source, as the compiler spells them. inspect/names.hpp tidies them up.
 #pragma once
 
+#include <string_view>
 #include <type_traits>
 
 #include <ex/detail/config.hpp>
@@ -36,6 +37,18 @@ constexpr const char* spelled() noexcept {
 }  // namespace spelling
 
 using spelling::spelled;
+
+/// The type in what spelled() returned.
+constexpr std::string_view type_within(std::string_view signature) {
+    constexpr std::string_view gnu = "Spelled = ";      // ... spelled() [with Spelled = int]
+    constexpr std::string_view microsoft = "spelled<";  // ... spelled<class name>(void) noexcept
+    const bool is_gnu = signature.ends_with(']');
+    signature.remove_suffix(signature.size() - signature.rfind(is_gnu ? ']' : '>'));
+    signature.remove_prefix(is_gnu ? signature.find(gnu) + gnu.size()
+                                   : signature.find(microsoft) + microsoft.size());
+    if (signature.starts_with("class ")) signature.remove_prefix(std::string_view("class ").size());
+    return signature;
+}
 
 // A sender's full type can run to pages, so only the name of its template goes into the program.
 template <class Sender>

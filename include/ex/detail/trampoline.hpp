@@ -6,8 +6,6 @@
 // a step defers that too. And a call that returns to the user's code is a boundary, which no step crosses.
 #pragma once
 
-#include <cstddef>
-
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
@@ -98,31 +96,6 @@ private:
         }
         per_thread.deferred = nullptr;
     }
-};
-
-/// A base for an operation with several children, for when the stack is deep. A child's start may then be
-/// deferred, and the next child must not get ahead of it. `Operation` has child_count() and start_child().
-template <class Operation>
-class stepwise_start : job {
-protected:
-    EX_INLINE stepwise_start() noexcept : job(left_unset{}) {}  // NOLINT: uninitialised until it is needed
-
-    EX_COLD void start_stepwise() noexcept {
-        execute = &start_next;
-        next_child_ = 0;
-        trampoline::run(*this);
-    }
-
-private:
-    static void start_next(job* base) noexcept {
-        auto& self = *static_cast<stepwise_start*>(base);
-        auto& operation = static_cast<Operation&>(self);
-        const bool is_last = self.next_child_ + 1 == operation.child_count();
-        operation.start_child(self.next_child_++);
-        if (!is_last) trampoline::run(self);
-    }
-
-    std::size_t next_child_;
 };
 
 }  // namespace ex::detail

@@ -14,9 +14,13 @@
 
 #include <ex/detail/inline_completion.hpp>
 #include <ex/kit/attributes.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
-#include <ex/kit/child_value.hpp>
+#include <ex/kit/release_permits.hpp>
 #include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/stop/token_deadline.hpp>
 
@@ -27,26 +31,27 @@ using round_t = decltype(std::declval<Plan&>().next_round());
 
 /// A loop ends as stopped at a request, whether or not its rounds heed one.
 template <class Plan, class Result, class... Env>
-using loop_signatures_t = merge_t<completion_signatures<value_signature_t<Result>, set_stopped_t()>,
-                                  only_t<set_error_t, child_signatures_t<round_t<Plan>, Env...>>,
-                                  exception_unless<Plan::template nothrow<Env...>>>;
+using loop_signatures_t =
+    kit::merge_t<completion_signatures<value_signature_t<Result>, set_stopped_t()>,
+                 kit::only_t<set_error_t, kit::child_signatures_t<round_t<Plan>, Env...>>,
+                 kit::exception_unless<Plan::template nothrow<Env...>>>;
 
 template <class Plan, class Result, class Receiver>
-class loop_operation : job {
+class loop_operation : kit::job {
     using round_env =
-        std::conditional_t<Plan::has_one_round, last_child_env_t<Receiver>, child_env_t<Receiver>>;
-    using round_receiver = reporting_receiver<loop_operation, round_env>;
+        std::conditional_t<Plan::has_one_round, kit::last_child_env_t<Receiver>, kit::child_env_t<Receiver>>;
+    using round_receiver = kit::reporting_receiver<loop_operation, round_env>;
     static constexpr bool nothrow = Plan::template nothrow<env_of_t<Receiver>>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
     loop_operation(Plan plan, Receiver& receiver)
-        : job(&run_rounds), plan_(std::move(plan)), receiver_(receiver) {}
+        : kit::job(&run_rounds), plan_(std::move(plan)), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
         if (!plan_.is_over()) {
-            if (receiver_.begin_at_home(*this)) run_rounds(this);
+            if (receiver_.begin_on_scheduler(*this)) run_rounds(this);
         } else if constexpr (std::is_void_v<Result>) {
             ex::set_value(std::move(receiver_));
         } else {
@@ -59,14 +64,14 @@ private:
 
     round_env env_for_child() const noexcept {
         if constexpr (Plan::has_one_round) {
-            return detail::last_child_env(receiver_);
+            return kit::last_child_env(receiver_);
         } else {
-            return detail::child_env(receiver_);
+            return kit::child_env(receiver_);
         }
     }
 
     /// Goes round for as long as rounds complete inside their start.
-    static void run_rounds(job* base) noexcept {
+    static void run_rounds(kit::job* base) noexcept {
         auto& self = *static_cast<loop_operation*>(base);
         while (self.connect_round() && self.inline_.start(*self.round_) &&
                self.receiver_.end_step(self, true)) {
@@ -80,7 +85,7 @@ private:
             return false;
         }
         const auto connect = [this] { return ex::connect(plan_.next_round(), round_receiver{this}); };
-        return detail::try_or_set_error<nothrow>(receiver_, [&] { round_.emplace_from(connect); });
+        return kit::try_or_set_error<nothrow>(receiver_, [&] { round_.emplace_from(connect); });
     }
 
     template <class Channel, class... Args>
@@ -88,21 +93,21 @@ private:
         [[maybe_unused]] inline_marker* marker = inline_.take_marker();
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             bool last = false;
-            if (!detail::try_or_set_error<nothrow>(receiver_, [&] { last = plan_.is_last(args...); })) return;
+            if (!kit::try_or_set_error<nothrow>(receiver_, [&] { last = plan_.is_last(args...); })) return;
             if (!last) {
                 round_.reset();
                 detail::notice_deadline(detail::receiver_token(receiver_));
                 if (marker != nullptr) {
                     marker->caller_goes_on = true;
-                } else if (receiver_.end_step(*this, completes_where_started<round_t<Plan>>)) {
+                } else if (receiver_.end_step(*this, kit::completes_where_started<round_t<Plan>>)) {
                     trampoline::run(*this);
                 }
             } else if constexpr (std::is_void_v<Result>) {
-                detail::discard(std::forward<Args>(args)...);
+                kit::discard(std::forward<Args>(args)...);
                 ex::set_value(std::move(receiver_));
             } else {
-                detail::send_result_of(
-                    receiver_, [&]() noexcept(nothrow) { return Result(std::forward<Args>(args)...); });
+                kit::send_result_of(receiver_,
+                                    [&]() noexcept(nothrow) { return Result(std::forward<Args>(args)...); });
             }
         } else {
             pass_on(std::move(receiver_), std::forward<Args>(args)...);
@@ -110,9 +115,9 @@ private:
     }
 
     Plan plan_;
-    returning_receiver<Receiver> receiver_;
+    kit::returning_receiver<Receiver> receiver_;
     inline_completion inline_;
-    slot<connect_result_t<round_t<Plan>, round_receiver>> round_;
+    kit::slot<connect_result_t<round_t<Plan>, round_receiver>> round_;
 };
 
 }  // namespace ex::detail

@@ -13,6 +13,9 @@
 #include <ex/flow/loop.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 
@@ -32,7 +35,7 @@ using not_copyable_mistake =
 
 template <class Child, class... Env>
 concept nothrow_rerun =
-    nothrow_storable<const Child&> && nothrow_connectable_in<Child, forwarding_env_t<Env>...>;
+    kit::nothrow_storable<const Child&> && nothrow_connectable_in<Child, forwarding_env_t<Env>...>;
 
 /// How many rounds are left, or `endless`.
 using round_count = unsigned long long;
@@ -70,19 +73,17 @@ struct repeat_until_rule {
 };
 
 template <class Tag, class Child>
-struct [[nodiscard]] repeat_sender {
-    using sender_concept = sender_tag;
-    using value_tuple = std::tuple<>;
+struct [[nodiscard]] repeat_sender
+    : kit::sender_base<repeat_sender<Tag, Child>, completion_signatures<set_value_t()>, Tag, round_count,
+                       Child> {
+    using repeat_sender::sender_base::connect;
     using plan = repeat_plan<Tag, Child>;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    round_count rounds;
-    Child child;
+    static constexpr bool completes_where_started = kit::completes_where_started<Child>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        using checked = rewrite_t<child_signatures_t<Child, Env...>, repeat_until_rule<Tag>>;
+        using checked = kit::rewrite_t<kit::child_signatures_t<Child, Env...>, repeat_until_rule<Tag>>;
         if constexpr (!copyable<Child>) {
             return not_copyable_mistake<Tag, Child>{};
         } else if constexpr (!is_signature_set<checked>) {
@@ -92,40 +93,35 @@ struct [[nodiscard]] repeat_sender {
         }
     }
 
-    template <receiver Receiver>
-    loop_operation<plan, void, Receiver> connect(Receiver receiver) && noexcept(nothrow_storable<Child>) {
-        return {plan{std::move(child), rounds}, receiver};
+    template <class Self, class Receiver>
+    static loop_operation<plan, void, Receiver> connect(Self&& self, Receiver receiver) noexcept(
+        kit::nothrow_storable<Child, kit::like_t<Self, Child>>) {
+        return {plan{kit::forward_like<Self>(self.child), self.data}, receiver};
     }
 
-    template <receiver Receiver>
-    loop_operation<plan, void, Receiver> connect(Receiver receiver) const& noexcept(
-        nothrow_storable<Child, const Child&>) {
-        return {plan{child, rounds}, receiver};
-    }
-
-    forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(child)}; }
+    kit::forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(this->child)}; }
 };
 
 }  // namespace detail
 
 /// `repeat(sender)` runs the sender until it fails or is stopped; `repeat(sender, count)` at most `count`
 /// times. The sender's values are dropped. It does not allocate. Beyond the standard.
-struct repeat_t : detail::closure_adaptor<repeat_t, why::expected_a_sender_and_perhaps_a_count> {
+struct repeat_t : kit::closure_adaptor<repeat_t, why::expected_a_sender_and_perhaps_a_count> {
     template <sender Sender, std::integral Count = detail::round_count>
     static constexpr detail::repeat_sender<repeat_t, std::decay_t<Sender>> make_sender(
-        Sender&& sender, Count count = detail::endless) noexcept(detail::nothrow_storable<Sender>) {
-        return {{}, count > 0 ? static_cast<detail::round_count>(count) : 0, std::forward<Sender>(sender)};
+        Sender&& sender, Count count = detail::endless) noexcept(kit::nothrow_storable<Sender>) {
+        return {{count > 0 ? static_cast<detail::round_count>(count) : 0, std::forward<Sender>(sender)}};
     }
 };
 inline constexpr repeat_t repeat{};
 
 /// `repeat_until(sender)` runs the sender until it sends true, and then sends nothing. It does not
 /// allocate. Beyond the standard.
-struct repeat_until_t : detail::closure_adaptor<repeat_until_t, why::expected_one_sender> {
+struct repeat_until_t : kit::closure_adaptor<repeat_until_t, why::expected_one_sender> {
     template <sender Sender>
     static constexpr detail::repeat_sender<repeat_until_t, std::decay_t<Sender>> make_sender(
-        Sender&& sender) noexcept(detail::nothrow_storable<Sender>) {
-        return {{}, detail::endless, std::forward<Sender>(sender)};
+        Sender&& sender) noexcept(kit::nothrow_storable<Sender>) {
+        return {{detail::endless, std::forward<Sender>(sender)}};
     }
 };
 inline constexpr repeat_until_t repeat_until{};

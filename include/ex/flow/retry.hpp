@@ -10,9 +10,17 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/detail/one_of.hpp>
 #include <ex/flow/repeat.hpp>
-#include <ex/flow/step_receiver.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/attributes.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/time/sleep.hpp>
 
 namespace ex {
@@ -67,10 +75,10 @@ struct retry_rule {
     static auto rewrite(set_error_t (*)(Error)) {
         using kept = completion_signatures<set_error_t(Error)>;
         if constexpr (judges<Predicate, Error>) {
-            return merge_t<kept,
-                           exception_unless<nothrow_invocable<Predicate&, const std::decay_t<Error>&>>>{};
+            return kit::merge_t<
+                kept, kit::exception_unless<nothrow_invocable<Predicate&, const std::decay_t<Error>&>>>{};
         } else if constexpr (judges<Predicate, std::exception_ptr>) {
-            return merge_t<kept, exception_unless<false>>{};
+            return kit::merge_t<kept, kit::exception_unless<false>>{};
         } else {
             return mistake<retry_t,
                            why::the_predicate_must_take_this_error_or_an_exception_ptr_and_return_bool,
@@ -83,12 +91,12 @@ template <class Tag>
 using pause_sender_t = sleep_sender<Tag, schedule_after_t, clock::duration>;
 
 template <class Tag, class Predicate, class Child, class... Env>
-using retry_signatures_t =
-    merge_t<rewrite_t<child_signatures_t<Child, Env...>, retry_rule<Predicate>>,
-            without_t<set_value_t, child_signatures_t<pause_sender_t<Tag>, Env...>>,
-            completion_signatures<set_stopped_t()>,
-            exception_unless<nothrow_rerun<Child, Env...> &&
-                             nothrow_connectable_in<pause_sender_t<Tag>, forwarding_env_t<Env>...>>>;
+using retry_signatures_t = kit::merge_t<
+    kit::rewrite_t<kit::child_signatures_t<Child, Env...>, retry_rule<Predicate>>,
+    kit::without_t<set_value_t, kit::child_signatures_t<pause_sender_t<Tag>, Env...>>,
+    completion_signatures<set_stopped_t()>,
+    kit::exception_unless<nothrow_rerun<Child, Env...> &&
+                          nothrow_connectable_in<pause_sender_t<Tag>, forwarding_env_t<Env>...>>>;
 
 template <class Predicate>
 struct retry_data {
@@ -96,46 +104,49 @@ struct retry_data {
     Predicate predicate;
 };
 
+struct retry_pause {};
+
 template <class Tag, class Predicate, class Child, class Receiver>
-class retry_operation : job {
+class retry_operation : kit::job {
     using pause_sender = pause_sender_t<Tag>;
-    using attempt_receiver = reporting_receiver<retry_operation, child_env_t<Receiver>>;
-    using pause_receiver = step_receiver<retry_operation, child_env_t<Receiver>>;
+    using attempt_receiver = kit::reporting_receiver<retry_operation, kit::child_env_t<Receiver>>;
+    using pause_receiver = kit::reporting_receiver<retry_operation, kit::child_env_t<Receiver>, retry_pause>;
     static constexpr bool nothrow =
-        !has_signature<retry_signatures_t<Tag, Predicate, Child, env_of_t<Receiver>>,
-                       set_error_t(std::exception_ptr)>;
+        !kit::has_signature<retry_signatures_t<Tag, Predicate, Child, env_of_t<Receiver>>,
+                            set_error_t(std::exception_ptr)>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
     retry_operation(retry_data<Predicate> data, Child child, Receiver& receiver)
-        : job(&run_attempts),
+        : kit::job(&run_attempts),
           policy_(data.policy),
           predicate_(std::move(data.predicate)),
           child_(std::move(child)),
-          receiver_(receiver) {}
+          receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
-        if (receiver_.begin_at_home(*this)) run_attempts(this);
+        if (receiver_.begin_on_scheduler(*this)) run_attempts(this);
     }
 
 private:
     friend attempt_receiver;
     friend pause_receiver;
 
-    child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
-    child_env_t<Receiver> env_for_step() const noexcept { return env_for_child(); }
+    kit::child_env_t<Receiver> env_for_child(retry_pause /*kind*/ = {}) const noexcept {
+        return kit::child_env(receiver_);
+    }
 
     /// Starts a copy of `sender` in the place of whatever ran before. True if the caller is to try again.
     template <class Sender, class Inner>
     bool launch(const Sender& sender, Inner inner) noexcept {
         const auto connect_copy = [&] { return ex::connect(Sender(sender), std::move(inner)); };
-        return detail::try_or_set_error<nothrow>(receiver_, [&] { running_.emplace_from(connect_copy); }) &&
+        return kit::try_or_set_error<nothrow>(receiver_, [&] { running_.emplace_from(connect_copy); }) &&
                inline_.start(running_.template get<connect_result_t<Sender, Inner>>());
     }
 
     /// Goes round for as long as attempts fail inside their start, and there is no pause.
-    static void run_attempts(job* base) noexcept {
+    static void run_attempts(kit::job* base) noexcept {
         auto& self = *static_cast<retry_operation*>(base);
         do {
             if (std::exchange(self.has_tried_, true) &&
@@ -151,7 +162,7 @@ private:
         if constexpr (std::is_same_v<Channel, set_error_t>) {
             bool again = policy_.attempts > 1;
             const auto ask = [&] { again = again && is_worth_retrying(std::as_const(args)...); };
-            if (!detail::try_or_set_error<nothrow>(receiver_, ask)) return;
+            if (!kit::try_or_set_error<nothrow>(receiver_, ask)) return;
             if (again) return pause(marker);
         }
         pass_on(std::move(receiver_), std::forward<Args>(args)...);
@@ -160,9 +171,9 @@ private:
     template <class Error>
     bool is_worth_retrying(const Error& error) {
         if constexpr (judges<Predicate, Error>) {
-            return detail::invoke(predicate_, error);
+            return kit::invoke(predicate_, error);
         } else {
-            return detail::invoke(predicate_, detail::as_exception_ptr(error));
+            return kit::invoke(predicate_, kit::as_exception_ptr(error));
         }
     }
 
@@ -176,20 +187,20 @@ private:
             if (launch(pause_sender{{}, length}, pause_receiver{this})) try_again(marker, false);
         } else {
             running_.reset();
-            try_again(marker, completes_where_started<Child>);
+            try_again(marker, kit::completes_where_started<Child>);
         }
     }
 
-    void try_again(inline_marker* marker, bool is_at_home) noexcept {
+    void try_again(inline_marker* marker, bool is_on_scheduler) noexcept {
         if (marker != nullptr) {
             marker->caller_goes_on = true;
-        } else if (receiver_.end_step(*this, is_at_home)) {
+        } else if (receiver_.end_step(*this, is_on_scheduler)) {
             trampoline::run(*this);
         }
     }
 
     template <class Channel, class... Args>
-    void step_completed([[maybe_unused]] Channel pass_on, Args&&... args) noexcept {
+    void child_completed(retry_pause /*kind*/, [[maybe_unused]] Channel pass_on, Args&&... args) noexcept {
         [[maybe_unused]] inline_marker* marker = inline_.take_marker();
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             try_again(marker, false);
@@ -201,20 +212,18 @@ private:
     retry_policy policy_;  // with the attempts that are left, and the next delay
     Predicate predicate_;
     Child child_;
-    returning_receiver<Receiver> receiver_;
+    kit::returning_receiver<Receiver> receiver_;
     inline_completion inline_;
     bool has_tried_ = false;
-    one_of<connect_result_t<Child, attempt_receiver>, connect_result_t<pause_sender, pause_receiver>>
+    kit::one_of<connect_result_t<Child, attempt_receiver>, connect_result_t<pause_sender, pause_receiver>>
         running_;
 };
 
 template <class Predicate, class Child, class Tag = retry_t>
-struct [[nodiscard]] retry_sender : with_value_tuple<signatures_t<Child>> {
-    using sender_concept = sender_tag;
-
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    retry_data<Predicate> data;
-    Child child;
+struct [[nodiscard]] retry_sender
+    : kit::sender_base<retry_sender<Predicate, Child, Tag>, kit::signatures_t<Child>, Tag,
+                       retry_data<Predicate>, Child> {
+    using retry_sender::sender_base::connect;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
@@ -225,20 +234,13 @@ struct [[nodiscard]] retry_sender : with_value_tuple<signatures_t<Child>> {
         }
     }
 
-    template <receiver Receiver>
-    retry_operation<Tag, Predicate, Child, Receiver> connect(Receiver receiver) && noexcept(
-        nothrow_storable<Predicate, Child>) {
-        return {std::move(data), std::move(child), receiver};
+    template <class Self, class Receiver>
+    static retry_operation<Tag, Predicate, Child, Receiver> connect(Self&& self, Receiver receiver) noexcept(
+        kit::nothrow_storable<Predicate, Child, kit::like_t<Self, Predicate>, kit::like_t<Self, Child>>) {
+        return {kit::forward_like<Self>(self.data), kit::forward_like<Self>(self.child), receiver};
     }
 
-    template <receiver Receiver>
-        requires copyable<Predicate>
-    retry_operation<Tag, Predicate, Child, Receiver> connect(Receiver receiver) const& noexcept(
-        nothrow_storable<Predicate, Child, const Predicate&, const Child&>) {
-        return {data, child, receiver};
-    }
-
-    forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(child)}; }
+    kit::forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(this->child)}; }
 };
 
 }  // namespace detail
@@ -247,27 +249,27 @@ struct [[nodiscard]] retry_sender : with_value_tuple<signatures_t<Child>> {
 /// predicate)`, only errors for which the predicate is true are retried; an error that it cannot take is
 /// offered as a std::exception_ptr. It needs a clock, and does not allocate. Beyond the standard.
 struct retry_t
-    : detail::adaptor<retry_t, why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate> {
-    template <sender Sender, detail::storable Predicate = detail::any_error>
-    static constexpr detail::retry_sender<std::decay_t<Predicate>, std::decay_t<Sender>> make_sender(
-        Sender&& sender, retry_policy policy = {},
-        Predicate&& predicate = {}) noexcept(detail::nothrow_storable<Sender, Predicate>) {
-        return {{}, {}, {policy, std::forward<Predicate>(predicate)}, std::forward<Sender>(sender)};
+    : kit::adaptor<retry_t, why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate> {
+    template <sender Sender, kit::storable Predicate = detail::any_error>
+    static constexpr detail::retry_sender<std::decay_t<Predicate>, std::decay_t<Sender>>
+    make_sender(Sender&& sender, retry_policy policy = {}, Predicate&& predicate = {}) noexcept(
+        kit::nothrow_storable<Sender, Predicate, std::decay_t<Predicate>>) {
+        return {{{policy, std::forward<Predicate>(predicate)}, std::forward<Sender>(sender)}};
     }
 
-    using algorithm::operator();
+    using retry_t::algorithm::operator();
 
     // A list in braces has no type to deduce, so it takes these.
-    template <detail::storable... Predicate>
+    template <kit::storable... Predicate>
     constexpr auto operator()(const retry_policy& policy, Predicate&&... predicate) const {
-        return algorithm::operator()(retry_policy(policy), std::forward<Predicate>(predicate)...);
+        return retry_t::algorithm::operator()(retry_policy(policy), std::forward<Predicate>(predicate)...);
     }
 
-    template <sender Sender, detail::storable... Predicate>
+    template <sender Sender, kit::storable... Predicate>
     [[nodiscard]] constexpr auto operator()(Sender&& sender, const retry_policy& policy,
                                             Predicate&&... predicate) const {
-        using verdict = detail::signatures_t<detail::made_t<retry_t, Sender, retry_policy, Predicate...>>;
-        if constexpr (detail::is_mistake<verdict>) {
+        using verdict = kit::signatures_t<detail::made_t<retry_t, Sender, retry_policy, Predicate...>>;
+        if constexpr (kit::is_mistake<verdict>) {
             return verdict::please_fix;
         } else {
             return make_sender(std::forward<Sender>(sender), policy, std::forward<Predicate>(predicate)...);

@@ -14,11 +14,16 @@
 
 #include <ex/core/connect.hpp>
 #include <ex/detail/ranges.hpp>
-#include <ex/detail/trampoline.hpp>
 #include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
-#include <ex/kit/child_value.hpp>
+#include <ex/kit/children.hpp>
 #include <ex/kit/first_failure.hpp>
+#include <ex/kit/release_permits.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/scopes/spawning.hpp>
 
@@ -37,40 +42,42 @@ template <class Set>
 auto when_all_range_signatures() {
     if constexpr (!is_signature_set<Set>) {
         return Set{};
-    } else if constexpr (count_of<set_value_t, Set> > 1) {
+    } else if constexpr (kit::count_of<set_value_t, Set> > 1) {
         return mistake<when_all_range_t,
                        why::the_senders_send_values_of_several_kinds_so_make_them_agree_or_use_into_variant,
-                       only_t<set_value_t, Set>>{};
+                       kit::only_t<set_value_t, Set>>{};
     } else if constexpr (std::is_void_v<single_value_t<Set>>) {
-        return merge_t<completion_signatures<set_value_t()>, Set>{};
+        return kit::merge_t<completion_signatures<set_value_t()>, Set>{};
     } else {
-        return merge_t<completion_signatures<set_value_t(std::vector<single_value_t<Set>>)>,
-                       without_t<set_value_t, Set>, exception_unless<false>>{};
+        return kit::merge_t<completion_signatures<set_value_t(std::vector<single_value_t<Set>>)>,
+                            kit::without_t<set_value_t, Set>, kit::exception_unless<false>>{};
     }
 }
 
 template <class Child, class... Env>
 using range_child_signatures_t =
-    stored_signatures_t<when_all_range_t, signatures_t<Child, stoppable_env_t<Env>...>>;
+    kit::stored_signatures_t<when_all_range_t, kit::signatures_t<Child, kit::stoppable_env_t<Env>...>>;
 
 template <class Child, class... Env>
 using when_all_range_signatures_t =
     decltype(detail::when_all_range_signatures<range_child_signatures_t<Child, Env...>>());
 
 template <class Child, class Receiver>
-class when_all_range_operation : stepwise_start<when_all_range_operation<Child, Receiver>> {
-    using inner_env = stoppable_env_t<env_of_t<Receiver>>;
-    using failures = without_t<set_value_t, when_all_range_signatures_t<Child, env_of_t<Receiver>>>;
+class when_all_range_operation {
+    using inner_env = kit::stoppable_env_t<env_of_t<Receiver>>;
+    using failures = kit::without_t<set_value_t, when_all_range_signatures_t<Child, env_of_t<Receiver>>>;
     using value = single_value_t<range_child_signatures_t<Child, env_of_t<Receiver>>>;
 
     /// One child, and the place for what it sends.
     struct entry {
-        using child_receiver = reporting_receiver<entry, inner_env>;
+        using child_receiver = kit::reporting_receiver<entry, inner_env>;
 
         entry() noexcept {}  // NOLINT(modernize-use-equals-default): then the vector would zero every byte
 
+        void start() noexcept { ex::start(*child); }
+
         inner_env env_for_child() const noexcept {
-            return detail::stoppable_env(parent->failure_.token(), parent->receiver_);
+            return kit::stoppable_env(parent->failure_.token(), parent->receiver_);
         }
 
         template <class Channel, class... Args>
@@ -79,19 +86,28 @@ class when_all_range_operation : stepwise_start<when_all_range_operation<Child, 
                 parent->fail(channel, std::forward<Args>(args)...);
             } else if constexpr (!std::is_void_v<value>) {
                 if (parent->failure_.has_failed()) {
-                    detail::discard(std::forward<Args>(args)...);
-                } else if (std::exception_ptr error = detail::catch_exception(
-                               [&] { result.emplace(std::forward<Args>(args)...); })) {
+                    kit::discard(std::forward<Args>(args)...);
+                } else if (std::exception_ptr error =
+                               kit::catch_exception([&] { keep(std::forward<Args>(args)...); })) {
                     parent->fail(ex::set_error, std::move(error));
                 }
                 result.settle();
             }
-            parent->arrive();
+            if (parent->remaining_.arrive()) parent->complete();
+        }
+
+        template <class... Values>
+        void keep(Values&&... values) {
+            if constexpr (sizeof...(Values) == 1) {
+                result.store(std::forward<Values>(values)...);
+            } else {
+                result.store(value(std::forward<Values>(values)...));
+            }
         }
 
         when_all_range_operation* parent = nullptr;
-        child_value<std::conditional_t<std::is_void_v<value>, no_data, value>> result;
-        slot<connect_result_t<Child, child_receiver>> child;
+        kit::child_values<std::conditional_t<std::is_void_v<value>, kit::no_data, value>> result;
+        kit::slot<connect_result_t<Child, child_receiver>> child;
     };
 
     using allocator = typename traits_for<entry, decltype(detail::spawn_allocator(
@@ -119,25 +135,14 @@ public:
     void start() & noexcept {
         failure_.attach(detail::receiver_token(receiver_));
         if (entries_.empty()) return complete();
-        if (trampoline::is_deep()) return this->start_stepwise();
-        for (entry& each : entries_) ex::start(*each.child);  // after the last, this object may be gone
+        starter_.start(entries_.data(), entries_.size());
     }
 
 private:
-    friend stepwise_start<when_all_range_operation>;
-
-    [[nodiscard]] std::size_t child_count() const noexcept { return entries_.size(); }
-    void start_child(std::size_t index) noexcept { ex::start(*entries_[index].child); }
-
     template <class Channel, class... Error>
     void fail(Channel channel, Error&&... error) noexcept {
         if (!failure_.keep(channel, std::forward<Error>(error)...)) return;
         for (entry& each : entries_) each.result.settle();
-    }
-
-    /// Each child releases its result here, and the last one acquires them all.
-    void arrive() noexcept {
-        if (remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1) complete();
     }
 
     void complete() noexcept {
@@ -145,45 +150,47 @@ private:
         if constexpr (std::is_void_v<value>) {
             ex::set_value(std::move(receiver_));
         } else {
-            detail::send_result_of(receiver_, [this] {
+            kit::send_result_of(receiver_, [this] {
                 std::vector<value> values;
                 values.reserve(entries_.size());
-                for (entry& each : entries_) values.push_back(std::move(*each.result));
+                for (entry& each : entries_) values.push_back(std::move(each.result.get().template get<0>()));
                 return values;
             });
         }
     }
 
     Receiver receiver_;
-    atomic<std::size_t> remaining_;
-    first_failure<receiver_token_t<Receiver>, failures> failure_;
+    kit::countdown remaining_;
+    kit::ordered_start starter_;
+    kit::first_failure<receiver_token_t<Receiver>, failures> failure_;
     std::vector<entry, allocator> entries_;
 };
 
-template <class Child, class Tag = when_all_range_t>
-struct [[nodiscard]] when_all_range_sender : with_value_tuple<when_all_range_signatures_t<Child>> {
-    using sender_concept = sender_tag;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+template <class Child>
+struct sender_vector : std::vector<Child>, copyable_as<Child> {};
 
-    struct senders : std::vector<Child>, copyable_as<Child> {};
+template <class Child>
+struct [[nodiscard]] when_all_range_sender
+    : kit::sender_base<when_all_range_sender<Child>, when_all_range_signatures_t<Child>, when_all_range_t,
+                       sender_vector<Child>> {
+    using when_all_range_sender::sender_base::connect;
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    senders children;
+    static constexpr bool completes_where_started = kit::completes_where_started<Child>;
+
+    template <class Env>
+    using env_for_children = kit::stoppable_env_t<Env>;
+
+    const std::vector<Child>& child_senders() const noexcept { return this->data; }
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return when_all_range_signatures_t<member_t<Self, Child>, Env...>{};
+        return when_all_range_signatures_t<kit::like_t<Self, Child>, Env...>{};
     }
 
-    template <receiver Receiver>
-    when_all_range_operation<Child, Receiver> connect(Receiver receiver) && {
-        return {children, receiver};
-    }
-
-    template <receiver Receiver>
-        requires copyable<Child>
-    when_all_range_operation<const Child&, Receiver> connect(Receiver receiver) const& {
-        return {children, receiver};
+    template <class Self, class Receiver>
+    static when_all_range_operation<kit::like_t<Self, Child>, Receiver> connect(Self&& self,
+                                                                                Receiver receiver) {
+        return {self.data, receiver};
     }
 };
 
@@ -193,20 +200,20 @@ struct [[nodiscard]] when_all_range_sender : with_value_tuple<when_all_range_sig
 /// values, in order. Failures are as in when_all. The senders are moved out of an rvalue container and
 /// copied out of any other range. It allocates their operations in one block. Beyond the standard.
 struct when_all_range_t
-    : detail::algorithm<when_all_range_t,
-                        why::expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied> {
+    : kit::algorithm<when_all_range_t,
+                     why::expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied> {
     template <detail::range Range, class Child = detail::element_t<Range>>
         requires sender<Child> && std::is_constructible_v<Child, detail::source_t<Range>>
     static detail::when_all_range_sender<Child> make_sender(Range&& senders) {
         if constexpr (std::is_same_v<Range, std::vector<Child>>) {
-            return {{}, {}, {std::forward<Range>(senders), {}}};
+            return {{{std::forward<Range>(senders), {}}}};
         } else {
             std::vector<Child> children;
             if constexpr (requires { children.reserve(senders.size()); }) {
                 children.reserve(static_cast<std::size_t>(senders.size()));
             }
             for (auto&& each : senders) children.emplace_back(static_cast<detail::source_t<Range>&&>(each));
-            return {{}, {}, {std::move(children), {}}};
+            return {{{std::move(children), {}}}};
         }
     }
 };

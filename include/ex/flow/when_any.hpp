@@ -12,150 +12,112 @@
 #include <utility>
 
 #include <ex/algorithms/when_all.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/children.hpp>
 #include <ex/kit/claim.hpp>
+#include <ex/kit/first_failure.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/release_permits.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/stored_completion.hpp>
 
 namespace ex {
 namespace detail {
 
 template <class Tag, class... Sets>
-using when_any_signatures_t = stored_signatures_t<Tag, merge_t<Sets...>>;
+using when_any_signatures_t = kit::stored_signatures_t<Tag, kit::merge_t<Sets...>>;
 
 template <class Env>
-using racing_env_t = env<prop<get_claim_t, claim>, stoppable_env_t<Env>>;
+using racing_env_t = env<copied_prop<get_claim_t, claim>, kit::stoppable_env_t<Env>>;
 
-/// What the children share. `Signatures` are when_any's own.
-template <class Receiver, class Signatures>
-class when_any_state {
+/// What the children share, in a when_all_operation. `Signatures` are when_any's own.
+template <class Receiver, class Signatures, std::size_t Count>
+class when_any_state : public kit::operation_base<Receiver> {
 public:
-    when_any_state(Receiver& receiver, unsigned children) noexcept
-        : receiver_(std::move(receiver)),
-          remaining_(children),
-          race_(detail::claim_in(ex::get_env(receiver_))) {}
+    using child_env = racing_env_t<env_of_t<Receiver>>;
 
-    void listen_for_stop() noexcept { stop_.attach(detail::receiver_token(receiver_)); }
+    explicit when_any_state(Receiver&& next) noexcept
+        : when_any_state::operation_base(std::move(next)),
+          race_(detail::claim_in(ex::get_env(this->receiver))) {}
 
-    racing_env_t<env_of_t<Receiver>> env_for(unsigned child) noexcept {
-        return {{{}, {&race_, child}}, detail::stoppable_env(stop_.token(), receiver_)};
+    void listen_for_stop() noexcept { stop_.attach(detail::receiver_token(this->receiver)); }
+
+    child_env env_for_child(std::size_t index) noexcept {
+        return {{claim_of(index)}, kit::stoppable_env(stop_.token(), this->receiver)};
     }
+
+    template <std::size_t Index, class... Values>
+    void child_succeeded(Values&&... values) noexcept {
+        offer(Index, ex::set_value, std::forward<Values>(values)...);
+    }
+
+    template <class Error>
+    void child_failed(std::size_t index, set_error_t channel, Error&& error) noexcept {
+        offer(index, channel, std::forward<Error>(error));
+    }
+
+    void child_failed(std::size_t /*index*/, set_stopped_t /*channel*/) noexcept { end_child(); }
+
+private:
+    claim claim_of(std::size_t index) noexcept { return {&race_, static_cast<unsigned>(index)}; }
 
     template <class Channel, class... Args>
-    void child_completed([[maybe_unused]] unsigned child, [[maybe_unused]] Channel channel,
-                         Args&&... args) noexcept {
-        if constexpr (!std::is_same_v<Channel, set_stopped_t>) {
-            if (claim{&race_, child}.take_own()) {
-                result_.store(channel, std::forward<Args>(args)...);
-            } else {
-                detail::discard(std::forward<Args>(args)...);
-            }
+    void offer(std::size_t index, Channel channel, Args&&... args) noexcept {
+        if (claim_of(index).take_own()) {
+            result_.store(channel, std::forward<Args>(args)...);
+        } else {
+            kit::discard(std::forward<Args>(args)...);
         }
-        stop_.request_stop();
-        // The winner releases its result here, and the last child acquires it.
-        if (remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1) complete();
+        end_child();
     }
 
-private:
-    void complete() noexcept {
+    void end_child() noexcept {
+        stop_.request_stop();
+        if (!remaining_.arrive()) return;
         stop_.detach();
-        if constexpr (has_signature<Signatures, set_stopped_t()>) {
+        if constexpr (kit::has_signature<Signatures, set_stopped_t()>) {
             if (result_.empty()) result_.store(ex::set_stopped);
         }
-        result_.send_to(receiver_);
+        result_.send_to(this->receiver);
     }
 
-    Receiver receiver_;
-    atomic<unsigned> remaining_;
+    kit::countdown remaining_{Count};
     race race_;
-    stop_relay<receiver_token_t<Receiver>> stop_;
-    stored_completion<Signatures> result_;
-};
-
-template <class Receiver, class Signatures>
-struct when_any_receiver {
-    using receiver_concept = receiver_tag;
-
-    when_any_state<Receiver, Signatures>* state;
-    unsigned child;
-
-    template <class... Values>
-    void set_value(Values&&... values) && noexcept {
-        state->child_completed(child, ex::set_value, std::forward<Values>(values)...);
-    }
-    template <class Error>
-    void set_error(Error&& error) && noexcept {
-        state->child_completed(child, ex::set_error, std::forward<Error>(error));
-    }
-    void set_stopped() && noexcept { state->child_completed(child, ex::set_stopped); }
-
-    racing_env_t<env_of_t<Receiver>> get_env() const noexcept { return state->env_for(child); }
-};
-
-template <class Tag, class Receiver, class... Children>
-class when_any_operation : stepwise_start<when_any_operation<Tag, Receiver, Children...>> {
-    using signatures =
-        when_any_signatures_t<Tag, signatures_t<Children, racing_env_t<env_of_t<Receiver>>>...>;
-    using child_receiver = when_any_receiver<Receiver, signatures>;
-
-public:
-    using operation_state_concept = operation_state_tag;
-
-    when_any_operation(Receiver& receiver, Children&&... children)
-        : when_any_operation(receiver, std::index_sequence_for<Children...>{},
-                             std::forward<Children>(children)...) {}
-    when_any_operation(when_any_operation&&) = delete;
-
-    void start() & noexcept {
-        state_.listen_for_stop();
-        if (trampoline::is_deep()) return this->start_stepwise();
-        children_.apply([](auto&... child) { (ex::start(child), ...); });
-    }
-
-private:
-    friend stepwise_start<when_any_operation>;
-
-    template <std::size_t... Is>
-    when_any_operation(Receiver& receiver, std::index_sequence<Is...> /*positions*/, Children&&... children)
-        : state_(receiver, sizeof...(Children)),
-          children_{{ex::connect(std::forward<Children>(children), child_receiver{&state_, Is})}...} {}
-
-    static constexpr std::size_t child_count() noexcept { return sizeof...(Children); }
-    void start_child(std::size_t index) noexcept {
-        children_.apply([&index](auto&... child) { ((index-- == 0 ? ex::start(child) : void()), ...); });
-    }
-
-    when_any_state<Receiver, signatures> state_;
-    pack<connect_result_t<Children, child_receiver>...> children_;
+    kit::stop_relay<receiver_token_t<Receiver>> stop_;
+    kit::stored_completion<Signatures> result_;
 };
 
 template <class Tag, class... Children>
 struct [[nodiscard]] when_any_sender
-    : with_children<Tag, Children...>,
-      with_value_tuple<when_any_signatures_t<Tag, signatures_t<Children>...>> {
-    using sender_concept = sender_tag;
-    static constexpr bool completes_where_started = (detail::completes_where_started<Children> && ...);
+    : kit::sender_base<when_any_sender<Tag, Children...>,
+                       when_any_signatures_t<Tag, kit::signatures_t<Children>...>, Tag, kit::no_data,
+                       kit::pack<Children...>> {
+    using when_any_sender::sender_base::connect;
 
-    template <class Child, class... Env>
-    using signatures_of = signatures_t<Child, racing_env_t<Env>...>;
+    static constexpr bool completes_where_started = (kit::completes_where_started<Children> && ...);
+
+    template <class Env>
+    using env_for_children = racing_env_t<Env>;
+
+    template <class Self, class Child, class... Env>
+    using signatures_of = kit::signatures_t<kit::like_t<Self, Child>, racing_env_t<Env>...>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return when_any_signatures_t<Tag, signatures_of<member_t<Self, Children>, Env...>...>{};
+        return when_any_signatures_t<Tag, signatures_of<Self, Children, Env...>...>{};
     }
 
-    template <receiver Receiver>
-    auto connect(Receiver receiver) && noexcept(
-        (nothrow_connectable_in<Children, racing_env_t<env_of_t<Receiver>>> && ...)) {
-        return this->children.apply([&](Children&... each) {
-            return when_any_operation<Tag, Receiver, Children...>(receiver, std::move(each)...);
-        });
-    }
-
-    template <receiver Receiver>
-        requires copyable<Children...>
-    auto connect(Receiver receiver) const& noexcept(
-        (nothrow_connectable_in<const Children&, racing_env_t<env_of_t<Receiver>>> && ...)) {
-        return this->children.apply([&](const Children&... each) {
-            return when_any_operation<Tag, Receiver, const Children&...>(receiver, each...);
-        });
+    template <
+        class Self, class Receiver,
+        class Signatures = when_any_signatures_t<Tag, signatures_of<Self, Children, env_of_t<Receiver>>...>,
+        class Operation =
+            when_all_operation<when_any_state<Receiver, Signatures, sizeof...(Children)>,
+                               std::index_sequence_for<Children...>, kit::like_t<Self, Children>...>>
+    static Operation connect(Self&& self, Receiver receiver) noexcept(Operation::is_nothrow) {
+        return {self.children, std::move(receiver)};
     }
 };
 
@@ -163,12 +125,12 @@ struct [[nodiscard]] when_any_sender
 
 /// `when_any(senders...)` runs the senders at the same time, cancels the rest when one completes, and sends
 /// the first value or error. It does not allocate. Beyond the standard.
-struct when_any_t : detail::algorithm<when_any_t, why::expected_one_or_more_senders> {
+struct when_any_t : kit::algorithm<when_any_t, why::expected_one_or_more_senders> {
     template <sender... Senders>
         requires(sizeof...(Senders) > 0)
     static constexpr detail::when_any_sender<when_any_t, std::decay_t<Senders>...> make_sender(
-        Senders&&... senders) noexcept(detail::nothrow_storable<Senders...>) {
-        return {{{}, {}, {{std::forward<Senders>(senders)}...}}, {}};
+        Senders&&... senders) noexcept(kit::nothrow_storable<Senders..., std::decay_t<Senders>...>) {
+        return {{kit::no_data{}, kit::make_pack(std::forward<Senders>(senders)...)}};
     }
 };
 inline constexpr when_any_t when_any{};

@@ -1,7 +1,8 @@
 // Finds the senders inside a sender, whoever wrote it.
 //
-// The library's senders keep them in members with known names. Anyone else's are found among the members of
-// an aggregate, or failing that among a class template's arguments, in which case only their types are known.
+// A sender declares them with a const member child_senders(), as those on the kit do. In any other they are
+// looked for among the members of an aggregate, or failing that among a class template's arguments, in which
+// case only their types are known.
 #pragma once
 
 #include <cstddef>
@@ -18,12 +19,6 @@ namespace ex::detail {
 /// A sender, or a simple adaptor that does not say what it sends.
 template <class T>
 concept describable = std::is_class_v<T> && (sender<T> || untyped_sender<T, any_receiver_in<env<>>>);
-
-/// The address of a member of `*owner`, which is null if only its type is known.
-template <class Owner, class Get>
-auto* member_of(const Owner* owner, Get get) noexcept {
-    return owner != nullptr ? std::addressof(get(*owner)) : nullptr;
-}
 
 /// Calls `visit(pointer)` for the senders that `*part` is or holds.
 template <describable T, class Visit>
@@ -51,7 +46,8 @@ void visit_senders(const std::tuple<Ts...>* parts, Visit& visit) {
 }
 
 template <std::size_t... Is, class... Ts, class Visit>
-void visit_senders(const indexed_pack<std::index_sequence<Is...>, Ts...>* parts, Visit& visit) {
+void visit_senders([[maybe_unused]] const indexed_pack<std::index_sequence<Is...>, Ts...>* parts,
+                   [[maybe_unused]] Visit& visit) {
     (detail::visit_senders(parts != nullptr ? std::addressof(parts->template get<Is>()) : nullptr, visit),
      ...);
 }
@@ -119,18 +115,16 @@ void visit_template_arguments(const Template<Arguments...>* /*sender*/, Visit& v
 /// Calls `visit(pointer)` for each child of `*sender`. A null pointer stands for a sender's type alone.
 template <class Sender, class Visit>
 void visit_children(const Sender* sender, Visit visit) {
-    const auto visit_member = [&](auto get) { detail::visit_senders(detail::member_of(sender, get), visit); };
-    if constexpr (requires { sender->tag, sender->children; }) {
-        visit_member([](auto& parent) -> auto& { return parent.children; });
-    } else if constexpr (requires { sender->tag, sender->child; }) {
-        visit_member([](auto& parent) -> auto& { return parent.child; });
-        if constexpr (requires { sender->trigger; })
-            visit_member([](auto& parent) -> auto& { return parent.trigger; });
-        if constexpr (requires { sender->cleanup; })
-            visit_member([](auto& parent) -> auto& { return parent.cleanup; });
-    } else if constexpr (
-        requires { sender->tag, sender->values; } || requires { typename Sender::promise_type; }) {
-        // What just and a task send is no part of their work, even if it is a sender.
+    if constexpr (requires { sender->child_senders(); }) {
+        if (sender == nullptr) {
+            detail::visit_senders(
+                static_cast<const std::remove_cvref_t<decltype(sender->child_senders())>*>(nullptr), visit);
+        } else {
+            const auto& declared = sender->child_senders();
+            detail::visit_senders(std::addressof(declared), visit);
+        }
+    } else if constexpr (requires { typename Sender::promise_type; }) {
+        // What a task sends is no part of its work, even if it is a sender.
     } else if constexpr (std::is_void_v<decltype(detail::members_of(*sender))>) {
         detail::visit_template_arguments(sender, visit);
     } else if (sender == nullptr) {

@@ -12,12 +12,12 @@
 #include <vector>
 
 #include <ex/algorithms/let.hpp>
-#include <ex/algorithms/starts_on.hpp>
 #include <ex/inspect/children_of.hpp>
 #include <ex/inspect/escaping.hpp>
 #include <ex/inspect/named.hpp>
 #include <ex/inspect/names.hpp>
 #include <ex/inspect/outline.hpp>
+#include <ex/kit/signatures.hpp>
 #include <ex/sync_wait.hpp>
 
 namespace ex {
@@ -40,28 +40,24 @@ std::string completions_text(completion_signatures<Signatures...> /*set*/) {
     return text.empty() ? "never completes" : text;
 }
 
-/// Its return type is the environment that `Sender` gives its children, as far as that changes what they
-/// send.
+/// The environment that `Sender` gives its children, if it declares one.
 template <class Sender, class Env>
-auto env_inside() {
-    if constexpr (made_by<Sender, write_env_t>) {
-        return std::type_identity<joined_env_t<decltype(Sender::extra), Env>>{};
-    } else if constexpr (made_by<Sender, starts_on_t>) {
-        return std::type_identity<started_env_t<decltype(Sender::scheduler), Env>>{};
-    } else if constexpr (
-        requires(Sender sender) { sender.children; } || requires(Sender sender) { sender.trigger; }) {
-        return std::type_identity<stoppable_env_t<Env>>{};
-    } else {
-        return std::type_identity<Env>{};
-    }
-}
+struct env_inside {
+    using type = Env;
+};
+
+template <class Sender, class Env>
+    requires requires { typename Sender::template env_for_children<Env>; }
+struct env_inside<Sender, Env> {
+    using type = typename Sender::template env_for_children<Env>;
+};
 
 class description {
 public:
     template <class Env, class Sender>
     void add(const Sender* sender, std::size_t depth) {
         if constexpr (!made_by<Sender, schedule_from_t>) add_node<Env>(sender, depth++);
-        using inner_env = typename decltype(detail::env_inside<Sender, Env>())::type;
+        using inner_env = typename env_inside<Sender, Env>::type;
         detail::visit_children(sender, [&](const auto* child) { this->add<inner_env>(child, depth); });
         add_second_senders<Env>(sender, depth);
     }
@@ -97,10 +93,10 @@ private:
     void add_node([[maybe_unused]] const Sender* sender, std::size_t depth) {
         described_node node{depth, detail::sender_name(detail::spelling_of<Sender>())};
         if constexpr (made_by<Sender, named_t>) {
-            if (sender != nullptr && !sender->label.text.empty()) node.name = sender->label.text;
+            if (sender != nullptr && !sender->data.text.empty()) node.name = sender->data.text;
         }
         if constexpr (sender_in<Sender, Env>)
-            node.completions = detail::completions_text(signatures_t<Sender, Env>{});
+            node.completions = detail::completions_text(kit::signatures_t<Sender, Env>{});
         if constexpr (sender_to<Sender, any_receiver_in<Env>> || !enable_sender<Sender>) {
             node.size = std::to_string(sizeof(connect_result_t<Sender, any_receiver_in<Env>>)) + " bytes";
         }
@@ -116,12 +112,12 @@ private:
     void add_second_senders(const let_sender<Tag, Channel, Function, Child>* /*sender*/,
                             [[maybe_unused]] std::size_t depth) {
         [[maybe_unused]] const auto add_one = [&]<class... Args>(list<Args...> /*arguments*/) {
-            using second = std::remove_cvref_t<second_sender_t<Function, Args...>>;
-            this->add<second_env_t<Channel, Child, Env>>(static_cast<const second*>(nullptr), depth);
+            using second = std::remove_cvref_t<let_second_sender_t<Function, Args...>>;
+            this->add<let_second_env_t<Channel, Child, Env>>(static_cast<const second*>(nullptr), depth);
         };
         [&]<class... Lists>(list<Lists...> /*signatures*/) {
             (add_one(Lists{}), ...);
-        }(argument_lists_t<Channel, child_signatures_t<Child, Env>>{});
+        }(argument_lists_t<Channel, kit::child_signatures_t<Child, Env>>{});
     }
 
     std::vector<described_node> nodes_;
@@ -142,7 +138,7 @@ struct describe_t {
     [[nodiscard]] std::string operator()(const Sender& sender,
                                          describe_format format = describe_format::text) const {
         detail::description tree;
-        tree.add<detail::sync_wait_env<never_stop_token>>(std::addressof(sender), 0);
+        tree.add<sync_wait_env<never_stop_token>>(std::addressof(sender), 0);
         return format == describe_format::mermaid ? tree.mermaid() : tree.text();
     }
 

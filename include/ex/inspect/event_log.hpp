@@ -11,6 +11,7 @@
 #include <ex/core/observer.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
 
@@ -49,7 +50,7 @@ public:
     void add(MakeEvent make_event) noexcept {
         ++added_;
         // With no memory the event counts as dropped: tracing never fails the work.
-        (void)detail::catch_exception([&] {
+        (void)kit::catch_exception([&] {
             if (events_.size() < capacity_) {
                 events_.push_back(make_event());
             } else if (capacity_ != 0) {

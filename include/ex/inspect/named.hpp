@@ -13,6 +13,10 @@
 #include <ex/inspect/tracer.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 
@@ -28,51 +32,35 @@ struct step_label {
 };
 
 template <class Child, class Tag>
-struct [[nodiscard]] named_sender : with_value_tuple<signatures_t<Child>> {
-    using sender_concept = sender_tag;
+struct [[nodiscard]] named_sender : kit::adaptor_sender<named_sender<Child, Tag>, Tag, step_label, Child> {
+    using named_sender::adaptor_sender::connect;
     using makes_its_own_step = void;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
-
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    step_label label;
-    Child child;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return signatures_t<member_t<Self, Child>, Env...>{};
+        return kit::signatures_t<kit::like_t<Self, Child>, Env...>{};
     }
 
-    template <receiver Receiver>
-    auto connect(Receiver receiver) && noexcept(nothrow_connectable<Child, Receiver>) {
-        return connect_parts(std::move(child), std::move(label), receiver);
-    }
-
-    template <receiver Receiver>
-        requires copyable<Child>
-    auto connect(Receiver receiver) const& {
-        return connect_parts(child, label, receiver);
-    }
-
-    adaptor_attributes<Child> get_env() const noexcept { return {{ex::get_env(child)}}; }
-
-    template <class Connected, class Label, class Receiver>
-    static auto connect_parts(Connected&& work, [[maybe_unused]] Label&& name, Receiver& receiver) {
+    template <class Self, class Receiver>
+    static auto connect(Self&& self,
+                        Receiver receiver) noexcept(kit::nothrow_connect<Self, Receiver, Receiver>) {
         if constexpr (answers<env_of_t<Receiver>, get_observer_t>) {
-            const step_origin origin{detail::spelled<Tag>(), name.place};
-            return traced_operation<connect_t, Connected, Receiver>(
-                std::forward<Connected>(work), std::move(receiver), origin, std::forward<Label>(name).text);
+            const step_origin origin{detail::spelled<Tag>(), self.data.place};
+            return traced_operation<connect_t, kit::like_t<Self, Child>, Receiver>(
+                kit::forward_like<Self>(self.child), std::move(receiver), origin,
+                kit::forward_like<Self>(self.data.text));
         } else {
-            return ex::connect(std::forward<Connected>(work), std::move(receiver));
+            return ex::connect(kit::forward_like<Self>(self.child), std::move(receiver));
         }
     }
 };
 
 template <class Tag>
-struct named_adaptor : adaptor<named_adaptor<Tag>, why::expected_a_sender_and_then_a_name> {
+struct named_adaptor : kit::adaptor<named_adaptor<Tag>, why::expected_a_sender_and_then_a_name> {
     template <sender Sender>
     static named_sender<std::decay_t<Sender>, Tag> make_sender(Sender&& sender, step_label label) noexcept(
-        nothrow_storable<Sender>) {
-        return {{}, {}, std::move(label), std::forward<Sender>(sender)};
+        kit::nothrow_storable<Sender>) {
+        return {{std::move(label), std::forward<Sender>(sender)}};
     }
 };
 

@@ -22,15 +22,10 @@ inline void replace_all(std::string& text, std::string_view from, std::string_vi
     text = result.append(rest);
 }
 
-/// The type in what spelled() returned.
+/// The type in what spelled() returned, tidied up.
 inline std::string type_in(std::string_view signature) {
-    constexpr std::string_view gnu = "Spelled = ";      // ... spelled() [with Spelled = int]
-    constexpr std::string_view microsoft = "spelled<";  // ... spelled<int>(void) noexcept
-    const bool is_gnu = signature.ends_with(']');
-    const std::size_t begin =
-        is_gnu ? signature.find(gnu) + gnu.size() : signature.find(microsoft) + microsoft.size();
-    std::string type(signature.substr(begin, signature.rfind(is_gnu ? ']' : '>') - begin));
-    if (!is_gnu) {
+    std::string type(detail::type_within(signature));
+    if (!signature.ends_with(']')) {
         for (const char* keyword : {"struct ", "class ", "enum "}) detail::replace_all(type, keyword, "");
     }
     for (const char* noise :
@@ -53,7 +48,10 @@ inline std::string sender_name(std::string_view signature) {
         if (depth == 0) name += letter;
         if ((letter == '>' || letter == ')') && depth > 0) --depth;
     }
-    if (!name.starts_with("ex::")) return name.substr(name.rfind(':') + 1);
+    if (!name.starts_with("ex::")) {
+        if (name.ends_with("_t")) name.resize(name.size() - 2);  // It is the tag of a user's algorithm.
+        return name.substr(name.rfind(':') + 1);
+    }
     name.erase(0, std::string_view(name.starts_with("ex::detail::") ? "ex::detail::" : "ex::").size());
     for (const std::string_view suffix : {"_t", "_sender", "::sender"}) {
         if (name.ends_with(suffix) && name != "any_sender") name.resize(name.size() - suffix.size());

@@ -17,6 +17,11 @@
 #include <ex/inspect/named.hpp>
 #include <ex/inspect/pending.hpp>
 #include <ex/inspect/trace_output.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 
@@ -108,42 +113,30 @@ private:
 };
 
 template <class Child, class Tag>
-struct [[nodiscard]] traced_sender : with_value_tuple<signatures_t<Child>> {
-    using sender_concept = sender_tag;
+struct [[nodiscard]] traced_sender
+    : kit::adaptor_sender<traced_sender<Child, Tag>, Tag, trace_target, Child> {
+    using traced_sender::adaptor_sender::connect;
     using makes_its_own_step = void;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
-
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    trace_target target;
-    Child child;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return signatures_t<member_t<Self, Child>, Env...>{};
+        return kit::signatures_t<kit::like_t<Self, Child>, Env...>{};
     }
 
-    template <receiver Receiver>
-    trace_root_operation<Tag, Child, Receiver> connect(Receiver receiver) && noexcept(
-        nothrow_connectable<Child, Receiver>) {
-        return {std::move(child), target, receiver};
+    template <class Self, class Receiver>
+    static trace_root_operation<Tag, kit::like_t<Self, Child>, Receiver> connect(
+        Self&& self,
+        Receiver receiver) noexcept(kit::nothrow_connectable<kit::like_t<Self, Child>, Receiver>) {
+        return {kit::forward_like<Self>(self.child), self.data, receiver};
     }
-
-    template <receiver Receiver>
-        requires copyable<Child>
-    trace_root_operation<Tag, const Child&, Receiver> connect(Receiver receiver) const& noexcept(
-        nothrow_connectable<const Child&, Receiver>) {
-        return {child, target, receiver};
-    }
-
-    adaptor_attributes<Child> get_env() const noexcept { return {{ex::get_env(child)}}; }
 };
 
 template <class Tag>
-struct traced_adaptor : adaptor<traced_adaptor<Tag>, why::expected_a_sender_and_then_a_trace> {
+struct traced_adaptor : kit::adaptor<traced_adaptor<Tag>, why::expected_a_sender_and_then_a_trace> {
     template <sender Sender>
     static traced_sender<std::decay_t<Sender>, Tag> make_sender(
-        Sender&& sender, trace_target target) noexcept(nothrow_storable<Sender>) {
-        return {{}, {}, std::move(target), std::forward<Sender>(sender)};
+        Sender&& sender, trace_target target) noexcept(kit::nothrow_storable<Sender>) {
+        return {{std::move(target), std::forward<Sender>(sender)}};
     }
 };
 

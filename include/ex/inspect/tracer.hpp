@@ -125,21 +125,6 @@ private:
     decltype(Connect{}(std::declval<Sender>(), std::declval<traced_receiver<Receiver>>())) child_;
 };
 
-/// What connect does when there is no tracer.
-struct plain_connect {
-    template <class Sender, class Receiver>
-    auto operator()(Sender&& sender, Receiver receiver) const {
-        if constexpr (replaced<Sender, env_of_t<Receiver>>) {
-            decltype(auto) replacement =
-                ex::transform_sender(std::forward<Sender>(sender), ex::get_env(receiver));
-            return detail::connect_as_it_is(std::forward<decltype(replacement)>(replacement),
-                                            std::move(receiver));
-        } else {
-            return detail::connect_as_it_is(std::forward<Sender>(sender), std::move(receiver));
-        }
-    }
-};
-
 template <class Sender, class Tag>
 concept made_by = std::is_same_v<decltype(std::remove_cvref_t<Sender>::tag), Tag>;
 

@@ -1,7 +1,8 @@
 // any_sender hides the type of a sender, so that a function can return one of several, or recurse.
 //
 //     using number = ex::any_sender<ex::set_value_t(int), ex::set_error_t(std::exception_ptr),
-//     ex::set_stopped_t()>; number lookup(key k) {
+//                                   ex::set_stopped_t()>;
+//     number lookup(key k) {
 //         if (cache.contains(k)) return ex::just(cache[k]);
 //         return fetch(k) | ex::timeout(1s);
 //     }
@@ -17,44 +18,23 @@
 
 #include <ex/contexts/erased/erased_env.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/detail/allocated.hpp>
-#include <ex/detail/block_cache.hpp>
-#include <ex/detail/one_of.hpp>
+#include <ex/detail/small_buffer.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/interop/any_sender_types.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 namespace detail {
-
-/// Keeps a `T` in `Size` bytes of its owner if it fits there, and otherwise on the heap.
-template <class T, std::size_t Size, bool Allowed = true>
-struct small_buffer {
-    static constexpr bool fits = Allowed && sizeof(T) <= Size && alignof(T) <= alignof(std::max_align_t);
-
-    template <class... Args>
-    static T* make([[maybe_unused]] scratch_space<Size>& space, Args&&... args) {
-        if constexpr (fits) {
-            return ::new (static_cast<void*>(space.bytes)) T(std::forward<Args>(args)...);
-        } else {
-            return detail::new_with<T>(recycling_allocator<T>(), std::forward<Args>(args)...);
-        }
-    }
-
-    static void destroy(T* object) noexcept {
-        if constexpr (fits) {
-            object->~T();
-        } else {
-            detail::delete_with(recycling_allocator<T>(), object);
-        }
-    }
-};
 
 inline constexpr std::size_t any_sender_size = 64;
 inline constexpr std::size_t any_operation_size = 256;
 
 /// The operation of the sender inside. Running the job starts it.
-struct hidden_operation : job {
-    hidden_operation(function* start, function* to_destroy) noexcept : job(start), destroy(to_destroy) {}
+struct hidden_operation : kit::job {
+    hidden_operation(function* start, function* to_destroy) noexcept : kit::job(start), destroy(to_destroy) {}
     function* destroy;
 };
 
@@ -67,9 +47,9 @@ struct any_sender_env : erased_env {
 
 /// What the sender inside knows of any_sender's operation. Running the job delivers the result.
 template <class... Signatures>
-class any_sender_state : protected job {
+class any_sender_state : protected kit::job {
 public:
-    using child_receiver = reporting_receiver<any_sender_state, any_sender_env>;
+    using child_receiver = kit::reporting_receiver<any_sender_state, any_sender_env>;
 
     any_sender_env env_for_child() const noexcept { return {{&around_, token_}, claim_}; }
 
@@ -78,10 +58,10 @@ public:
         using declared = declared_as_t<Channel(Args...), Signatures...>;
         if constexpr (std::is_void_v<declared>) {
             keep(static_cast<exception_signature*>(nullptr),
-                 detail::as_exception_ptr(std::forward<Args>(args))...);
+                 kit::as_exception_ptr(std::forward<Args>(args))...);
         } else if constexpr (!among<exception_signature, Signatures...>) {
             keep(static_cast<declared*>(nullptr), std::forward<Args>(args)...);
-        } else if (std::exception_ptr error = detail::catch_exception(
+        } else if (std::exception_ptr error = kit::catch_exception(
                        [&] { keep(static_cast<declared*>(nullptr), std::forward<Args>(args)...); })) {
             keep(static_cast<exception_signature*>(nullptr), std::move(error));
         }
@@ -92,7 +72,7 @@ public:
 protected:
     template <class Env>
     any_sender_state(function* deliver, const Env& env)
-        : job(deliver), around_(env), claim_(detail::claim_in(env)) {}
+        : kit::job(deliver), around_(env), claim_(detail::claim_in(env)) {}
     ~any_sender_state() { destroy_child(); }
 
     void destroy_child() noexcept {
@@ -103,7 +83,7 @@ protected:
     claim claim_;
     inplace_stop_token token_;
     hidden_operation* child_ = nullptr;
-    one_of<exact_completion<Signatures>...> result_;
+    kit::one_of<exact_completion<Signatures>...> result_;
 
 private:
     template <class Channel, class... Declared>
@@ -131,12 +111,14 @@ protected:
 
 template <class State, class Sender>
 struct hidden_operation_of : hidden_operation {
-    using buffer = small_buffer<hidden_operation_of, any_operation_size>;
+    static constexpr bool fits() noexcept { return detail::fits_in<hidden_operation_of>(any_operation_size); }
 
     hidden_operation_of(Sender& sender, State& state)
         : hidden_operation(
-              [](job* self) noexcept { ex::start(static_cast<hidden_operation_of*>(self)->inner); },
-              [](job* self) noexcept { buffer::destroy(static_cast<hidden_operation_of*>(self)); }),
+              [](kit::job* self) noexcept { ex::start(static_cast<hidden_operation_of*>(self)->inner); },
+              [](kit::job* self) noexcept {
+                  detail::destroy_made(static_cast<hidden_operation_of*>(self), default_allocator(), fits());
+              }),
           inner(ex::connect(std::move(sender), typename State::child_receiver{&state})) {}
 
     connect_result_t<Sender, typename State::child_receiver> inner;
@@ -144,25 +126,35 @@ struct hidden_operation_of : hidden_operation {
 
 template <class State, class Sender>
 struct hidden_sender_of final : hidden_sender<State> {
-    using buffer = small_buffer<hidden_sender_of, any_sender_size, nothrow_storable<Sender>>;
+    static constexpr bool fits() noexcept {
+        return kit::nothrow_storable<Sender> && detail::fits_in<hidden_sender_of>(any_sender_size);
+    }
+
+    template <class Source>
+    static hidden_sender_of* make(scratch_space<any_sender_size>& space, Source&& source) {
+        return detail::make_in<hidden_sender_of>(fits() ? space.bytes : nullptr, default_allocator(),
+                                                 std::in_place, std::forward<Source>(source));
+    }
 
     template <class Source>
     hidden_sender_of(std::in_place_t /*tag*/, Source&& source) : sender(std::forward<Source>(source)) {}
 
     hidden_operation* connect(State& state) override {
-        return hidden_operation_of<State, Sender>::buffer::make(state.space, sender, state);
+        using operation = hidden_operation_of<State, Sender>;
+        return detail::make_in<operation>(operation::fits() ? state.space.bytes : nullptr,
+                                          default_allocator(), sender, state);
     }
 
     hidden_sender<State>* move_to([[maybe_unused]] scratch_space<any_sender_size>& space) noexcept override {
-        if constexpr (buffer::fits) {
+        if constexpr (fits()) {
             const rollback and_then([this] { destroy(); });
-            return buffer::make(space, std::in_place, std::move(sender));
+            return make(space, std::move(sender));
         } else {
             return this;
         }
     }
 
-    void destroy() noexcept override { buffer::destroy(this); }
+    void destroy() noexcept override { detail::destroy_made(this, default_allocator(), fits()); }
 
     Sender sender;
 };
@@ -191,7 +183,7 @@ public:
     }
 
 private:
-    static void deliver(job* base) noexcept {
+    static void deliver(kit::job* base) noexcept {
         auto& self = *static_cast<any_sender_operation*>(base);
         self.stop.detach();
         self.result_.visit([&self](auto& result) { result.send_to(self.receiver); });
@@ -214,18 +206,16 @@ public:
     using completion_signatures = ex::completion_signatures<Signatures...>;
 
     template <detail::other_sender<any_sender> Sender>
-        requires(!detail::is_mistake<verdict<Sender>>)
+        requires(!kit::is_mistake<verdict<Sender>>)
     any_sender(Sender&& sender)  // NOLINT: implicit, so that a function can return any sender
-        : inside_(detail::hidden_sender_of<state, std::decay_t<Sender>>::buffer::make(
-              space_, std::in_place, std::forward<Sender>(sender))) {
-        using plain = std::decay_t<Sender>;
-        using inner = detail::nested_mistake_t<detail::hidden_operation_of<state, plain>, plain,
-                                               detail::any_sender_env>;
-        if constexpr (detail::is_mistake<inner>) detail::report<inner>();
+        : inside_(detail::hidden_sender_of<state, std::decay_t<Sender>>::make(space_,
+                                                                              std::forward<Sender>(sender))) {
+        using inner = kit::connect_verdict_t<std::decay_t<Sender>, typename state::child_receiver>;
+        if constexpr (kit::is_mistake<inner>) detail::report<inner>();
     }
 
     template <detail::other_sender<any_sender> Sender, class Why = verdict<Sender>>
-        requires detail::is_mistake<Why>
+        requires kit::is_mistake<Why>
     any_sender(Sender&& sender) = delete;  // NOLINT
 
     any_sender(any_sender&& other) noexcept { take(other); }
@@ -243,7 +233,7 @@ public:
     template <receiver Receiver>
     detail::any_sender_operation<state, Receiver> connect(Receiver receiver) && {
         if (inside_ == nullptr)
-            detail::terminate_because("an any_sender was connected after it had been moved from");
+            kit::terminate_because("an any_sender was connected after it had been moved from");
         return {*inside_, receiver};
     }
 

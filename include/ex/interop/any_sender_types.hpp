@@ -6,7 +6,8 @@
 
 #include <ex/core/errors/diagnosis.hpp>
 #include <ex/core/signatures.hpp>
-#include <ex/detail/pack.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 namespace why {
@@ -73,8 +74,8 @@ struct any_sender_verdict {
 template <class AnySender, other_sender<AnySender> Sender, class Env, class... Declared>
 struct any_sender_verdict<AnySender, Sender, Env, Declared...> {
     using type = std::conditional_t<
-        storable<Sender>,
-        rewrite_t<signatures_t<std::decay_t<Sender>, Env>, any_sender_rule<AnySender, Declared...>>,
+        kit::storable<Sender>,
+        kit::rewrite_t<kit::signatures_t<std::decay_t<Sender>, Env>, any_sender_rule<AnySender, Declared...>>,
         mistake<AnySender, why::the_argument_cannot_be_copied_use_std_move>>;
 };
 
@@ -86,7 +87,7 @@ template <class Signature>
 struct exact_completion;
 template <class Channel, class... Args>
 struct exact_completion<Channel(Args...)> {
-    pack<Args...> args;
+    kit::pack<Args...> args;
 
     template <class Receiver>
     void send_to(Receiver& receiver) noexcept {

@@ -13,9 +13,10 @@
 #include <utility>
 
 #include <ex/detail/intrusive_list.hpp>
-#include <ex/detail/job.hpp>
 #include <ex/detail/spin_lock.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 namespace why {
@@ -36,10 +37,10 @@ template <class... Values>
 using callback_signatures =
     completion_signatures<set_value_t(Values...), set_error_t(std::exception_ptr), set_stopped_t()>;
 
-/// The part of the operation that its callback sees. The job is run when the last hold is released.
+/// The part of the operation that its callback sees. The job is run once the result is there.
 template <class... Values>
-struct callback_state : job {
-    using job::job;
+struct callback_state : kit::job {
+    using kit::job::job;
 
     spin_lock* lock() const noexcept {
         static struct alignas(cache_line) {
@@ -59,16 +60,12 @@ struct callback_state : job {
     void finish(Channel channel, Args&&... args) noexcept {
         result.store(channel, std::forward<Args>(args)...);
         succeeded = std::is_same_v<Channel, set_value_t>;
-        if (release()) run();
+        run();
     }
 
-    /// Each holder releases what it wrote, and the last acquires it all.
-    bool release() noexcept { return holds.fetch_sub(1, std::memory_order_acq_rel) == 1; }
-
     intrusive_list<const callback<Values...>> copies;
-    atomic<unsigned> holds{2};  // start() and the callback; also a stop request, while it is being passed on
     bool succeeded = false;
-    stored_completion<callback_signatures<Values...>> result;
+    kit::stored_completion<callback_signatures<Values...>> result;
 };
 
 }  // namespace detail
@@ -112,7 +109,7 @@ public:
     /// Fails with any error, which arrives as a std::exception_ptr.
     template <class Error>
     void set_error(Error&& error) const noexcept {
-        complete(ex::set_error, detail::as_exception_ptr(std::forward<Error>(error)));
+        complete(ex::set_error, kit::as_exception_ptr(std::forward<Error>(error)));
     }
 
     void set_stopped() const noexcept { complete(ex::set_stopped); }

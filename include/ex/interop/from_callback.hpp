@@ -15,7 +15,11 @@
 
 #include <ex/detail/invoke.hpp>
 #include <ex/interop/callback.hpp>
+#include <ex/kit/cancellable_call.hpp>
 #include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/stop/stop_relay.hpp>
 
 namespace ex {
@@ -39,28 +43,27 @@ public:
 
     template <class Source>
     from_callback_operation(Source&& starter, Receiver& receiver)
-        : callback_state<Values...>(&go_home),
+        : callback_state<Values...>(&result_is_there),
           function_(std::forward<Source>(starter)),
-          receiver_(receiver) {}
+          receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
         if (detail::is_known_to_stop(detail::receiver_token(receiver_)))
             return ex::set_stopped(std::move(receiver_));
-        receiver_.hold_home();
+        receiver_.hold_context();
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         call_api();
-        if (this->holds.load(std::memory_order_relaxed) > 1) {
-            listener_.emplace(detail::receiver_token(receiver_), on_stop{this});
-        }
-        if (this->release()) complete(this);
+        if (call_.listen(this, detail::receiver_token(receiver_))) complete(this);
     }
 
 private:
+    friend kit::cancellable_call<from_callback_operation, receiver_token_t<Receiver>>;
+
     void call_api() noexcept {
         // A copy stays here, so that one which an exception unwinds does not count as dropped.
         const callback<Values...> kept(*this);
-        thrown_ = detail::catch_exception([&] {
-            const auto call = [&] { return detail::invoke(function_, callback<Values...>(kept)); };
+        thrown_ = kit::catch_exception([&] {
+            const auto call = [&] { return kit::invoke(function_, callback<Values...>(kept)); };
             if constexpr (can_cancel) {
                 cancel_.emplace_from(call);
             } else {
@@ -70,51 +73,41 @@ private:
         if (thrown_) kept.set_stopped();
     }
 
-    /// It takes a hold, so that the API's thread never has to wait for it: that one may have a lock which
-    /// the cancel function needs.
-    struct on_stop {
-        from_callback_operation* self;
-
-        void operator()() const noexcept {
-            unsigned holds = self->holds.load(std::memory_order_relaxed);
-            do {
-                if (holds == 0) return;
-            } while (!self->holds.compare_exchange_weak(holds, holds + 1, std::memory_order_relaxed));
-            self->cancel();
-        }
-    };
-
     void cancel() noexcept {
         cancelled_ = true;
         bool withdrawn = false;
         if constexpr (can_cancel) {
             const auto call = [&] {
                 if constexpr (std::is_same_v<invoke_result_t<canceller&>, bool>) {
-                    withdrawn = detail::invoke(*cancel_);
+                    withdrawn = kit::invoke(*cancel_);
                 } else {
-                    (void)detail::invoke(*cancel_);
+                    (void)kit::invoke(*cancel_);
                 }
             };
-            if (cancel_) thrown_ = detail::catch_exception(call);
+            if (cancel_) thrown_ = kit::catch_exception(call);
         }
         if (withdrawn) {
             const std::lock_guard guard(*this->lock());
             withdrawn = this->detach_copies();
         }
         if (withdrawn) this->finish(ex::set_stopped);
-        if (this->release()) go_home(this);
+        release();
     }
 
-    /// Always through the queue: what follows must not run inside the API, which may be holding a lock.
-    static void go_home(job* base) noexcept {
-        auto& self = *static_cast<from_callback_operation*>(base);
-        self.execute = &complete;
-        self.receiver_.post(self);
+    static void result_is_there(kit::job* self) noexcept {
+        static_cast<from_callback_operation*>(self)->release();
     }
 
-    static void complete(job* base) noexcept {
+    /// The way back is always through the queue. What follows must not run inside the API, which may hold a
+    /// lock.
+    void release() noexcept {
+        if (!call_.release()) return;
+        this->execute = &complete;
+        receiver_.post(*this);
+    }
+
+    static void complete(kit::job* base) noexcept {
         auto& self = *static_cast<from_callback_operation*>(base);
-        self.listener_.reset();
         if (self.thrown_) {
             ex::set_error(std::move(self.receiver_), std::move(self.thrown_));
         } else if (self.cancelled_ && !self.succeeded) {
@@ -125,34 +118,25 @@ private:
     }
 
     Function function_;
-    returning_receiver<Receiver> receiver_;
+    kit::returning_receiver<Receiver> receiver_;
     bool cancelled_ = false;
     std::exception_ptr thrown_;
-    slot<std::conditional_t<can_cancel, canceller, no_data>> cancel_;
-    stop_listener<receiver_token_t<Receiver>, on_stop> listener_;
+    kit::slot<std::conditional_t<can_cancel, canceller, kit::no_data>> cancel_;
+    kit::cancellable_call<from_callback_operation, receiver_token_t<Receiver>> call_;
 };
 
 template <class Function, class... Values>
-struct [[nodiscard]] from_callback_sender {
-    using sender_concept = sender_tag;
-    using value_tuple = std::tuple<Values...>;
-    using completion_signatures = callback_signatures<Values...>;
+struct [[nodiscard]] from_callback_sender
+    : kit::sender_base<from_callback_sender<Function, Values...>, callback_signatures<Values...>,
+                       from_callback_t, Function> {
+    using from_callback_sender::sender_base::connect;
+
     static constexpr bool completes_where_started = true;
 
-    EX_NO_UNIQUE_ADDRESS from_callback_t tag;
-    Function function;
-
-    template <receiver Receiver>
-    from_callback_operation<Function, Receiver, Values...> connect(Receiver receiver) && noexcept(
-        nothrow_storable<Function>) {
-        return {std::move(function), receiver};
-    }
-
-    template <receiver Receiver>
-        requires copyable<Function>
-    from_callback_operation<Function, Receiver, Values...> connect(Receiver receiver) const& noexcept(
-        nothrow_storable<const Function&>) {
-        return {function, receiver};
+    template <class Self, class Receiver>
+    static from_callback_operation<Function, Receiver, Values...> connect(
+        Self&& self, Receiver receiver) noexcept(kit::nothrow_storable<kit::like_t<Self, Function>>) {
+        return {kit::forward_like<Self>(self.data), receiver};
     }
 };
 
@@ -162,7 +146,7 @@ struct [[nodiscard]] from_callback_sender {
 /// callback says, on the start scheduler. `f` may return a function to call at a stop request; after that,
 /// any outcome but a value counts as stopped. A callback that is dropped uncalled is a
 /// callback_dropped_error. It does not allocate. Beyond the standard.
-template <class... Values, detail::storable Function>
+template <class... Values, kit::storable Function>
 [[nodiscard]] auto from_callback(Function&& function) {
     using plain = std::decay_t<Function>;
     using tag = detail::from_callback_t;
@@ -180,7 +164,7 @@ template <class... Values, detail::storable Function>
             return mistake<tag, why::the_function_must_return_nothing_or_a_function_that_cancels,
                            result>::please_fix;
         } else {
-            return detail::from_callback_sender<plain, Values...>{{}, std::forward<Function>(function)};
+            return detail::from_callback_sender<plain, Values...>{{std::forward<Function>(function)}};
         }
     }
 }

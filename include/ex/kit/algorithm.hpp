@@ -1,10 +1,11 @@
-// The call operators of an algorithm's function object.
+// The function object of an algorithm that makes a sender.
 //
-// An algorithm writes one static function, make_sender, constrained on the kinds of its arguments. These
-// bases add what is the same for all: the report of a mistake at the user's call, and the form without
-// the sender, for pipes. `Usage` is the sentence to show when the arguments are of the wrong kinds.
+// The algorithm writes one static function, make_sender, constrained on the kinds of its arguments. A base
+// from here adds the call operator, the form for pipes, and the report of a mistake at the user's call.
+// `Usage` is a type whose name is the sentence to show when the arguments are of the wrong kinds.
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
 #include <utility>
 
@@ -14,8 +15,7 @@
 #include <ex/core/sender.hpp>
 #include <ex/core/signatures.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/meta.hpp>
-#include <ex/detail/pack.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex::detail {
 
@@ -37,17 +37,12 @@ struct [[nodiscard]] bound_closure<Algorithm, std::index_sequence<Is...>, Args..
     : callable_closure<bound_closure<Algorithm, std::index_sequence<Is...>, Args...>> {
     pack<Args...> args;
 
-    template <class Sender>
-    EX_INLINE constexpr made_t<Algorithm, Sender, Args...> make_sender(Sender&& sender) && noexcept(
-        nothrow_makes<Algorithm, Sender, Args...>) {
-        return Algorithm::make_sender(static_cast<Sender&&>(sender),
-                                      static_cast<Args&&>(args.pack_element<Is, Args>::value)...);
-    }
-
-    template <class Sender>
-    constexpr made_t<Algorithm, Sender, const Args&...> make_sender(Sender&& sender) const& noexcept(
-        nothrow_makes<Algorithm, Sender, const Args&...>) {
-        return Algorithm::make_sender(static_cast<Sender&&>(sender), args.pack_element<Is, Args>::value...);
+    template <class Self, class Sender>
+    EX_INLINE static constexpr made_t<Algorithm, Sender, like_t<Self, Args>...> apply(
+        Self&& self, Sender&& sender) noexcept(nothrow_makes<Algorithm, Sender, like_t<Self, Args>...>) {
+        return Algorithm::make_sender(
+            static_cast<Sender&&>(sender),
+            static_cast<like_t<Self, Args>&&>(self.args.pack_element<Is, Args>::value)...);
     }
 };
 
@@ -57,15 +52,19 @@ concept binds = Pipeable && !makes<Algorithm, Args...> && makes<Algorithm, some_
 template <class Algorithm, bool Pipeable, class... Args>
 concept accepts = makes<Algorithm, Args...> || binds<Algorithm, Pipeable, Args...>;
 
-/// The base of an algorithm that is only ever called with all its arguments, as `when_all` is.
+}  // namespace ex::detail
+
+namespace ex::kit {
+
+/// The base of an algorithm that is always called with all its arguments, as `when_all` is.
 template <class Algorithm, class Usage, bool Pipeable = false>
 struct algorithm {
     template <class... Args>
-        requires makes<Algorithm, Args...>
+        requires detail::makes<Algorithm, Args...>
     [[nodiscard]] EX_INLINE constexpr auto operator()(Args&&... args) const
-        noexcept(nothrow_makes<Algorithm, Args...>) {
-        using verdict = signatures_t<made_t<Algorithm, Args...>>;
-        if constexpr (is_mistake<verdict>) {
+        noexcept(detail::nothrow_makes<Algorithm, Args...>) {
+        using verdict = detail::signatures_t<detail::made_t<Algorithm, Args...>>;
+        if constexpr (detail::is_mistake<verdict>) {
             return verdict::please_fix;
         } else {
             return Algorithm::make_sender(static_cast<Args&&>(args)...);
@@ -73,14 +72,15 @@ struct algorithm {
     }
 
     template <class... Args>
-        requires binds<Algorithm, Pipeable, Args...>
-    EX_INLINE constexpr bound_closure<Algorithm, std::index_sequence_for<Args...>, std::decay_t<Args>...>
+        requires detail::binds<Algorithm, Pipeable, Args...>
+    EX_INLINE constexpr detail::bound_closure<Algorithm, std::index_sequence_for<Args...>,
+                                              std::decay_t<Args>...>
     operator()(Args&&... args) const noexcept(nothrow_storable<Args...>) {
         return {{}, {{std::decay_t<Args>(static_cast<Args&&>(args))}...}};
     }
 
-    template <class... Args,
-              class Mistake = refusal_t<accepts<Algorithm, Pipeable, Args...>, Algorithm, Usage, Args...>>
+    template <class... Args, class Mistake = detail::refusal_t<detail::accepts<Algorithm, Pipeable, Args...>,
+                                                               Algorithm, Usage, Args...>>
     auto operator()(Args&&... args) const;
 };
 
@@ -88,10 +88,17 @@ struct algorithm {
 template <class Algorithm, class Usage>
 using adaptor = algorithm<Algorithm, Usage, true>;
 
-/// The base of an adaptor with no other argument. It is a closure as it stands: `s | into_variant`.
+/// The base of an adaptor that needs no other argument, and so is piped into as it stands: `s |
+/// into_variant`.
 template <class Algorithm, class Usage>
 struct closure_adaptor : adaptor<Algorithm, Usage>, sender_adaptor_closure<Algorithm> {
     using makes_senders = void;
+
+    template <class Self, class Sender>
+    EX_INLINE static constexpr detail::made_t<Self, Sender> apply(
+        const Self& /*self*/, Sender&& sender) noexcept(detail::nothrow_makes<Self, Sender>) {
+        return Self::make_sender(static_cast<Sender&&>(sender));
+    }
 };
 
-}  // namespace ex::detail
+}  // namespace ex::kit

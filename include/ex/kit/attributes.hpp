@@ -1,4 +1,5 @@
-// The attributes of the library's senders: how they tell where they complete.
+// A sender's attributes are what its get_env returns. They tell where it completes, which is how a later
+// `bulk` knows that it is on a pool.
 #pragma once
 
 #include <type_traits>
@@ -7,31 +8,11 @@
 #include <ex/core/completion_queries.hpp>
 #include <ex/core/env.hpp>
 #include <ex/core/get_env.hpp>
+#include <ex/core/inline_scheduler.hpp>
 #include <ex/core/signature_sets.hpp>
 #include <ex/core/signatures.hpp>
 
 namespace ex::detail {
-
-/// For a sender that completes inside start(), on one of `Channels`.
-template <class... Channels>
-struct inline_attributes {
-    template <among<Channels...> Channel, class Env>
-        requires answers<Env, get_start_scheduler_t> || answers<Env, get_scheduler_t>
-    static constexpr auto query(get_completion_scheduler_t<Channel> /*query*/, const Env& env) noexcept {
-        if constexpr (answers<Env, get_start_scheduler_t>) {
-            return get_completion_scheduler<set_value_t>(get_start_scheduler(env),
-                                                         without_scheduler<Env>{env});
-        } else {
-            return get_scheduler(env);
-        }
-    }
-
-    template <among<Channels...> Channel, class Env>
-    static constexpr start_domain_t<Env> query(get_completion_domain_t<Channel> /*query*/,
-                                               const Env& /*env*/) noexcept {
-        return {};
-    }
-};
 
 /// For the sender of a context: its completions of `Channels` happen on `Scheduler`.
 template <class Scheduler, class... Channels>
@@ -51,43 +32,17 @@ inline constexpr bool is_completion_query<get_completion_scheduler_t<Channel>> =
 template <class Channel>
 inline constexpr bool is_completion_query<get_completion_domain_t<Channel>> = true;
 
-/// For an adaptor that does not know where it completes: the child's other forwarding queries.
-template <class Child>
-struct forwarded_attributes {
-    env_of_t<const Child&> inner;
-
-    template <forwarded Query, class... Args>
-        requires(!is_completion_query<Query>) && answers<env_of_t<const Child&>, Query, Args...>
-    constexpr decltype(auto) query(Query query, Args&&... args) const
-        noexcept(answers_without_throwing<env_of_t<const Child&>, Query, Args...>) {
-        return std::as_const(inner).query(query, std::forward<Args>(args)...);
-    }
-};
-
-template <class Channel>
-struct keep_only_rule {
-    template <class Other, class... Args>
-        requires(!std::is_same_v<Other, Channel>)
-    static completion_signatures<> rewrite(Other (*)(Args...));
-};
-
-/// The signatures of `Channel` in `Set`.
-template <class Channel, class Set>
-using only_t = rewrite_t<Set, keep_only_rule<Channel>>;
-
 /// Whether `Set` has a signature of `Channel`, or is not known and so might.
 template <class Set, class Channel>
 concept may_send = !is_signature_set<Set> || count_of<Channel, Set> != 0;
 
-/// A list of the domain of a sender's completions on `Channel`; empty if it has none.
-template <class Channel, class Sender, class... Env>
-using domain_if_sent_t = std::conditional_t<may_send<signatures_t<Sender, Env...>, Channel>,
-                                            list<completion_domain_t<Channel, Sender, Env...>>, list<>>;
-
 template <class Domains>
-using common_domain_of_t =
-    typename instantiate<common_domain_t,
-                         std::conditional_t<Domains::size == 0, list<default_domain>, Domains>>::type;
+struct common_domain_or_void : Domains::template as<common_domain> {};
+
+template <>
+struct common_domain_or_void<list<>> {
+    using type = void;
+};
 
 /// The rule of an adaptor that changes no completion.
 struct unchanged_rule {
@@ -127,35 +82,57 @@ struct domain_of_sources<list<Source>, Child, Env...> {
 template <class First, class Second, class... Rest, class Child, class... Env>
 struct domain_of_sources<list<First, Second, Rest...>, Child, Env...> {
     using type =
-        common_domain_t<completion_domain_t<First, Child, Env...>, completion_domain_t<Second, Child, Env...>,
+        merged_domain_t<completion_domain_t<First, Child, Env...>, completion_domain_t<Second, Child, Env...>,
                         completion_domain_t<Rest, Child, Env...>...>;
+};
+
+}  // namespace ex::detail
+
+namespace ex::kit {
+
+/// `inline_attributes<Channels...>` are for a sender that completes inside start(), on one of those channels.
+using detail::inline_attributes;
+
+/// For an adaptor that cannot tell where it completes: the child's other forwarding queries.
+template <class Child>
+struct forwarded_attributes {
+    env_of_t<const Child&> inner;
+
+    template <detail::forwarded Query, class... Args>
+        requires(!detail::is_completion_query<Query>) &&
+                detail::answers<env_of_t<const Child&>, Query, Args...>
+    constexpr detail::answer_t<env_of_t<const Child&>, Query, Args...> query(Query query,
+                                                                             Args&&... args) const
+        noexcept(detail::answers_without_throwing<env_of_t<const Child&>, Query, Args...>) {
+        return std::as_const(inner).query(query, std::forward<Args>(args)...);
+    }
 };
 
 /// For an adaptor that completes wherever its child did, after changing completions on `Rule::channel`.
 ///
-/// Forwarding the child's answers blindly would lie: the errors of `then` come both from the child's
-/// errors and from its values. So it names a scheduler only for a channel that has a single source.
-template <class Child, class Rule = unchanged_rule>
+/// Forwarding the child's answers as they are would be wrong: the errors of `then` come both from the child's
+/// errors and from its values. So this names a scheduler only for a channel that has a single source.
+template <class Child, class Rule = detail::unchanged_rule>
 struct adaptor_attributes : forwarded_attributes<Child> {
     using forwarded_attributes<Child>::query;
 
     template <class Out, class... Env>
-    using sources_t = typename sources<Child, Rule, Out, forwarding_env_t<Env>...>::type;
+    using sources_t = typename detail::sources<Child, Rule, Out, detail::forwarding_env_t<Env>...>::type;
 
     template <class Out, class... Env>
-    using domain_t =
-        typename domain_of_sources<sources_t<Out, Env...>, Child, forwarding_env_t<Env>...>::type;
+    using domain_t = typename detail::domain_of_sources<sources_t<Out, Env...>, Child,
+                                                        detail::forwarding_env_t<Env>...>::type;
 
     template <class Out, class... Env>
         requires(sources_t<Out, Env...>::size == 1) &&
-                names_scheduler<front_t<sources_t<Out, Env...>>, env_of_t<const Child&>,
-                                forwarding_env_t<Env>...>
+                detail::names_scheduler<detail::front_t<sources_t<Out, Env...>>, env_of_t<const Child&>,
+                                        detail::forwarding_env_t<Env>...>
     constexpr auto query(get_completion_scheduler_t<Out> /*query*/, const Env&... env) const noexcept {
-        return get_completion_scheduler<front_t<sources_t<Out, Env...>>>(this->inner,
-                                                                         detail::as_forwarding(env)...);
+        return get_completion_scheduler<detail::front_t<sources_t<Out, Env...>>>(
+            this->inner, detail::as_forwarding(env)...);
     }
 
-    template <completion_channel Out, class... Env>
+    template <detail::completion_channel Out, class... Env>
         requires(!std::is_void_v<domain_t<Out, Env...>>)
     static constexpr domain_t<Out, Env...> query(get_completion_domain_t<Out> /*query*/,
                                                  const Env&... /*env*/) noexcept {
@@ -163,4 +140,15 @@ struct adaptor_attributes : forwarded_attributes<Child> {
     }
 };
 
-}  // namespace ex::detail
+/// The domain in which a sender makes its completions of `Channel`, or void if it makes none.
+template <class Channel, class Sender, class... Env>
+using domain_of_t = std::conditional_t<detail::may_send<detail::signatures_t<Sender, Env...>, Channel>,
+                                       detail::completion_domain_t<Channel, Sender, Env...>, void>;
+
+/// The one domain that covers all of `Domains`, leaving out those that are void. It is void if all of them
+/// are.
+template <class... Domains>
+using common_domain_t = typename detail::common_domain_or_void<typename detail::concat_t<std::conditional_t<
+    std::is_void_v<Domains>, detail::list<>, detail::list<Domains>>...>::template as<detail::unique_t>>::type;
+
+}  // namespace ex::kit

@@ -29,26 +29,48 @@ protected:
     ~worker_thread() = default;
 };
 
-/// Lives from before the awaited work is started until it is over.
-class blocking_wait {
-public:
-    EX_INLINE explicit blocking_wait(const void* loop) noexcept { per_thread.context = loop; }
-    blocking_wait(blocking_wait&&) = delete;
-
-    EX_INLINE ~blocking_wait() {
-        per_thread.context = outer_context_;
-        per_thread.has_just_waited = true;
-        if (per_thread.worker != nullptr) per_thread.worker->awaited_jobs = 0;
-    }
-
-private:
-    trampoline::boundary boundary_;
-    const void* outer_context_ = per_thread.context;
-};
-
 /// Call before a sleep of unknown length. Returns the time at which to call it again, which may be `never`.
 inline time_point prepare_to_block() noexcept {
     return per_thread.worker != nullptr ? per_thread.worker->give_up_seat() : never;
 }
 
 }  // namespace ex::detail
+
+namespace ex::kit {
+
+/// Lives from before the awaited work is started until the loop has ended. `loop` is any address that
+/// identifies it.
+class blocking_wait {
+public:
+    EX_INLINE explicit blocking_wait(const void* loop) noexcept { detail::per_thread.context = loop; }
+    blocking_wait(blocking_wait&&) = delete;
+
+    EX_INLINE ~blocking_wait() {
+        detail::per_thread.context = outer_context_;
+        detail::per_thread.has_just_waited = true;
+        if (detail::per_thread.worker != nullptr) detail::per_thread.worker->awaited_jobs = 0;
+    }
+
+    /// Whether the calling thread is in the wait of this loop, and in no other inside that.
+    [[nodiscard]] EX_INLINE static bool is_in(const void* loop) noexcept {
+        return detail::per_thread.context == loop;
+    }
+
+    /// Throws std::system_error if this is a worker of a pool that has too many blocked workers already.
+    EX_INLINE static void check_room() {
+        if (detail::per_thread.worker != nullptr) detail::per_thread.worker->check_room_to_block();
+    }
+
+    /// Call between two of the loop's jobs. If they have queued work for this thread's pool, another thread
+    /// takes over, so that the work need not wait until the loop is idle.
+    EX_INLINE static void let_pool_go_on() noexcept {
+        if (detail::per_thread.worker != nullptr && detail::per_thread.worker->awaited_jobs != 0)
+            detail::prepare_to_block();
+    }
+
+private:
+    detail::trampoline::boundary boundary_;
+    const void* outer_context_ = detail::per_thread.context;
+};
+
+}  // namespace ex::kit

@@ -126,20 +126,7 @@ EX_INLINE claim claim_in([[maybe_unused]] const Env& env) noexcept {
 /// `Inner`, and the claim of `Outer` if that has one.
 template <class Inner, class Outer>
 using with_claim_t =
-    std::conditional_t<answers<Outer, get_claim_t>, env<prop<get_claim_t, claim>, Inner>, Inner>;
-
-/// The environment of a child whose completion completes its parent with no further wait, as in `then`.
-template <class Receiver>
-using last_child_env_t = with_claim_t<child_env_t<Receiver>, env_of_t<Receiver>>;
-
-template <class Receiver>
-EX_INLINE constexpr last_child_env_t<Receiver> last_child_env(const Receiver& receiver) noexcept {
-    if constexpr (answers<env_of_t<Receiver>, get_claim_t>) {
-        return {{{}, detail::claim_in(ex::get_env(receiver))}, detail::child_env(receiver)};
-    } else {
-        return child_env_t<Receiver>{ex::get_env(receiver)};
-    }
-}
+    std::conditional_t<answers<Outer, get_claim_t>, env<copied_prop<get_claim_t, claim>, Inner>, Inner>;
 
 /// Completes a timer whose time has come: as stopped, if another child has won its race. A timer has nothing
 /// to lose, so it does not claim a race that its result would be late for.

@@ -1,4 +1,4 @@
-// How other threads reach the one that runs a run_loop.
+// How other threads reach the one that runs a loop.
 #pragma once
 
 #include <cstdint>
@@ -8,70 +8,93 @@
 #include <ex/detail/job.hpp>
 #include <ex/detail/parker.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/blocking_wait.hpp>
+#include <ex/kit/timer_queue.hpp>
 
-namespace ex::detail {
+namespace ex::kit {
 
-/// Jobs from many threads to one, and word that no more will come.
+/// A queue of jobs from many threads to one reader, and word that no more will come.
 ///
-/// All that is shared is one word: a stack of jobs or else the owner's parker, and two flags. A visitor
-/// changes that word once and never touches the mailbox again, so the owner may destroy it as soon as it has
-/// seen the change. Unless the owner is asleep there is no lock and no system call.
+/// All that is shared is one word, which holds two flags and either a stack of jobs or the place where the
+/// reader sleeps. Another thread changes that word once and never touches the mailbox again, so the reader
+/// may destroy it as soon as it has seen the change. Unless the reader is asleep there is no lock and no
+/// system call.
 class mailbox {
 public:
-    // The release in these two pairs with the acquire in collect() and is_finished().
-    void post(job& posted) noexcept {
+    // The release in these two pairs with the acquire in take() and is_finished().
+
+    void post(detail::job& posted) noexcept {
         word old = word_.load(std::memory_order_relaxed);
         do {
-            posted.next = (old & asleep) != 0 ? nullptr : pointer_in<job>(old);
+            posted.next = (old & asleep) != 0 ? nullptr : pointer_in<detail::job>(old);
         } while (!word_.compare_exchange_weak(old, word_for(&posted) | (old & finished),
                                               std::memory_order_acq_rel, std::memory_order_relaxed));
         wake_if_asleep(old);
     }
 
     void finish() noexcept {
-        word old = 0;  // nearly always right, and reading it first would fetch the owner's cache line twice
+        // The reader needs no atomic instruction, which would be most of the cost of waiting for ready work.
+        // Relaxed is enough, since only the reader can find its own id here.
+        if (reader_.load(std::memory_order_relaxed) == detail::current_thread()) {
+            readers_flag_ = finished;
+            return;
+        }
+        word old = 0;  // nearly always right, and reading it first would fetch the reader's cache line twice
         while (!word_.compare_exchange_weak(old, (old & asleep) != 0 ? finished : old | finished,
                                             std::memory_order_acq_rel, std::memory_order_relaxed)) {
         }
         wake_if_asleep(old);
     }
 
-    /// Wakes the owner with nothing to deliver, so that it looks at its timers again.
-    void poke() noexcept {
+    /// Wakes the reader with nothing to deliver, so that it looks at its timers again.
+    void wake() noexcept {
         word old = word_.load(std::memory_order_seq_cst);
         if ((old & asleep) != 0 && word_.compare_exchange_strong(old, 0, std::memory_order_acq_rel)) {
             wake_if_asleep(old);
         }
     }
 
-    // The rest is for the owner.
+    [[nodiscard]] bool has_reader() const noexcept {
+        return reader_.load(std::memory_order_acquire) != detail::thread::id{};
+    }
 
-    /// finish() with no atomic instruction, which is most of what a sync_wait of ready work would cost.
-    void finish_as_owner() noexcept { owners_flag_ = finished; }
+    // The rest is for the reader, which is the thread between these two calls.
+
+    void begin_reading() noexcept { reader_.store(detail::current_thread(), std::memory_order_relaxed); }
+    void end_reading() noexcept { reader_.store({}, std::memory_order_release); }
 
     [[nodiscard]] bool has_jobs() const noexcept {
-        return (word_.load(std::memory_order_relaxed) & ~flags) != 0;
+        return !collected_.empty() || (word_.load(std::memory_order_relaxed) & ~flags) != 0;
     }
 
     /// True if finish() was called and no job is left.
     [[nodiscard]] bool is_finished() const noexcept {
-        return (word_.load(std::memory_order_acquire) | owners_flag_) == finished;
+        return collected_.empty() && (word_.load(std::memory_order_acquire) | readers_flag_) == finished;
     }
 
-    void collect(intrusive_list<job>& jobs) noexcept {
-        if (has_jobs())
-            jobs.append_stack(pointer_in<job>(word_.fetch_and(finished, std::memory_order_acquire)));
+    /// The oldest job, or null.
+    detail::job* take() noexcept {
+        if (collected_.empty() && has_jobs()) {
+            collected_.append_stack(
+                pointer_in<detail::job>(word_.fetch_and(finished, std::memory_order_acquire)));
+        }
+        return collected_.pop_front();
     }
 
-    /// Sleeps until something arrives, or until `deadline()`, which is asked after announcing the sleep.
-    template <class Deadline>
-    void sleep(Deadline deadline) noexcept {
-        parker parked;
+    /// Polls for a moment and then sleeps, until something arrives or one of the timers is due. It may return
+    /// early.
+    void wait(const timer_queue& timers) noexcept {
+        for (detail::backoff idle; !idle.should_sleep(); idle.pause()) {
+            if (word_.load(std::memory_order_relaxed) != 0) return;
+            if (!timers.empty() && timers.earliest() <= detail::current_time()) return;
+        }
+        const detail::time_point next_try = detail::prepare_to_block();
+        detail::parker parked;
         word expected = 0;
         if (!word_.compare_exchange_strong(expected, word_for(&parked) | asleep, std::memory_order_seq_cst))
             return;
-        if (parked.park(deadline())) return;
-        // If a visitor has taken the parker in the meantime, it is about to use it.
+        if (parked.park(detail::earlier(timers.earliest(), next_try))) return;
+        // If another thread has taken the parker in the meantime, it is about to use it.
         expected = word_for(&parked) | asleep;
         if (!word_.compare_exchange_strong(expected, 0, std::memory_order_relaxed)) parked.park();
     }
@@ -90,11 +113,13 @@ private:
     }
 
     static void wake_if_asleep(word old) noexcept {
-        if ((old & asleep) != 0) pointer_in<parker>(old)->unpark();
+        if ((old & asleep) != 0) pointer_in<detail::parker>(old)->unpark();
     }
 
-    atomic<word> word_{0};
-    word owners_flag_ = 0;
+    detail::atomic<word> word_{0};
+    detail::atomic<detail::thread::id> reader_{};
+    word readers_flag_ = 0;
+    detail::intrusive_list<detail::job> collected_;
 };
 
-}  // namespace ex::detail
+}  // namespace ex::kit

@@ -1,4 +1,4 @@
-// How a sender's data, such as the function of `then`, gets into the operation.
+// The parts that are the same in every operation.
 #pragma once
 
 #include <memory>
@@ -10,9 +10,7 @@
 #include <ex/core/operation_state.hpp>
 #include <ex/core/queries.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/meta.hpp>
-#include <ex/detail/pack.hpp>
-#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex::detail {
 
@@ -25,17 +23,12 @@ template <class First, class Second, class Allocator>
 inline constexpr bool wants_allocator<std::pair<First, Second>, Allocator> =
     wants_allocator<First, Allocator> || wants_allocator<Second, Allocator>;
 
-template <class Allocator>
-inline constexpr bool is_std_allocator = false;
-template <class T>
-inline constexpr bool is_std_allocator<std::allocator<T>> = true;
-
 template <class Env>
-using allocator_of_t = decltype(get_allocator(std::declval<Env>()));
+using allocator_of_t = std::remove_cvref_t<decltype(get_allocator(std::declval<Env>()))>;
 
 template <class Data, class Receiver>
 concept takes_receivers_allocator =
-    answers<env_of_t<Receiver>, get_allocator_t> && !is_std_allocator<allocator_of_t<env_of_t<Receiver>>> &&
+    answers<env_of_t<Receiver>, get_allocator_t> &&
     wants_allocator<std::remove_cvref_t<Data>, allocator_of_t<env_of_t<Receiver>>>;
 
 /// The data to put into an operation: rebuilt with the receiver's allocator, if it has one that the data
@@ -58,56 +51,41 @@ EX_INLINE constexpr decltype(auto) data_for([[maybe_unused]] const Receiver& rec
 template <class Data, class Receiver>
 concept nothrow_data_for = !takes_receivers_allocator<Data, Receiver> && nothrow_storable<Data>;
 
-template <class ChildReceiver>
-struct carried_by;
-template <template <class...> class ChildReceiver, class Data, class Receiver, class... More>
-struct carried_by<ChildReceiver<Data, Receiver, More...>> {
-    using data = Data;
-    using receiver = Receiver;
-    using by_reference = ChildReceiver<Data&, receiver_ref<Receiver>, More...>;
-};
+}  // namespace ex::detail
 
-/// Keeps the data and the receiver, and gives the child a receiver that refers to both.
-template <class ChildReceiver, class Child>
-class carrying_operation {
-    using parts = carried_by<ChildReceiver>;
+namespace ex::kit {
 
-public:
+/// The base of an operation: it keeps the receiver and the sender's data, and cannot move. If the receiver's
+/// environment has an allocator that the data can use, the data is built with it.
+template <class Receiver, class Data = no_data>
+struct operation_base {
     using operation_state_concept = operation_state_tag;
 
-    template <class Data>
-    carrying_operation(Child&& child, Data&& data, typename parts::receiver& receiver)
-        : data_(detail::data_for(receiver, std::forward<Data>(data))),
-          receiver_(std::move(receiver)),
-          child_(ex::connect(std::forward<Child>(child),
-                             typename parts::by_reference{data_, {std::addressof(receiver_)}})) {}
-    carrying_operation(carrying_operation&&) = delete;
+    template <class Source = Data>
+    EX_INLINE constexpr explicit operation_base(Receiver&& target, Source&& source = {})
+        : receiver(static_cast<Receiver&&>(target)),
+          data(detail::data_for(receiver, static_cast<Source&&>(source))) {}
 
-    void start() & noexcept { ex::start(child_); }
+    operation_base(operation_base&&) = delete;
 
-private:
-    typename parts::data data_;
-    typename parts::receiver receiver_;
-    connect_result_t<Child, typename parts::by_reference> child_;
+    EX_NO_UNIQUE_ADDRESS Receiver
+        receiver;  // This is first because it may own the memory that the data uses.
+    EX_NO_UNIQUE_ADDRESS Data data;
 };
 
-/// Connects `child` to `ChildReceiver{data, receiver}`, so the adaptor needs no operation of its own.
-/// A receiver must move without throwing, though; data that does not is kept in one after all.
-template <class ChildReceiver, class Child, class Data, class Receiver>
-EX_INLINE constexpr auto connect_with_data(Child&& child, Data&& data, Receiver& receiver) {
-    if constexpr (nothrow_storable<ChildReceiver>) {
-        return ex::connect(static_cast<Child&&>(child),
-                           ChildReceiver{detail::data_for(receiver, static_cast<Data&&>(data)),
-                                         static_cast<Receiver&&>(receiver)});
-    } else {
-        return carrying_operation<ChildReceiver, Child>(std::forward<Child>(child), std::forward<Data>(data),
-                                                        receiver);
-    }
-}
+/// `nothrow_connectable<Child, Receiver>` holds if connecting the two cannot throw.
+using detail::nothrow_connectable;
 
-template <class ChildReceiver, class Child, class Data>
-concept nothrow_connect_with_data =
-    nothrow_data_for<Data, typename carried_by<ChildReceiver>::receiver> && nothrow_storable<ChildReceiver> &&
-    nothrow_connectable<Child, ChildReceiver>;
+/// `never_throws_in<Sender, Env...>` holds if a sender that is connected later, when its receiver's type is
+/// not yet known, cannot bring an exception about.
+using detail::never_throws_in;
 
-}  // namespace ex::detail
+/// Whether a sender of type `Self` can, without throwing, put its data in an operation_base for `Receiver`
+/// and connect its child, if it has one, to `ChildReceiver`.
+template <class Self, class Receiver, class ChildReceiver = void>
+concept nothrow_connect =
+    detail::nothrow_data_for<detail::like_t<Self, decltype(std::declval<Self>().data)>, Receiver> &&
+    (std::is_void_v<ChildReceiver> ||
+     nothrow_connectable<detail::like_t<Self, decltype(std::declval<Self>().child)>, ChildReceiver>);
+
+}  // namespace ex::kit

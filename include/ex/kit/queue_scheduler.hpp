@@ -1,9 +1,6 @@
-// The scheduler of a context that runs intrusive jobs: run_loop, thread_pool and test_context.
+// A scheduler over any queue of jobs. run_loop, thread_pool and test_context all use it.
 //
-// The operation state is the queue node, so scheduling allocates nothing and cannot fail. A context has
-//     void submit(job&);   void add_timer(timer&, ticks);   void cancel_timer(timer&);
-//     bool withdraw_timer(timer&);   time_point now();   using domain = ...;
-// and perhaps a hold(). While it runs a job, per_thread.context points to it.
+// The operation state is itself the job, so scheduling allocates nothing and cannot fail.
 #pragma once
 
 #include <tuple>
@@ -19,8 +16,14 @@
 #include <ex/kit/attributes.hpp>
 #include <ex/kit/claim.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 #include <ex/stop/stop_relay.hpp>
+
+namespace ex::kit {
+template <class Context>
+class EX_PROCESS_WIDE queue_scheduler;
+}  // namespace ex::kit
 
 namespace ex::detail {
 
@@ -76,19 +79,26 @@ public:
     void start() & noexcept {
         // Listen first: once the timer is added, it may fire and be destroyed at any moment.
         listener_.emplace(detail::receiver_token(receiver_), cancel{this});
-        context_->add_timer(*this, setting_.deadline(*context_));
+        if constexpr (requires { context_->check_caller(); }) context_->check_caller();
+        context_->timers.add(*this, setting_.deadline(kit::queue_scheduler<Context>(context_)),
+                             wake{context_});
     }
 
 private:
+    struct wake {
+        Context* context;
+        void operator()() const noexcept { context->timers_changed(); }
+    };
+
     struct cancel {
         timer_operation* self;
         void operator()() const noexcept {
             if (detail::may_stop_here(ex::get_env(self->receiver_)) &&
-                self->context_->withdraw_timer(*self)) {
+                self->context_->timers.withdraw(*self)) {
                 self->cancelled = true;
                 complete(self);
             } else {
-                self->context_->cancel_timer(*self);
+                self->context_->timers.cancel(*self, wake{self->context_});
             }
         }
     };
@@ -109,22 +119,23 @@ private:
     stop_listener<receiver_token_t<Receiver>, cancel> listener_;
 };
 
-template <class Context>
-class EX_PROCESS_WIDE context_scheduler;
-
 /// What the scheduler and its senders say about where they complete.
 template <class Context>
 struct context_attributes {
     Context* context;
 
     template <among<set_value_t, set_stopped_t> Channel>
-    context_scheduler<Context> query(get_completion_scheduler_t<Channel> /*ask*/) const noexcept {
-        return context_scheduler<Context>(context);
+    kit::queue_scheduler<Context> query(get_completion_scheduler_t<Channel> /*ask*/) const noexcept {
+        return kit::queue_scheduler<Context>(context);
     }
 
     template <among<set_value_t, set_stopped_t> Channel>
-    static constexpr typename Context::domain query(get_completion_domain_t<Channel> /*ask*/) noexcept {
-        return {};
+    static constexpr auto query(get_completion_domain_t<Channel> /*ask*/) noexcept {
+        if constexpr (requires { typename Context::domain; }) {
+            return typename Context::domain();
+        } else {
+            return default_domain();
+        }
     }
 };
 
@@ -176,36 +187,70 @@ struct [[nodiscard]] timer_sender {
 };
 
 template <class Context>
-class EX_PROCESS_WIDE context_scheduler : context_attributes<Context> {
+concept has_timers = requires(Context& context) { context.timers_changed(); };
+
+}  // namespace ex::detail
+
+namespace ex::kit {
+
+/// The scheduler of a `Context` that has `void submit(job&) noexcept`. These members are optional:
+/// - `timer_queue timers` and `void timers_changed() noexcept` give it timers. The function is called, under
+/// a lock,
+///   when the earliest deadline has moved closer, and should only wake the context.
+/// - `now()` replaces std::chrono::steady_clock::now().
+/// - `running_in_this_thread()` lets work that is on the context already skip the queue.
+/// - `check_caller()` is called before a timer is added.
+/// - The type `domain` lets the context replace algorithms.
+template <class Context>
+class EX_PROCESS_WIDE queue_scheduler : detail::context_attributes<Context> {
 public:
     using scheduler_concept = scheduler_tag;
-    using context_attributes<Context>::query;
+    using detail::context_attributes<Context>::query;
 
-    EX_INLINE explicit context_scheduler(Context* target) noexcept : context_attributes<Context>{target} {}
+    EX_INLINE explicit queue_scheduler(Context* target) noexcept
+        : detail::context_attributes<Context>{target} {}
 
-    EX_INLINE schedule_sender<Context> schedule() const noexcept { return {this->context}; }
+    EX_INLINE detail::schedule_sender<Context> schedule() const noexcept { return {this->context}; }
 
-    [[nodiscard]] clock::time_point now() const noexcept { return this->context->now(); }
-    timer_sender<Context> schedule_at(clock::time_point time) const noexcept {
+    [[nodiscard]] std::chrono::steady_clock::time_point now() const noexcept {
+        if constexpr (requires { this->context->now(); }) {
+            return this->context->now();
+        } else {
+            return detail::current_time();
+        }
+    }
+
+    detail::timer_sender<Context> schedule_at(std::chrono::steady_clock::time_point time) const noexcept
+        requires detail::has_timers<Context>
+    {
         return {this->context, detail::timer_setting::at(time)};
     }
-    timer_sender<Context> schedule_after(clock::duration delay) const noexcept {
+
+    detail::timer_sender<Context> schedule_after(std::chrono::steady_clock::duration delay) const noexcept
+        requires detail::has_timers<Context>
+    {
         return {this->context, detail::timer_setting::after(delay)};
     }
 
-    [[nodiscard]] bool running_in_this_thread() const noexcept { return per_thread.context == this->context; }
+    [[nodiscard]] bool running_in_this_thread() const noexcept
+        requires requires(const Context& target) { target.running_in_this_thread(); }
+    {
+        return this->context->running_in_this_thread();
+    }
 
-    EX_INLINE context_hold hold() const noexcept
-        requires can_be_held<Context>
+    EX_INLINE detail::context_hold hold() const noexcept
+        requires detail::can_be_held<Context>
     {
         return this->context->hold();
     }
+
+    [[nodiscard]] Context& get_context() const noexcept { return *this->context; }
 
     static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
         return forward_progress_guarantee::parallel;
     }
 
-    bool operator==(const context_scheduler& other) const noexcept { return this->context == other.context; }
+    bool operator==(const queue_scheduler& other) const noexcept { return this->context == other.context; }
 };
 
-}  // namespace ex::detail
+}  // namespace ex::kit

@@ -1,84 +1,78 @@
-// Values that are given back as soon as the step that got them has ended, as a semaphore's permit is.
+// Letting go of values that other work may be waiting for.
 //
-// An ordinary value may lie in an operation state until the whole pipeline is destroyed. A permit that did
-// so in one child of when_all would keep its siblings waiting for ever.
+// An ordinary value may lie in an operation state until the whole pipeline is destroyed. A semaphore's permit
+// that did so in one child of when_all would keep the other children waiting for ever.
 #pragma once
 
+#include <optional>
+#include <tuple>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
-#include <ex/core/completions.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/exceptions.hpp>
-#include <ex/detail/invoke.hpp>
-#include <ex/detail/pack.hpp>
+#include <ex/detail/meta.hpp>
 
 namespace ex::detail {
 
+/// Whether a value is a permit, or one of the wrappers in which the library's algorithms send permits.
 template <class T>
-concept step_bound = requires { typename T::released_with_its_step; };
+inline constexpr bool has_permits = requires { typename T::released_with_its_step; };
+template <class T>
+inline constexpr bool has_permits<std::optional<T>> = has_permits<T>;
+template <class T>
+inline constexpr bool has_permits<std::vector<T>> = has_permits<T>;
+template <class... Ts>
+inline constexpr bool has_permits<std::tuple<Ts...>> = (has_permits<Ts> || ...);
 
-/// Releases those of the values that are step_bound.
-struct end_step {
+struct release_permits_t {
     template <class... Values>
-    void operator()(Values&... values) const noexcept {
-        (release(values), ...);
+    EX_INLINE void operator()([[maybe_unused]] Values&&... values) const noexcept {
+        if constexpr ((has_permits<Values> || ...)) (release<Values>(values), ...);
     }
 
-    static void release(step_bound auto& value) noexcept { value.release(); }
-    static void release(auto& /*value*/) noexcept {}
-};
-
-/// For `then`: the step ends when the function returns.
-template <class Function>
-struct step_function {
-    Function& function;
-
-    template <class... Args>
-    invoke_result_t<Function, Args...> operator()(Args&&... args) const
-        noexcept(nothrow_invocable<Function, Args...>) {
-        const rollback at_the_end([&] { end_step{}(args...); });
-        return detail::invoke(std::forward<Function>(function), std::forward<Args>(args)...);
-    }
-};
-
-template <class Function>
-inline constexpr bool is_step_function = false;
-template <class Function>
-inline constexpr bool is_step_function<step_function<Function>> = true;
-
-/// For `let_value`: the step ends when the second sender completes.
-template <class Receiver, class Pack>
-struct step_ending_receiver : Receiver {
-    Pack* kept;
-
-    template <class... Values>
-    void set_value(Values&&... values) && noexcept {
-        ex::set_value(ended(), std::forward<Values>(values)...);
-    }
-    template <class Error>
-    void set_error(Error&& error) && noexcept {
-        ex::set_error(ended(), std::forward<Error>(error));
-    }
-    void set_stopped() && noexcept { ex::set_stopped(ended()); }
-
-    Receiver&& ended() noexcept {
-        kept->apply(end_step{});
-        return std::move(*this);
+    template <class Value>
+    static void release([[maybe_unused]] Value& value) noexcept {
+        if constexpr (!has_permits<Value> || std::is_const_v<Value>) {
+            return;
+        } else if constexpr (requires { value.release(); }) {
+            value.release();
+        } else if constexpr (requires { value.has_value(); }) {
+            if (value) release(*value);
+        } else if constexpr (requires { value.begin(); }) {
+            for (auto& each : value) release(each);
+        } else {
+            std::apply(release_permits_t{}, std::move(value));
+        }
     }
 };
 
-/// `receiver`, made to release any of the kept values that are step_bound before it completes.
-template <class Receiver, class Indices, class... Values>
-EX_INLINE auto ending_step(Receiver receiver,
-                           [[maybe_unused]] indexed_pack<Indices, Values...>& kept) noexcept {
-    if constexpr ((step_bound<Values> || ...)) {
-        return step_ending_receiver<Receiver, indexed_pack<Indices, Values...>>{receiver, &kept};
-    } else {
-        return receiver;
-    }
+template <class Value>
+concept can_be_taken = std::is_same_v<Value, std::remove_cvref_t<Value>> &&
+                       !std::is_trivially_destructible_v<Value> && nothrow_storable<Value>;
+
+/// This is out of line because g++ would warn falsely about some moves that it can see are of no use.
+template <can_be_taken Value>
+EX_COLD void take_and_destroy(Value&& value) noexcept {
+    [[maybe_unused]] const Value taken(static_cast<Value&&>(value));
 }
 
-template <class Receiver, class Pack>
-using ending_step_t = decltype(detail::ending_step(std::declval<Receiver>(), std::declval<Pack&>()));
+template <class Value>
+EX_INLINE void take_and_destroy(Value&& /*value*/) noexcept {}
 
 }  // namespace ex::detail
+
+namespace ex::kit {
+
+/// `release_permits(values...)` gives back the permits among the rvalues, and leaves all else as it is. A
+/// permit has a member type `released_with_its_step` and a `release()`, and may be inside an optional, a
+/// tuple or a vector.
+inline constexpr detail::release_permits_t release_permits{};
+
+/// For values that nobody will get: moves the rvalues out of their sender's operation, and destroys them.
+template <class... Values>
+void discard([[maybe_unused]] Values&&... values) noexcept {
+    (detail::take_and_destroy(static_cast<Values&&>(values)), ...);
+}
+
+}  // namespace ex::kit

@@ -1,5 +1,5 @@
-// The way back to the scheduler that started an operation, which these files call its home. Tasks, affine,
-// loops, channels and callbacks all take it.
+// The way back to the scheduler that started an operation. Tasks, affine, loops, channels and callbacks all
+// take it.
 //
 // The trip cannot be cancelled, so it loses no result. If the scheduler fails all the same, the program ends
 // with a message: to go on somewhere else would be a data race that nobody hears of.
@@ -15,10 +15,11 @@
 #include <ex/detail/slot.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex::detail {
 
-[[noreturn]] inline void lost_way_home() noexcept {
+[[noreturn]] inline void terminate_for_failed_return() noexcept {
     detail::terminate_because("a scheduler that must not fail, because work returns to it, has failed");
 }
 
@@ -29,11 +30,11 @@ struct make_empty_env {
 /// The trips return true if they have arrived already, and the caller is to go on. Otherwise `next` will be
 /// run on arrival, and the caller must not touch its operation again.
 template <class Scheduler, class MakeEnv = make_empty_env>
-class way_home {
+class return_trip {
 public:
     /// Whoever can still report an exception may do this ahead of start().
-    void connect(Scheduler home, MakeEnv make_env = {}) {
-        hop_.emplace_from([&] { return ex::connect(ex::schedule(home), arrival{this, make_env}); });
+    void connect(Scheduler origin, MakeEnv make_env = {}) {
+        hop_.emplace_from([&] { return ex::connect(ex::schedule(origin), arrival{this, make_env}); });
     }
 
     [[nodiscard]] bool start(job& next, bool is_there = false) noexcept {
@@ -44,9 +45,9 @@ public:
 
     /// Goes through the scheduler's queue. If the caller `is_there`, that only gives other work a turn, and
     /// a refusal does no harm.
-    [[nodiscard]] bool hop(const Scheduler& home, job& next, bool is_there = false) noexcept {
-        if (!detail::catch_exception([&] { connect(home); })) return start(next, is_there);
-        if (!is_there) detail::lost_way_home();
+    [[nodiscard]] bool hop(const Scheduler& origin, job& next, bool is_there = false) noexcept {
+        if (!detail::catch_exception([&] { connect(origin); })) return start(next, is_there);
+        if (!is_there) detail::terminate_for_failed_return();
         return true;
     }
 
@@ -54,7 +55,7 @@ private:
     struct arrival {
         using receiver_concept = receiver_tag;
 
-        way_home* way;
+        return_trip* way;
         EX_NO_UNIQUE_ADDRESS MakeEnv make_env;
 
         void set_value() const noexcept { way->arrive(true); }
@@ -68,7 +69,7 @@ private:
 
     void arrive(bool has_succeeded) noexcept {
         inline_marker* marker = inline_.take_marker();
-        if (!has_succeeded && (marker == nullptr || !was_there_)) detail::lost_way_home();
+        if (!has_succeeded && (marker == nullptr || !was_there_)) detail::terminate_for_failed_return();
         if (marker != nullptr) {
             marker->caller_goes_on = true;
         } else {
@@ -97,7 +98,7 @@ private:
 
 /// With no start scheduler, anywhere will do.
 template <class Env>
-auto home_in([[maybe_unused]] const Env& env) noexcept {
+auto start_scheduler_or_inline([[maybe_unused]] const Env& env) noexcept {
     if constexpr (answers<Env, get_start_scheduler_t>) {
         return get_start_scheduler(env);
     } else {
@@ -105,39 +106,46 @@ auto home_in([[maybe_unused]] const Env& env) noexcept {
     }
 }
 
-/// An operation's own receiver, with the way back to its start scheduler. Its trips return as way_home's do.
+}  // namespace ex::detail
+
+namespace ex::kit {
+
+/// An operation's own receiver, with the way back to its start scheduler. A function that returns bool
+/// returns true if the caller is there and is to go on. Otherwise `next` is run on arrival, and the operation
+/// may be gone.
 template <class Receiver>
 class returning_receiver {
 public:
     using receiver_concept = receiver_tag;
 
-    explicit returning_receiver(Receiver& receiver) noexcept : receiver_(std::move(receiver)) {}
+    explicit returning_receiver(Receiver&& receiver) noexcept : receiver_(std::move(receiver)) {}
 
     /// Keeps the scheduler's context from ending, until this receiver is completed.
-    void hold_home() noexcept { hold_ = detail::hold_context_of(home()); }
+    void hold_context() noexcept { hold_ = detail::hold_context_of(start_scheduler()); }
 
     /// For start(): holds the context, and goes there if the operation was started somewhere else.
-    [[nodiscard]] bool begin_at_home(job& next) noexcept {
-        hold_home();
-        return go_home(next, true);
+    [[nodiscard]] bool begin_on_scheduler(job& next) noexcept {
+        hold_context();
+        return return_to_scheduler(next, true);
     }
 
     /// `has_not_left` is for a scheduler that cannot tell: nothing has moved since start().
-    [[nodiscard]] bool go_home(job& next, bool has_not_left = false) noexcept {
-        const if_unknown guess{has_not_left && !detail::may_start_elsewhere(get_env())};
-        return detail::runs_this_thread(home(), guess) || way_.hop(home(), next);
+    [[nodiscard]] bool return_to_scheduler(job& next, bool has_not_left = false) noexcept {
+        const detail::if_unknown guess{has_not_left && !detail::may_start_elsewhere(get_env())};
+        return detail::runs_this_thread(start_scheduler(), guess) || way_.hop(start_scheduler(), next);
     }
 
-    /// Between two steps of a loop. `is_at_home` is true if that is certain.
-    [[nodiscard]] bool end_step(job& next, bool is_at_home) noexcept {
-        return (is_at_home || go_home(next)) && (!budget_.spend() || way_.hop(home(), next, true));
+    /// Between two steps of a loop. `is_on_scheduler` is true if that is certain.
+    [[nodiscard]] bool end_step(job& next, bool is_on_scheduler) noexcept {
+        return (is_on_scheduler || return_to_scheduler(next)) &&
+               (!budget_.spend() || way_.hop(start_scheduler(), next, true));
     }
 
     /// For a thread that only delivers the news, and should not be the one to run what follows.
     void post(job& next) noexcept {
-        if (!way_.hop(home(), next)) return;
-        const trampoline::wake_boundary boundary;
-        trampoline::run(next);
+        if (!way_.hop(start_scheduler(), next)) return;
+        const detail::trampoline::wake_boundary boundary;
+        detail::trampoline::run(next);
     }
 
     template <class... Values>
@@ -153,9 +161,9 @@ public:
     env_of_t<Receiver> get_env() const noexcept { return ex::get_env(receiver_); }
 
 private:
-    using scheduler_type = decltype(detail::home_in(std::declval<env_of_t<Receiver>>()));
+    using scheduler_type = decltype(detail::start_scheduler_or_inline(std::declval<env_of_t<Receiver>>()));
 
-    scheduler_type home() const noexcept { return detail::home_in(get_env()); }
+    scheduler_type start_scheduler() const noexcept { return detail::start_scheduler_or_inline(get_env()); }
 
     Receiver&& released() noexcept {
         hold_.release();
@@ -163,9 +171,9 @@ private:
     }
 
     Receiver receiver_;
-    context_hold hold_;
-    step_budget budget_;
-    way_home<scheduler_type> way_;
+    detail::context_hold hold_;
+    detail::step_budget budget_;
+    detail::return_trip<scheduler_type> way_;
 };
 
-}  // namespace ex::detail
+}  // namespace ex::kit

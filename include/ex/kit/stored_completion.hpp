@@ -7,11 +7,11 @@
 
 #include <ex/core/completions.hpp>
 #include <ex/core/errors/mistake.hpp>
-#include <ex/core/signature_sets.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
-#include <ex/detail/one_of.hpp>
-#include <ex/detail/pack.hpp>
+#include <ex/kit/release_permits.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 namespace why {
@@ -34,10 +34,6 @@ struct storing_rule {
     }
 };
 
-/// What `Set` becomes when `Algorithm` stores it: decayed copies, and an exception if copying can throw.
-template <class Algorithm, class Set>
-using stored_signatures_t = rewrite_t<Set, storing_rule<Algorithm>>;
-
 template <class Signature>
 struct completion_record;
 template <class Channel, class... Args>
@@ -49,6 +45,14 @@ struct completion_record<Channel(Args...)> {
         args.apply([&receiver](Args&... kept) { Channel{}(std::move(receiver), std::move(kept)...); });
     }
 };
+
+}  // namespace detail
+
+namespace kit {
+
+/// What `Set` becomes when `Algorithm` stores it: decayed copies, and an exception if copying can throw.
+template <class Algorithm, class Set>
+using stored_signatures_t = rewrite_t<Set, detail::storing_rule<Algorithm>>;
 
 /// Holds one completion out of `Set`, which comes from stored_signatures_t.
 template <class Set>
@@ -63,10 +67,11 @@ public:
     template <class Channel, class... Args>
     EX_INLINE void store(Channel /*channel*/, Args&&... args) noexcept {
         const auto copy = [&] {
-            return completion_record<Channel(std::decay_t<Args>...)>{
+            return detail::completion_record<Channel(std::decay_t<Args>...)>{
                 {{std::decay_t<Args>(std::forward<Args>(args))}...}};
         };
-        if constexpr (nothrow_storable<Args...> || !among<set_error_t(std::exception_ptr), Signatures...>) {
+        if constexpr (nothrow_storable<Args...> ||
+                      !detail::among<set_error_t(std::exception_ptr), Signatures...>) {
             record_.emplace_from(copy);
         } else if (std::exception_ptr error = detail::catch_exception([&] { record_.emplace_from(copy); })) {
             store(set_error, std::move(error));
@@ -80,11 +85,17 @@ public:
     }
 
     [[nodiscard]] bool empty() const noexcept { return record_.empty(); }
+
+    /// For a completion that will not be sent after all.
+    void release_permits() noexcept {
+        record_.visit([](auto& record) { std::move(record.args).apply(kit::release_permits); });
+    }
+
     void reset() noexcept { record_.reset(); }
 
 private:
-    one_of<completion_record<Signatures>...> record_;
+    detail::one_of<detail::completion_record<Signatures>...> record_;
 };
 
-}  // namespace detail
+}  // namespace kit
 }  // namespace ex

@@ -29,22 +29,36 @@ struct timer : job {
     bool cancelled = false;
 };
 
+}  // namespace ex::detail
+
+namespace ex::kit {
+
+/// The timers of a context whose scheduler is a queue_scheduler. The context sleeps until earliest() at the
+/// latest, and runs what take_due() gives it.
+///
 /// `wake` is called when the earliest deadline has moved closer. That happens under the lock, because as
 /// soon as it is released the timer can fire and its context be destroyed.
 class timer_queue {
+    using timer = detail::timer;
+    using time_point = detail::time_point;
+    static constexpr time_point never = detail::never;
+    static constexpr time_point long_ago = detail::long_ago;
+
 public:
     /// A run of due timers, which go before any job. One that is added meanwhile belongs to the next round,
     /// so a job gets a turn even if there is always a timer due.
     struct round {
         std::uint64_t last_added = 0;
     };
-    /// The earliest deadline, or `never`. Sequentially consistent: a thread that announces its sleep and
-    /// then reads this either sees a new timer, or is seen by that timer's `wake`.
+    /// The earliest deadline, or time_point::max() if there is no timer. Sequentially consistent: a thread
+    /// that announces its sleep and then reads this either sees a new timer, or is seen by that timer's
+    /// `wake`.
     [[nodiscard]] time_point earliest() const noexcept { return earliest_.load(std::memory_order_seq_cst); }
 
     template <class Wake>
     void add(timer& added, time_point deadline, Wake wake) noexcept {
         const std::lock_guard guard(lock_);
+        was_used_.store(true, std::memory_order_relaxed);
         added.cancelled = added.cancelled || closed_;
         added.order = ++added_;
         added.queued = true;
@@ -104,6 +118,10 @@ public:
 
     [[nodiscard]] bool empty() const noexcept { return earliest() == never; }
 
+    /// Whether a timer was ever added. If none was, there is no need to close() the queue before destroying
+    /// it.
+    [[nodiscard]] bool was_used() const noexcept { return was_used_.load(std::memory_order_relaxed); }
+
 private:
     void remove(timer& removed) noexcept {
         heap_.remove(&removed);
@@ -113,7 +131,7 @@ private:
 
     /// True if the timer is now the earliest. `never` is kept to mean that there is no timer at all.
     bool push(timer& pushed, time_point deadline) noexcept {
-        pushed.deadline = deadline == never ? never - duration(1) : deadline;
+        pushed.deadline = deadline == never ? never - detail::duration(1) : deadline;
         heap_.push(&pushed);
         if (heap_.top() != &pushed) return false;
         publish_earliest();
@@ -127,11 +145,12 @@ private:
         earliest_.store(deadline, std::memory_order_seq_cst);
     }
 
-    atomic<time_point> earliest_{never};
-    spin_lock lock_;  // guards the rest, and the timers' own fields
+    detail::atomic<time_point> earliest_{never};
+    detail::atomic<bool> was_used_{false};
+    detail::spin_lock lock_;  // guards the rest, and the timers' own fields
     bool closed_ = false;
     std::uint64_t added_ = 0;
-    pairing_heap<timer> heap_;
+    detail::pairing_heap<timer> heap_;
 };
 
-}  // namespace ex::detail
+}  // namespace ex::kit

@@ -11,8 +11,9 @@
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/invoke.hpp>
-#include <ex/detail/slot.hpp>
 #include <ex/kit/release_permits.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 namespace why {
@@ -25,40 +26,49 @@ struct the_step_before_sends_a_sender_as_its_value_so_did_you_mean_let_value_the
 
 namespace detail {
 
-/// Its return type says why `Algorithm` cannot call `Function` with `Args`, which came by `Signature`.
-template <class Algorithm, class Function, class Signature, class... Args>
-constexpr auto why_not_callable() {
-    if constexpr (sender<Function>) {
+template <class Algorithm, class Function, class Channel, class... Args>
+constexpr auto result_signatures(Channel (* /*completion*/)(Args...)) {
+    using signature = Channel(Args...);
+    if constexpr (invocable<Function, Args...>) {
+        return merge_t<completion_signatures<value_signature_t<invoke_result_t<Function, Args...>>>,
+                       exception_unless<nothrow_invocable<Function, Args...>>>{};
+    } else if constexpr (sender<Function>) {
         return mistake<Algorithm,
                        why::a_sender_is_not_a_function_so_give_let_value_a_function_that_returns_it>{};
     } else if constexpr ((enable_sender<std::remove_cvref_t<Args>> || ...)) {
         return mistake<Algorithm,
                        why::the_step_before_sends_a_sender_as_its_value_so_did_you_mean_let_value_there,
-                       Function, Signature>{};
+                       Function, signature>{};
     } else if constexpr (invocable<Function, std::decay_t<Args>...>) {
         return mistake<Algorithm, why::the_function_is_given_lvalues_so_take_each_parameter_by_reference,
-                       Function, Signature>{};
+                       Function, signature>{};
     } else if constexpr (invocable<Function, Args&...>) {
         return mistake<Algorithm, why::the_function_is_given_rvalues_so_take_each_parameter_by_value,
-                       Function, Signature>{};
+                       Function, signature>{};
     } else {
         return mistake<Algorithm, why::the_function_cannot_be_called_with_what_the_sender_before_it_sends,
-                       Function, Signature>{};
+                       Function, signature>{};
     }
 }
 
-/// Runs `work`. If that throws, completes `receiver` with the exception and returns false; the operation
-/// may then be gone. Pass as `Nothrow` the same test that left the error out of the signatures.
-template <bool Nothrow, class Receiver, class Work>
-[[nodiscard]] EX_INLINE bool try_or_set_error([[maybe_unused]] Receiver& receiver, Work&& work) noexcept {
-    if constexpr (Nothrow) {
-        work();
-    } else if (std::exception_ptr error = detail::catch_exception(work)) {
-        ex::set_error(std::move(receiver), std::move(error));
-        return false;
+/// Releases the permits among a function's arguments when it has returned.
+template <class Function>
+struct releasing_function {
+    Function& function;
+
+    template <class... Args>
+    invoke_result_t<Function, Args...> operator()(Args&&... args) const
+        noexcept(nothrow_invocable<Function, Args...>) {
+        const rollback at_the_end([&] { kit::release_permits(std::forward<Args>(args)...); });
+        return detail::invoke(std::forward<Function>(function), std::forward<Args>(args)...);
     }
-    return true;
-}
+};
+
+template <class Function>
+inline constexpr bool is_releasing_function = false;
+
+template <class Function>
+inline constexpr bool is_releasing_function<releasing_function<Function>> = true;
 
 /// Calls a function and holds what it returned, be that a value, a reference or nothing.
 template <class Result>
@@ -88,18 +98,49 @@ struct returned<void> {
     }
 };
 
-/// Completes `receiver` with what `function(args...)` returns, or with what it throws. Only the function
-/// runs under `try`; the receiver does not.
+}  // namespace detail
+
+namespace kit {
+
+/// std::invoke, which spares a program the time to compile <functional>.
+using detail::invoke;
+
+/// `catch_exception(work)` calls `work()`, and returns what it threw or else null. The handler has ended by
+/// then, so the caller can complete a receiver without running the rest of the pipeline inside it.
+using detail::catch_exception;
+
+/// `as_exception_ptr(error)` makes an exception of any error. An error code becomes a std::system_error.
+using detail::as_exception_ptr;
+
+/// `terminate_because(reason)` ends the program over a broken precondition, after printing the reason.
+using detail::terminate_because;
+
+/// Runs `work`. If that throws, completes `receiver` with the exception and returns false; the operation
+/// may then be gone. Pass as `Nothrow` the same test that left the error out of the signatures.
+template <bool Nothrow, class Receiver, class Work>
+[[nodiscard]] EX_INLINE bool try_or_set_error([[maybe_unused]] Receiver& receiver, Work&& work) noexcept {
+    if constexpr (Nothrow) {
+        work();
+    } else if (std::exception_ptr error = kit::catch_exception(work)) {
+        ex::set_error(std::move(receiver), std::move(error));
+        return false;
+    }
+    return true;
+}
+
+/// Completes `receiver` with what `function(args...)` returns, or with what it throws. Only the function runs
+/// under `try`; the receiver does not.
 template <class Receiver, class Function, class... Args>
 EX_INLINE void send_result_of(Receiver& receiver, Function&& function, Args&&... args) noexcept {
-    using holder = returned<std::remove_cv_t<invoke_result_t<Function, Args...>>>;
-    if constexpr ((step_bound<Args> || ...) && !is_step_function<Function>) {
-        detail::send_result_of(receiver, step_function<Function>{function}, std::forward<Args>(args)...);
-    } else if constexpr (nothrow_invocable<Function, Args...>) {
+    using holder = detail::returned<std::remove_cv_t<detail::invoke_result_t<Function, Args...>>>;
+    if constexpr ((detail::has_permits<Args> || ...) && !detail::is_releasing_function<Function>) {
+        kit::send_result_of(receiver, detail::releasing_function<Function>{function},
+                            std::forward<Args>(args)...);
+    } else if constexpr (detail::nothrow_invocable<Function, Args...>) {
         holder(static_cast<Function&&>(function), static_cast<Args&&>(args)...).send_to(receiver);
     } else {
         slot<holder> result;
-        std::exception_ptr error = detail::catch_exception(
+        std::exception_ptr error = kit::catch_exception(
             [&] { result.emplace(static_cast<Function&&>(function), static_cast<Args&&>(args)...); });
         if (result) {  // testing `error` instead would have g++ warn falsely at -O1 and -Os
             result.get().send_to(receiver);
@@ -109,5 +150,11 @@ EX_INLINE void send_result_of(Receiver& receiver, Function&& function, Args&&...
     }
 }
 
-}  // namespace detail
+/// What send_result_of sends if it is given the arguments of `Signature`. If the function cannot take them,
+/// this is a mistake of `Algorithm` that says why.
+template <class Algorithm, class Function, class Signature>
+using result_signatures_t =
+    decltype(detail::result_signatures<Algorithm, Function>(static_cast<Signature*>(nullptr)));
+
+}  // namespace kit
 }  // namespace ex

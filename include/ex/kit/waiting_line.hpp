@@ -10,7 +10,7 @@
 #include <ex/detail/job.hpp>
 #include <ex/kit/claim.hpp>
 
-namespace ex::detail {
+namespace ex::kit {
 
 /// One call, as the owner of the line sees it.
 struct waiter {
@@ -20,15 +20,16 @@ struct waiter {
         return !is_stopped;
     }
 
-    claim own_claim;
+    detail::claim own_claim;
     bool is_stopped = false;
     bool has_waited = false;
-    job* wake_up = nullptr;
+    detail::job* wake_up = nullptr;
     waiter* next = nullptr;
     waiter* previous = nullptr;
 };
 
-using waiting_line = intrusive_list<waiter>;
+/// The calls that are waiting, with `empty()`, `front()` and `pop_front()`. The owner's lock guards it.
+using waiting_line = detail::intrusive_list<waiter>;
 
 /// Waiters that have been served. They are woken after the lock is released, when its owner may be gone.
 class served_waiters {
@@ -40,7 +41,7 @@ public:
     }
 
 private:
-    intrusive_list<job> jobs_;
+    detail::intrusive_list<detail::job> jobs_;
 };
 
-}  // namespace ex::detail
+}  // namespace ex::kit

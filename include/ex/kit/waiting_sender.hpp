@@ -1,17 +1,10 @@
-// The sender of a call that may have to wait in a line, and the short cut that a coroutine takes with it.
-//
-// A `Request` is a waiter that has an `owner` with a `lock`, and
-//     waiting_line& line();
-//     bool attempt(served_waiters&);   under the lock; false if it has to wait
-//     void send_to(receiver);
-//     bool succeeded();  result();     the same for the short cut
+// The sender of a call that may have to wait in a line, such as a read from a channel.
 #pragma once
 
-#include <coroutine>
+#include <mutex>
 #include <type_traits>
 #include <utility>
 
-#include <ex/coroutines/as_awaitable.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/waiting_line.hpp>
 #include <ex/stop/stop_relay.hpp>
@@ -25,15 +18,15 @@ public:
     using operation_state_concept = operation_state_tag;
 
     template <class Source>
-    waiting_operation(Source&& request, Receiver& receiver)
-        : job(&wake), request_(static_cast<Source&&>(request)), receiver_(receiver) {}
+    waiting_operation(Source&& request, Receiver&& receiver)
+        : job(&wake), request_(static_cast<Source&&>(request)), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
         request_.own_claim = detail::claim_in(ex::get_env(receiver_));
         request_.wake_up = this;
         // Most calls need not wait, and those need no stop callback. An awaiter has tried that itself.
         if (!std::is_reference_v<Request> && attempt(false)) return complete(this);
-        receiver_.hold_home();
+        receiver_.hold_context();
         listener_.emplace(detail::receiver_token(receiver_), cancel{this});
         if (!attempt(true)) return;
         listener_.reset();
@@ -43,13 +36,12 @@ public:
 private:
     /// True if the call is over. If it has joined the line instead, this object may be gone.
     bool attempt(bool may_wait) noexcept {
-        auto& lock = request_.owner->lock;
-        served_waiters others;
-        lock.lock();
+        kit::served_waiters others;
+        std::unique_lock guard(request_.owner->lock);
         request_.is_stopped = detail::is_known_to_stop(detail::receiver_token(receiver_));
         const bool is_over = request_.is_stopped || request_.attempt(others);
         if (!is_over && may_wait) request_.line().push_back(&request_);
-        lock.unlock();
+        guard.unlock();
         others.wake();
         return is_over;
     }
@@ -59,11 +51,10 @@ private:
         waiting_operation* self;
         void operator()() const noexcept {
             auto& request = self->request_;
-            request.owner->lock.lock();
-            const bool was_waiting = request.line().contains(&request);
-            if (was_waiting) request.line().remove(&request)->is_stopped = true;
-            request.owner->lock.unlock();
-            if (!was_waiting) return;
+            std::unique_lock guard(request.owner->lock);
+            if (!request.line().contains(&request)) return;
+            request.line().remove(&request)->is_stopped = true;
+            guard.unlock();
             if (!detail::may_stop_here(ex::get_env(self->receiver_))) return wake(self);
             waiting_operation* const stopped = self;  // this callback is about to be destroyed
             stopped->listener_.reset();
@@ -89,92 +80,51 @@ private:
     }
 
     Request request_;
-    returning_receiver<Receiver> receiver_;
+    kit::returning_receiver<Receiver> receiver_;
     stop_listener<receiver_token_t<Receiver>, cancel> listener_;
 };
 
-/// Most calls can be served at once. Then a coroutine need not connect, start or suspend, which is most of
-/// the cost in a debug build.
-template <class Request, class SlowSender, class Promise>
-class waiting_awaiter {
-public:
-    template <class Source>
-    EX_INLINE waiting_awaiter(Source&& request, Promise& promise) noexcept
-        : request_(static_cast<Source&&>(request)), promise_(promise) {}
+}  // namespace ex::detail
 
-    EX_INLINE bool await_ready() noexcept {
-        const auto token = detail::receiver_token(promise_);
-        if (detail::is_known_to_stop(token)) return false;
-        if constexpr (is_task_promise<Promise>) {
-            if (promise_.running_state().budget.is_nearly_spent()) return false;  // the long way can yield
-        }
-        served_waiters others;
-        request_.owner->lock.lock();
-        const bool served = request_.attempt(others) && request_.succeeded();
-        request_.owner->lock.unlock();
-        others.wake();
-        if constexpr (is_task_promise<Promise>) {
-            if (served) (void)promise_.running_state().budget.spend();
-        }
-        detail::notice_deadline(token);
-        return served;
-    }
+namespace ex::kit {
 
-    bool await_suspend(std::coroutine_handle<Promise> coroutine) noexcept {
-        return slow_.emplace(SlowSender{{}, {}, request_}, promise_).await_suspend(coroutine);
-    }
-
-    EX_INLINE auto await_resume() {
-        if (slow_) {
-            if constexpr (is_task_promise<Promise>) {
-                if (request_.has_waited) promise_.running_state().budget = {};  // others have had their turn
-            }
-            return slow_->await_resume();
-        }
-        if constexpr (is_task_promise<Promise>) promise_.await_ended(ending::value);
-        return request_.result();
-    }
-
-private:
-    Request request_;
-    Promise& promise_;
-    slot<sender_awaiter<SlowSender, Promise>> slow_;
-};
-
-template <class Request, class SlowSender, class Promise>
-inline constexpr bool resumes_through_promise<waiting_awaiter<Request, SlowSender, Promise>, Promise> = true;
-
-/// `Data` is what the request is made from.
+/// A sender that makes a `Request` from its data, and has it wait its turn. It can be cancelled, takes part
+/// in when_any, and after a wait completes on its start scheduler. A `Request` derives from waiter, and has
+/// - `signatures`, which include `set_stopped_t()`;
+/// - `owner`, a pointer to something with a member `lock`, and `line()`, which returns that owner's
+/// waiting_line;
+/// - `bool attempt(served_waiters&)`, which is called under the lock and returns false if the call has to
+/// wait;
+/// - `send_to(receiver)`, which sends the result.
 template <class Tag, class Request, class Data>
 struct [[nodiscard]] waiting_sender
-    : with_value_tuple<typename std::remove_reference_t<Request>::signatures> {
+    : detail::with_value_tuple<typename std::remove_reference_t<Request>::signatures> {
     using sender_concept = sender_tag;
     using completion_signatures = typename std::remove_reference_t<Request>::signatures;
+
     static constexpr bool completes_where_started = true;
+
+    EX_INLINE waiting_sender(Data&& source) noexcept(
+        std::is_nothrow_move_constructible_v<Data>)  // NOLINT: so that braces will do
+        : data(static_cast<Data&&>(source)) {}
+
+    template <receiver Receiver>
+    detail::waiting_operation<Request, Receiver> connect(Receiver receiver) && noexcept(
+        std::is_nothrow_move_constructible_v<Data>) {
+        return {static_cast<Data&&>(data), std::move(receiver)};
+    }
+
+    template <receiver Receiver>
+        requires detail::copyable<Data>
+    detail::waiting_operation<Request, Receiver> connect(Receiver receiver) const& noexcept(
+        detail::nothrow_storable<const Data&>) {
+        return {data, std::move(receiver)};
+    }
+
+    static constexpr detail::pack<> child_senders() noexcept { return {}; }
 
     EX_NO_UNIQUE_ADDRESS Tag tag;
     Data data;
-
-    template <receiver Receiver>
-    waiting_operation<Request, Receiver> connect(Receiver receiver) && noexcept(
-        std::is_nothrow_move_constructible_v<Data>) {
-        return {static_cast<Data&&>(data), receiver};
-    }
-
-    template <receiver Receiver>
-        requires copyable<Data>
-    waiting_operation<Request, Receiver> connect(Receiver receiver) const& noexcept(
-        nothrow_storable<const Data&>) {
-        return {data, receiver};
-    }
-
-    /// Only if an attempt that fails has no effect, so that it can be made again.
-    template <handles_stopped Promise>
-        requires(!has_signature<completion_signatures, set_error_t(std::exception_ptr)>)
-    EX_INLINE waiting_awaiter<Request, waiting_sender<Tag, Request&, Request&>, Promise> as_awaitable(
-        Promise& promise) && noexcept {
-        return {static_cast<Data&&>(data), promise};
-    }
 };
 
-}  // namespace ex::detail
+}  // namespace ex::kit

@@ -10,11 +10,13 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/core/connect.hpp>
-#include <ex/detail/slot.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/scopes/scope_concepts.hpp>
 
 namespace ex {
@@ -31,7 +33,7 @@ namespace detail {
 template <class Association, class Child>
 struct associated {
     Association association;
-    slot<Child> child;
+    kit::slot<Child> child;
 
     template <class Token, class Sender>
     associated(const Token& token, Sender&& sender) {
@@ -40,14 +42,14 @@ struct associated {
         if (!association) child.reset();
     }
 
-    associated(const associated& other) noexcept(nothrow_storable<const Child&> &&
+    associated(const associated& other) noexcept(kit::nothrow_storable<const Child&> &&
                                                  noexcept(other.association.try_associate()))
         requires copyable<Child>
         : association(other.association.try_associate()) {
         if (association) child.emplace(*other.child);
     }
 
-    associated(associated&& other) noexcept(nothrow_storable<Child>) {
+    associated(associated&& other) noexcept(kit::nothrow_storable<Child>) {
         if (other.association) child.emplace(std::move(*other.child));
         other.child.reset();
         association = std::move(other.association);
@@ -59,15 +61,17 @@ class associate_operation {
 public:
     using operation_state_concept = operation_state_tag;
 
-    associate_operation(associated<Association, Child>&& data, Receiver& receiver)
+    /// `source` is taken by value, so that if connecting throws, the sender is destroyed and its place given
+    /// up.
+    associate_operation(associated<Association, Child> source, Receiver&& receiver)
         : receiver_(std::move(receiver)) {
-        if (!data.association) return;
+        if (!source.association) return;
         child_.emplace_from([&] {
-            return ex::connect(std::move(*data.child),
-                               child_receiver_ref<Receiver>{{std::addressof(receiver_)}});
+            return ex::connect(std::move(*source.child),
+                               kit::receiver_ref<Receiver>{std::addressof(receiver_)});
         });
-        data.child.reset();
-        association_ = std::move(data.association);
+        source.child.reset();
+        association_ = std::move(source.association);
     }
 
     void start() & noexcept {
@@ -81,47 +85,57 @@ public:
 private:
     Association association_;  // first, so released last
     Receiver receiver_;
-    slot<connect_result_t<Child, child_receiver_ref<Receiver>>> child_;
+    kit::slot<connect_result_t<Child, kit::receiver_ref<Receiver>>> child_;
 };
 
-template <class Association, class Child, class Tag = associate_t>
-struct [[nodiscard]] associate_sender : with_value_tuple<signatures_t<Child>> {
-    using sender_concept = sender_tag;
-    using data_type = associated<Association, Child>;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
+/// The child may be gone, so this can name a domain but no scheduler. A refusal is sent from inside start().
+template <class Child>
+struct associate_attributes {
+    template <completion_channel Channel, class Env,
+              class Domain = kit::common_domain_t<
+                  kit::domain_of_t<Channel, Child, forwarding_env_t<Env>>,
+                  std::conditional_t<std::is_same_v<Channel, set_stopped_t>, start_domain_t<Env>, void>>>
+        requires(!std::is_void_v<Domain>)
+    static constexpr Domain query(get_completion_domain_t<Channel> /*ask*/, const Env& /*env*/) noexcept {
+        return {};
+    }
+};
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    data_type data;
+template <class Association, class Child>
+struct [[nodiscard]] associate_sender
+    : kit::sender_base<associate_sender<Association, Child>, kit::signatures_t<Child>, associate_t,
+                       associated<Association, Child>> {
+    using associate_sender::sender_base::connect;
+
+    static constexpr bool completes_where_started = kit::completes_where_started<Child>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return merge_t<child_signatures_t<Child, Env...>, completion_signatures<set_stopped_t()>>{};
+        return kit::merge_t<kit::child_signatures_t<Child, Env...>, completion_signatures<set_stopped_t()>>{};
     }
 
-    template <receiver Receiver>
-    associate_operation<Association, Child, Receiver> connect(Receiver receiver) && noexcept(
-        nothrow_connectable<Child, child_receiver_ref<Receiver>>) {
-        return {std::move(data), receiver};
+    template <class Self, class Receiver>
+    static associate_operation<Association, Child, Receiver> connect(Self&& self, Receiver receiver) noexcept(
+        kit::nothrow_storable<kit::like_t<Self, associated<Association, Child>>> &&
+        kit::nothrow_connectable<Child, kit::receiver_ref<Receiver>>) {
+        return {kit::forward_like<Self>(self.data), std::move(receiver)};
     }
 
-    template <receiver Receiver>
-        requires copyable<Child>
-    associate_operation<Association, Child, Receiver> connect(Receiver receiver) const& noexcept(
-        nothrow_storable<const data_type&> && nothrow_connectable<Child, child_receiver_ref<Receiver>>) {
-        return {data_type(data), receiver};
-    }
+    static constexpr associate_attributes<Child> get_env() noexcept { return {}; }
 };
 
 }  // namespace detail
 
 /// `associate(sender, token)` makes the sender count as work of the token's scope, from this call on.
 struct associate_t
-    : detail::adaptor<associate_t, why::expected_a_sender_and_then_a_scope_token_as_in_scope_get_token> {
+    : kit::adaptor<associate_t, why::expected_a_sender_and_then_a_scope_token_as_in_scope_get_token> {
     template <sender Sender, scope_token Token>
     static detail::associate_sender<detail::association_t<Token>,
                                     std::remove_cvref_t<detail::wrapped_t<Token, Sender>>>
     make_sender(Sender&& sender, Token token) {
-        return {{}, {}, {token, std::forward<Sender>(sender)}};
+        using child = std::remove_cvref_t<detail::wrapped_t<Token, Sender>>;
+        return {
+            {detail::associated<detail::association_t<Token>, child>(token, std::forward<Sender>(sender))}};
     }
 };
 inline constexpr associate_t associate{};

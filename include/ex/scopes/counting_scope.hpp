@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/kit/storage.hpp>
 #include <ex/scopes/also_stopped_by.hpp>
 #include <ex/scopes/join.hpp>
 #include <ex/scopes/scope_counter.hpp>
@@ -50,7 +51,7 @@ public:
     detail::join_sender join() noexcept { return {{}, &counter_}; }
 
     /// A sender that completes when no work is left, and leaves the scope open. Beyond the standard.
-    detail::wait_sender wait() noexcept { return {{}, {}, &counter_}; }
+    detail::wait_sender wait() noexcept { return {&counter_}; }
 
 private:
     detail::scope_counter counter_;
@@ -64,8 +65,8 @@ public:
     public:
         template <sender Sender>
         detail::also_stopped_by_sender<std::decay_t<Sender>> wrap(Sender&& sender) const
-            noexcept(detail::nothrow_storable<Sender>) {
-            return {{}, {}, scope_->stop_.get_token(), std::forward<Sender>(sender)};
+            noexcept(kit::nothrow_storable<Sender>) {
+            return {{scope_->stop_.get_token(), std::forward<Sender>(sender)}};
         }
         [[nodiscard]] detail::counted_association try_associate() const noexcept {
             return detail::counted_association::try_with(&scope_->counter_);
@@ -88,7 +89,7 @@ public:
     detail::join_sender join() noexcept { return {{}, &counter_}; }
 
     /// A sender that completes when no work is left, and leaves the scope open. Beyond the standard.
-    detail::wait_sender wait() noexcept { return {{}, {}, &counter_}; }
+    detail::wait_sender wait() noexcept { return {&counter_}; }
 
     /// Asks all work, present and future, to stop. It neither closes nor joins.
     void request_stop() noexcept { stop_.request_stop(); }

@@ -5,8 +5,11 @@
 #include <utility>
 
 #include <ex/algorithms/hop.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/scopes/scope_counter.hpp>
 
 namespace ex {
@@ -19,42 +22,42 @@ namespace detail {
 /// Completes at once if the scope is empty. Otherwise the last piece of work could be on any thread, so it
 /// goes back to the start scheduler.
 template <class Receiver>
-class join_operation : job {
+class join_operation : kit::job {
     using scheduler_type = start_scheduler_t<env_of_t<Receiver>>;
-    using arrival = hop_receiver<join_operation, child_env_t<Receiver>>;
+    using hop_receiver = kit::reporting_receiver<join_operation, kit::child_env_t<Receiver>>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
     join_operation(scope_counter* counter, Receiver& receiver)
-        : job(&hop_home),
+        : kit::job(&start_hop),
           counter_(counter),
           receiver_(std::move(receiver)),
-          hop_(ex::connect(ex::schedule(get_start_scheduler(ex::get_env(receiver_))), arrival{this})) {}
+          hop_(ex::connect(ex::schedule(get_start_scheduler(ex::get_env(receiver_))), hop_receiver{this})) {}
 
     void start() & noexcept {
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         hold_ = detail::hold_context_of(get_start_scheduler(ex::get_env(receiver_)));
-        if (counter_->join(*this)) arrived();
+        if (counter_->join(*this)) child_completed(ex::set_value);
     }
 
 private:
-    friend arrival;
+    friend hop_receiver;
 
-    void arrived() noexcept { ex::set_value(release_receiver()); }
-    child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
+    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
 
-    Receiver&& release_receiver() noexcept {
+    template <class Channel, class... Error>
+    void child_completed(Channel pass_on, Error&&... error) noexcept {
         hold_.release();
-        return std::move(receiver_);
+        pass_on(std::move(receiver_), std::forward<Error>(error)...);
     }
 
-    static void hop_home(job* self) noexcept { ex::start(static_cast<join_operation*>(self)->hop_); }
+    static void start_hop(kit::job* self) noexcept { ex::start(static_cast<join_operation*>(self)->hop_); }
 
     scope_counter* counter_;
     Receiver receiver_;
     context_hold hold_;
-    connect_result_t<schedule_result_t<scheduler_type>, arrival> hop_;
+    connect_result_t<schedule_result_t<scheduler_type>, hop_receiver> hop_;
 };
 
 struct scope_join_t {};
@@ -71,8 +74,8 @@ struct [[nodiscard]] join_sender {
         if constexpr (sizeof...(Env) == 0) {
             return dependent{};
         } else if constexpr ((answers<Env, get_start_scheduler_t> && ...)) {
-            return merge_t<completion_signatures<set_value_t()>,
-                           hop_failures_t<start_scheduler_t<Env>, Env>...>{};
+            return kit::merge_t<completion_signatures<set_value_t()>,
+                                hop_failures_t<start_scheduler_t<Env>, Env>...>{};
         } else {
             return mistake<scope_join_t,
                            why::join_needs_a_start_scheduler_to_complete_on_so_use_sync_wait_or_starts_on>{};

@@ -21,11 +21,11 @@ concept scope_association =
 
 /// A cheap handle through which work joins a scope.
 template <class Token>
-concept scope_token =
-    detail::copyable<Token> && std::is_copy_assignable_v<Token> && requires(const Token token) {
-        { token.try_associate() } -> scope_association;
-        { token.wrap(std::declval<detail::inline_sender>()) } -> sender_in<env<>>;
-    };
+concept scope_token = std::is_object_v<Token> && detail::copyable<Token> &&
+                      std::is_copy_assignable_v<Token> && requires(const Token token) {
+                          { token.try_associate() } -> scope_association;
+                          { token.wrap(std::declval<detail::inline_sender>()) } -> sender_in<env<>>;
+                      };
 
 namespace detail {
 

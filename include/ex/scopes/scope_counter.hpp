@@ -7,10 +7,11 @@
 
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/intrusive_list.hpp>
-#include <ex/detail/job.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/kit/waiting_line.hpp>
 
 namespace ex::detail {
@@ -34,7 +35,7 @@ public:
     ~scope_counter() {
         const std::size_t state = state_.load(std::memory_order_acquire);
         if ((state & used) != 0 && (state & joined) == 0) {
-            detail::terminate_because("a scope was used and then destroyed without being joined");
+            kit::terminate_because("a scope was used and then destroyed without being joined");
         }
     }
 
@@ -56,7 +57,7 @@ public:
     void close() noexcept { state_.fetch_or(closed, std::memory_order_relaxed); }
 
     /// Returns true if there is nothing to wait for. Otherwise `joiner` is run when the count reaches zero.
-    [[nodiscard]] bool join(job& joiner) noexcept {
+    [[nodiscard]] bool join(kit::job& joiner) noexcept {
         std::size_t state = state_.load(std::memory_order_acquire);
         for (backoff waiting; (state & joined) == 0;) {
             if (has_ended(state) || is_serving_line(state)) {
@@ -87,7 +88,7 @@ public:
     }
 
     spin_lock lock;
-    waiting_line line;
+    kit::waiting_line line;
 
 private:
     static constexpr bool has_ended(std::size_t state) noexcept {
@@ -108,9 +109,9 @@ private:
     }
 
     EX_COLD void wake_waiters(std::size_t state) noexcept {
-        served_waiters waits;
+        kit::served_waiters waits;
         for (const std::lock_guard guard(lock); !line.empty();) waits.add(*line.pop_front());
-        intrusive_list<job> joins;
+        intrusive_list<kit::job> joins;
         joins.append_stack(waiters_.load(std::memory_order_relaxed));
 
         // The last use of this object: it sets `joined` if a join has ended, and clears `watched`. The
@@ -118,11 +119,11 @@ private:
         state_.fetch_add((has_ended(state) ? joined : 0) - (state & watched), std::memory_order_release);
         waits.wake();
         const trampoline::wake_boundary boundary;
-        while (job* each = joins.pop_front()) each->run();
+        while (kit::job* each = joins.pop_front()) each->run();
     }
 
     atomic<std::size_t> state_{0};
-    atomic<job*> waiters_{nullptr};
+    atomic<kit::job*> waiters_{nullptr};
 };
 
 /// One unit of a scope_counter's count, or none.

@@ -10,6 +10,9 @@
 #include <utility>
 
 #include <ex/kit/attributes.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/signatures.hpp>
 #include <ex/scopes/spawning.hpp>
 
 namespace ex {
@@ -25,13 +28,15 @@ namespace detail {
 
 template <class Sender, class Association, class Env>
 struct spawn_state {
-    using child_receiver = reporting_receiver<spawn_state, joined_env_t<Env, env<>>>;
+    using child_receiver = kit::reporting_receiver<spawn_state, kit::joined_env_t<Env, env<>>>;
 
     spawn_state(Sender&& sender, Env& given)
         : environment(std::move(given)),
           child(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
-    joined_env_t<Env, env<>> env_for_child() const noexcept { return detail::join_env(environment, env<>{}); }
+    kit::joined_env_t<Env, env<>> env_for_child() const noexcept {
+        return detail::join_env(environment, env<>{});
+    }
 
     template <class Channel>
     void child_completed(Channel /*channel*/) noexcept {
@@ -62,7 +67,7 @@ struct spawn_rule {
 struct spawn_t : detail::spawning_algorithm<spawn_t> {
     template <class Sender, class Env>
     using verdict_t =
-        detail::rewrite_t<detail::signatures_t<Sender, detail::joined_env_t<Env, env<>>>, detail::spawn_rule>;
+        kit::rewrite_t<kit::signatures_t<Sender, kit::joined_env_t<Env, env<>>>, detail::spawn_rule>;
 
     template <class Sender, class Token, class Env>
     using state_t = detail::spawn_state<Sender, detail::association_t<Token>, Env>;

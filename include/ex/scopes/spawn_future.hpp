@@ -11,9 +11,14 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/detail/job.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
+#include <ex/scopes/also_stopped_by.hpp>
 #include <ex/scopes/spawning.hpp>
 #include <ex/stop/either_stop_token.hpp>
 #include <ex/stop/stop_relay.hpp>
@@ -44,7 +49,7 @@ public:
         release();
     }
 
-    void wait(job& consumer) noexcept {
+    void wait(kit::job& consumer) noexcept {
         consumer_ = &consumer;
         if (events_.fetch_or(waiting, std::memory_order_acq_rel) != 0) trampoline::run(consumer);
     }
@@ -81,11 +86,11 @@ private:
     void (*destroy_)(future_state*) noexcept;
     atomic<unsigned> events_{0};
     atomic<unsigned> shares_{2};
-    job* consumer_ = nullptr;
+    kit::job* consumer_ = nullptr;
     inplace_stop_source stop_;
     // The first callback to be added is the last to run, so the work has heard before the consumer leaves.
     inplace_stop_callback<cancel> on_stop_{stop_.get_token(), cancel{this}};
-    stored_completion<Signatures> result_;
+    kit::stored_completion<Signatures> result_;
 };
 
 /// The future's share of the state. Dropped unused, it asks the work to stop.
@@ -111,21 +116,29 @@ private:
     future_state<Signatures>* state_;
 };
 
+template <class Env, class Token = stop_token_of_t<Env>>
+concept listens_without_throwing =
+    std::is_nothrow_constructible_v<stop_callback_for_t<Token, forward_request>, Token, forward_request>;
+
 template <class Signatures, class Receiver>
-class future_operation : job {
+class future_operation : kit::job {
 public:
     using operation_state_concept = operation_state_tag;
 
     future_operation(future_handle<Signatures>& handle, Receiver& receiver) noexcept
-        : job(&deliver), handle_(std::move(handle)), receiver_(std::move(receiver)) {}
+        : kit::job(&deliver), handle_(std::move(handle)), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
-        listener_.emplace(detail::receiver_token(receiver_), forward_request{&handle_.get()->stop_source()});
-        handle_.get()->wait(*this);
+        const auto listen = [this] {
+            listener_.emplace(detail::receiver_token(receiver_),
+                              forward_request{&handle_.get()->stop_source()});
+        };
+        if (kit::try_or_set_error<listens_without_throwing<env_of_t<Receiver>>>(receiver_, listen))
+            handle_.get()->wait(*this);
     }
 
 private:
-    static void deliver(job* woken) noexcept {
+    static void deliver(kit::job* woken) noexcept {
         auto& self = *static_cast<future_operation*>(woken);
         self.listener_.reset();
         self.handle_.release()->send_to(self.receiver_);
@@ -136,42 +149,37 @@ private:
     stop_listener<receiver_token_t<Receiver>, forward_request> listener_;
 };
 
-template <class Signatures, class Tag = spawn_future_t>
-struct [[nodiscard]] future_sender : with_value_tuple<Signatures> {
-    using sender_concept = sender_tag;
-
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    future_handle<Signatures> handle;
+template <class Signatures>
+struct [[nodiscard]] future_sender
+    : kit::sender_base<future_sender<Signatures>, Signatures, spawn_future_t, future_handle<Signatures>> {
+    using future_sender::sender_base::connect;
 
     template <class Self, class... Env>
-    static consteval Signatures get_completion_signatures() {
-        return {};
+    static consteval auto get_completion_signatures() {
+        return kit::merge_t<Signatures, kit::exception_unless<(listens_without_throwing<Env> && ...)>>{};
     }
 
-    template <receiver Receiver>
-    future_operation<Signatures, Receiver> connect(Receiver receiver) && noexcept {
-        if (handle.get() == nullptr)
-            detail::terminate_because("a future was connected after it had been moved from");
-        return {handle, receiver};
+    template <class Receiver>
+    static future_operation<Signatures, Receiver> connect(future_sender&& self, Receiver receiver) noexcept {
+        if (self.data.get() == nullptr)
+            kit::terminate_because("a future was connected after it had been moved from");
+        return {self.data, receiver};
     }
 };
 
 /// The work hears the future's stop requests, besides any from the environment that it was given.
 template <class Env>
-using future_token_t =
-    decltype(detail::either_token(inplace_stop_token(), std::declval<stop_token_of_t<Env>>()));
-template <class Env>
-using future_env_t = env<prop<get_stop_token_t, future_token_t<Env>>, const Env&>;
+using future_env_t = env<copied_prop<get_stop_token_t, either_token_t<Env>>, forwarding_env<const Env&>>;
 
 template <class Sender, class Env>
 using future_signatures_t =
-    merge_t<stored_signatures_t<spawn_future_t, signatures_t<Sender, future_env_t<Env>>>,
-            completion_signatures<set_stopped_t()>>;
+    kit::merge_t<kit::stored_signatures_t<spawn_future_t, kit::signatures_t<Sender, future_env_t<Env>>>,
+                 completion_signatures<set_stopped_t()>>;
 
 template <class Sender, class Association, class Env,
           class Shared = future_state<future_signatures_t<Sender, Env>>>
 struct future_work : Shared {
-    using child_receiver = reporting_receiver<future_work, future_env_t<Env>>;
+    using child_receiver = kit::reporting_receiver<future_work, future_env_t<Env>>;
 
     future_work(Sender&& sender, Env& given)
         : Shared([](Shared* self) noexcept { detail::destroy_spawned(static_cast<future_work*>(self)); }),
@@ -179,7 +187,7 @@ struct future_work : Shared {
           child(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
 
     future_env_t<Env> env_for_child() const noexcept {
-        return {{{}, detail::either_token(this->stop_token(), get_stop_token(environment))}, environment};
+        return {{detail::either_token(this->stop_token(), get_stop_token(environment))}, {environment}};
     }
 
     template <class Channel, class... Args>
@@ -217,7 +225,7 @@ struct spawn_future_t : detail::spawning_algorithm<spawn_future_t> {
         } else {
             work->complete(set_stopped);
         }
-        return {{}, {}, detail::future_handle<verdict_t<Sender, Env>>(work)};
+        return {{detail::future_handle<verdict_t<Sender, Env>>(work)}};
     }
 };
 inline constexpr spawn_future_t spawn_future{};

@@ -11,7 +11,9 @@
 #include <ex/detail/block_cache.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/consumer.hpp>
 #include <ex/kit/operation_base.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/scopes/scope_concepts.hpp>
 
 namespace ex {
@@ -44,7 +46,7 @@ auto spawn_allocator([[maybe_unused]] const Env& env) noexcept {
 }
 
 /// The start of a spawn that is nested too deeply. It is allocated, so that no other spawn pays for the room.
-class deferred_start : job {
+class deferred_start : kit::job {
 public:
     using starter = void(void* operation) noexcept;
 
@@ -56,9 +58,9 @@ public:
 
 private:
     deferred_start(void* operation, starter* start) noexcept
-        : job(&begin), operation_(operation), start_(start) {}
+        : kit::job(&begin), operation_(operation), start_(start) {}
 
-    static void begin(job* base) noexcept {
+    static void begin(kit::job* base) noexcept {
         auto* self = static_cast<deferred_start*>(base);
         self->start_(self->operation_);
         delete self;
@@ -86,37 +88,39 @@ void destroy_spawned(State* state) noexcept {
     detail::delete_with(detail::spawn_allocator(state->environment), state);
 }
 
-/// The call operators. `Algorithm` has `verdict_t` to check the sender, and `launch` and `state_t` to start
-/// it.
-template <class Algorithm>
-struct spawning_algorithm {
-    template <class Sender, class Token, class Env, class Self = Algorithm>
-    using connect_verdict_t =
-        nested_mistake_t<typename Self::template state_t<Sender, Token, Env>, Sender, Env>;
+/// What is connected. The work never changes the caller's own sender, so an lvalue is copied.
+template <class Token, class Sender, class Wrapped = wrapped_t<Token, Sender>>
+using spawned_t = std::conditional_t<std::is_same_v<Wrapped, std::remove_cvref_t<Wrapped>&&>, Wrapped,
+                                     std::remove_cvref_t<Wrapped>>;
 
+/// What the two function objects share. `Algorithm` has `verdict_t` to check the sender's signatures,
+/// `state_t` to keep its operation, and `launch` to start it.
+template <class Algorithm>
+struct spawning_algorithm
+    : kit::consumer<Algorithm,
+                    why::expected_a_sender_a_scope_token_as_in_scope_get_token_and_perhaps_an_environment> {
     template <sender Sender, scope_token Token, class Env = env<>>
-    auto operator()(Sender&& sender, Token token, Env&& given = {}) const {
-        using wrapped = wrapped_t<Token, Sender>;
-        using verdict = typename Algorithm::template verdict_t<wrapped, spawn_env_t<wrapped, Env>>;
-        if constexpr (is_mistake<verdict>) {
-            return verdict::please_fix;
-        } else if constexpr (is_mistake<connect_verdict_t<wrapped, Token, spawn_env_t<wrapped, Env>>>) {
-            return detail::report<connect_verdict_t<wrapped, Token, spawn_env_t<wrapped, Env>>>();
+    static void accept(Sender&& sender, Token token, Env&& given = {});
+
+    template <class Sender, class Token, class Env = env<>>
+    static auto check() {
+        using work = std::remove_cvref_t<wrapped_t<std::decay_t<Token>, Sender>>;
+        using verdict = typename Algorithm::template verdict_t<work, spawn_env_t<work, Env>>;
+        if constexpr (kit::is_mistake<verdict>) {
+            return verdict{};
         } else {
-            wrapped work = token.wrap(std::forward<Sender>(sender));
-            auto environment = detail::spawn_env(work, std::forward<Env>(given));
-            return Algorithm::launch(std::forward<wrapped>(work), token, environment);
+            using state =
+                typename Algorithm::template state_t<work, std::decay_t<Token>, spawn_env_t<work, Env>>;
+            return kit::connect_verdict_t<work, typename state::child_receiver>{};
         }
     }
 
-    template <
-        class First, class... Rest,
-        class Mistake = refusal_t<
-            sender<First> && sizeof...(Rest) <= 2 &&
-                scope_token<std::remove_cvref_t<front_t<list<Rest..., no_data>>>>,
-            Algorithm, why::expected_a_sender_a_scope_token_as_in_scope_get_token_and_perhaps_an_environment,
-            First, Rest...>>
-    auto operator()(First&& first, Rest&&... rest) const;
+    template <class Sender, class Token, class Env = env<>>
+    static auto run(Sender&& sender, Token token, Env&& given = {}) {
+        spawned_t<Token, Sender> work = token.wrap(std::forward<Sender>(sender));
+        auto environment = detail::spawn_env(work, std::forward<Env>(given));
+        return Algorithm::launch(std::move(work), token, environment);
+    }
 };
 
 }  // namespace detail

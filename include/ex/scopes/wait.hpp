@@ -3,7 +3,8 @@
 
 #include <utility>
 
-#include <ex/kit/waiting_sender.hpp>
+#include <ex/coroutines/waiting_awaiter.hpp>
+#include <ex/kit/waiting_line.hpp>
 #include <ex/scopes/scope_counter.hpp>
 
 namespace ex::detail {
@@ -11,15 +12,15 @@ namespace ex::detail {
 struct scope_wait_t {};
 
 /// It takes nothing, so it needs no claim.
-struct wait_request : waiter {
+struct wait_request : kit::waiter {
     using signatures = completion_signatures<set_value_t(), set_stopped_t()>;
 
     explicit wait_request(scope_counter* scope) noexcept : owner(scope) {}
 
     scope_counter* owner;
 
-    [[nodiscard]] waiting_line& line() const noexcept { return owner->line; }
-    bool attempt(served_waiters& /*others*/) const noexcept { return owner->is_empty_or_watch(); }
+    [[nodiscard]] kit::waiting_line& line() const noexcept { return owner->line; }
+    bool attempt(kit::served_waiters& /*others*/) const noexcept { return owner->is_empty_or_watch(); }
 
     static bool succeeded() noexcept { return true; }
     static void result() noexcept {}
@@ -30,6 +31,6 @@ struct wait_request : waiter {
     }
 };
 
-using wait_sender = waiting_sender<scope_wait_t, wait_request, scope_counter*>;
+using wait_sender = awaitable_waiting_sender<scope_wait_t, wait_request, scope_counter*>;
 
 }  // namespace ex::detail

@@ -15,6 +15,15 @@
 #include <utility>
 
 #include <ex/algorithms/call_sender.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/scopes/nursery.hpp>
 
 namespace ex {
@@ -32,34 +41,34 @@ struct body_call {
     Function* function;
     nursery* scope;
 
-    invoke_result_t<Function&, nursery&> operator()() const { return detail::invoke(*function, *scope); }
+    invoke_result_t<Function&, nursery&> operator()() const { return kit::invoke(*function, *scope); }
 };
 
 template <class Function>
 using body_sender_t = call_sender_t<with_scope_t, body_call<Function>>;
 
 template <class Function, class... Env>
-using body_values_t =
-    stored_signatures_t<with_scope_t,
-                        only_t<set_value_t, signatures_t<body_sender_t<Function>, stoppable_env_t<Env>...>>>;
+using body_values_t = kit::stored_signatures_t<
+    with_scope_t,
+    kit::only_t<set_value_t, kit::signatures_t<body_sender_t<Function>, kit::stoppable_env_t<Env>...>>>;
 
 template <class Function, class Receiver>
-class with_scope_operation : job {
-    using inner_env = stoppable_env_t<env_of_t<Receiver>>;
-    using body_receiver = reporting_receiver<with_scope_operation, inner_env>;
+class with_scope_operation : kit::job {
+    using inner_env = kit::stoppable_env_t<env_of_t<Receiver>>;
+    using body_receiver = kit::reporting_receiver<with_scope_operation, inner_env>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
     template <class Source>
     with_scope_operation(Source&& opener, Receiver& receiver)
-        : job(&open),
+        : kit::job(&open),
           function_(std::forward<Source>(opener)),
-          receiver_(receiver),
+          receiver_(std::move(receiver)),
           state_(ex::get_env(receiver_)) {
         body_.emplace_from([this] {
-            return ex::connect(body_sender_t<Function>{{}, {}, {std::addressof(function_), &scope_}, {}},
-                               body_receiver{this});
+            const body_call<Function> call{std::addressof(function_), &scope_};
+            return ex::connect(body_sender_t<Function>{{call, ex::just()}}, body_receiver{this});
         });
     }
 
@@ -68,37 +77,35 @@ public:
         outer_.attach(detail::receiver_token(receiver_));
         state_.failure.attach(outer_.token(detail::receiver_token(receiver_)));
         state_.children.attach(state_.failure.token());
-        if (receiver_.begin_at_home(*this)) open(this);
+        if (receiver_.begin_on_scheduler(*this)) open(this);
     }
 
 private:
     friend body_receiver;
 
-    static void open(job* self) noexcept { ex::start(*static_cast<with_scope_operation*>(self)->body_); }
+    static void open(kit::job* self) noexcept { ex::start(*static_cast<with_scope_operation*>(self)->body_); }
 
-    inner_env env_for_child() const noexcept {
-        return detail::stoppable_env(state_.failure.token(), receiver_);
-    }
+    inner_env env_for_child() const noexcept { return kit::stoppable_env(state_.failure.token(), receiver_); }
 
     template <class Channel, class... Args>
     void child_completed(Channel channel, Args&&... args) noexcept {
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             values_.store(channel, std::forward<Args>(args)...);
         } else {
-            state_.failure.keep(channel, detail::as_exception_ptr(std::forward<Args>(args))...);
+            state_.failure.keep(channel, kit::as_exception_ptr(std::forward<Args>(args))...);
         }
         body_.reset();  // it may hold a place in the scope, as spawn_future does
-        execute = &go_home;
-        if (state_.counter.join(*this)) go_home(this);
+        execute = &return_to_scheduler;
+        if (state_.counter.join(*this)) return_to_scheduler(this);
     }
 
-    static void go_home(job* base) noexcept {
+    static void return_to_scheduler(kit::job* base) noexcept {
         auto& self = *static_cast<with_scope_operation*>(base);
         self.execute = &complete;
-        if (self.receiver_.go_home(self)) trampoline::run(self);
+        if (self.receiver_.return_to_scheduler(self)) trampoline::run(self);
     }
 
-    static void complete(job* base) noexcept {
+    static void complete(kit::job* base) noexcept {
         auto& self = *static_cast<with_scope_operation*>(base);
         self.state_.children.detach();
         self.state_.failure.detach();
@@ -108,36 +115,29 @@ private:
     }
 
     Function function_;
-    returning_receiver<Receiver> receiver_;
+    kit::returning_receiver<Receiver> receiver_;
     stop_token_adapter<receiver_token_t<Receiver>> outer_;
     nursery_state state_;
     nursery scope_{&state_};
-    stored_completion<body_values_t<Function, env_of_t<Receiver>>> values_;
-    slot<connect_result_t<body_sender_t<Function>, body_receiver>> body_;
+    kit::stored_completion<body_values_t<Function, env_of_t<Receiver>>> values_;
+    kit::slot<connect_result_t<body_sender_t<Function>, body_receiver>> body_;
 };
 
-template <class Function, class Tag = with_scope_t>
-struct [[nodiscard]] with_scope_sender : with_value_tuple<body_values_t<Function>> {
-    using sender_concept = sender_tag;
-    static constexpr bool completes_where_started = true;
+template <class Function>
+struct [[nodiscard]] with_scope_sender
+    : kit::sender_base<with_scope_sender<Function>, body_values_t<Function>, with_scope_t, Function> {
+    using with_scope_sender::sender_base::connect;
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    Function function;
+    static constexpr bool completes_where_started = true;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return merge_t<body_values_t<Function, Env...>, nursery_failures>{};
+        return kit::merge_t<body_values_t<Function, Env...>, nursery_failures>{};
     }
 
-    template <receiver Receiver>
-    with_scope_operation<Function, Receiver> connect(Receiver receiver) && {
-        return {std::move(function), receiver};
-    }
-
-    template <receiver Receiver>
-        requires copyable<Function>
-    with_scope_operation<Function, Receiver> connect(Receiver receiver) const& {
-        return {function, receiver};
+    template <class Self, class Receiver>
+    static with_scope_operation<Function, Receiver> connect(Self&& self, Receiver receiver) {
+        return {kit::forward_like<Self>(self.data), receiver};
     }
 };
 
@@ -146,12 +146,12 @@ struct [[nodiscard]] with_scope_sender : with_value_tuple<body_values_t<Function
 /// `with_scope(f)` calls `f(nursery&)`, runs the sender it returns if it returns one, waits for all that was
 /// spawned, and completes on the start scheduler. Errors arrive as std::exception_ptr. If a stop request
 /// cuts a child short, it completes as stopped. Each child is allocated. Beyond the standard.
-struct with_scope_t : detail::algorithm<with_scope_t, why::expected_a_function_that_takes_a_nursery> {
-    template <detail::storable Function>
+struct with_scope_t : kit::algorithm<with_scope_t, why::expected_a_function_that_takes_a_nursery> {
+    template <kit::storable Function>
         requires detail::invocable<std::decay_t<Function>&, nursery&>
     static constexpr detail::with_scope_sender<std::decay_t<Function>> make_sender(
-        Function&& function) noexcept(detail::nothrow_storable<Function>) {
-        return {{}, {}, std::forward<Function>(function)};
+        Function&& function) noexcept(kit::nothrow_storable<Function>) {
+        return {{std::forward<Function>(function)}};
     }
 };
 inline constexpr with_scope_t with_scope{};

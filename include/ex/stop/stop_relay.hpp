@@ -62,7 +62,10 @@ public:
         if (outer.stop_possible()) listener_.emplace(outer, forward_request{&source_});
     }
     void detach() noexcept { listener_.reset(); }
-    token_of_source_t<Source> token(const OuterToken& /*outer*/) const noexcept {
+    token_of_source_t<Source> token([[maybe_unused]] const OuterToken& outer) const noexcept {
+        if constexpr (std::is_default_constructible_v<token_of_source_t<Source>>) {
+            if (!outer.stop_possible()) return {};
+        }
         return source_.get_token();
     }
 
@@ -107,8 +110,8 @@ class stop_token_adapter<OuterToken, inplace_stop_source> : stop_relay<OuterToke
 public:
     using stop_relay<OuterToken>::attach;
     using stop_relay<OuterToken>::detach;
-    inplace_stop_token token(const OuterToken& /*outer*/) const noexcept {
-        return stop_relay<OuterToken>::token();
+    inplace_stop_token token(const OuterToken& outer) const noexcept {
+        return outer.stop_possible() ? stop_relay<OuterToken>::token() : inplace_stop_token();
     }
 };
 

@@ -9,6 +9,11 @@
 #include <utility>
 
 #include <ex/flow/loop.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/streams/transform.hpp>
 
 namespace ex {
@@ -25,14 +30,14 @@ namespace detail {
 
 /// Asks `Stream` for items until `Rule` is content. It is its own loop plan.
 template <class Tag, class Stream, class Rule>
-struct [[nodiscard]] select_sender : with_value_tuple<signatures_t<next_sender_t<Stream>>> {
+struct [[nodiscard]] select_sender : with_value_tuple<kit::signatures_t<next_sender_t<Stream>>> {
     using sender_concept = sender_tag;
     template <class... Env>
     static constexpr bool nothrow = false;
     static constexpr bool has_one_round = std::is_same_v<Tag, take_t>;
     template <class... Env>
     using of_source = next_signatures_t<Tag, Stream, forwarding_env_t<Env>...>;
-    static constexpr bool completes_where_started = detail::completes_where_started<next_sender_t<Stream>>;
+    static constexpr bool completes_where_started = kit::completes_where_started<next_sender_t<Stream>>;
 
     EX_NO_UNIQUE_ADDRESS Tag tag;
     struct parts {
@@ -88,7 +93,7 @@ struct matching {
     template <class Item>
         requires std::is_constructible_v<bool, invoke_result_t<Predicate&, const Item&>>
     bool accepts(const Item& item) {
-        return static_cast<bool>(detail::invoke(predicate, item));
+        return static_cast<bool>(kit::invoke(predicate, item));
     }
 };
 
@@ -111,24 +116,24 @@ struct first_few {
 
 /// `filter(stream, predicate)` is a stream of the items for which the predicate is true. Any number can be
 /// skipped, on a flat stack and with a look at the stop token before each. Beyond the standard.
-struct filter_t : detail::algorithm<filter_t, why::expected_a_stream_or_a_range_and_then_a_function> {
-    template <class Source, detail::storable Predicate>
+struct filter_t : kit::algorithm<filter_t, why::expected_a_stream_or_a_range_and_then_a_function> {
+    template <class Source, kit::storable Predicate>
     static detail::select_stream<filter_t, detail::stream_for_t<Source>,
                                  detail::matching<std::decay_t<Predicate>>>
     make_sender(Source&& source, Predicate&& predicate) {
         return {detail::as_stream(std::forward<Source>(source)), {std::forward<Predicate>(predicate)}};
     }
 
-    template <detail::storable Predicate>
+    template <kit::storable Predicate>
     static detail::stream_closure<filter_t, std::decay_t<Predicate>> make_sender(Predicate&& predicate) {
-        return {detail::make_pack(std::forward<Predicate>(predicate))};
+        return {kit::make_pack(std::forward<Predicate>(predicate))};
     }
 };
 inline constexpr filter_t filter{};
 
 /// `take(stream, count)` ends after `count` items, without asking the stream for one more. Beyond the
 /// standard.
-struct take_t : detail::algorithm<take_t, why::expected_a_stream_or_a_range_and_then_a_count> {
+struct take_t : kit::algorithm<take_t, why::expected_a_stream_or_a_range_and_then_a_count> {
     template <class Source, std::integral Count>
     static detail::select_stream<take_t, detail::stream_for_t<Source>, detail::first_few> make_sender(
         Source&& source, Count count) {

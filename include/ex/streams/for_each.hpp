@@ -14,9 +14,15 @@
 #include <utility>
 
 #include <ex/detail/spin_lock.hpp>
-#include <ex/flow/step_receiver.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/first_failure.hpp>
 #include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/scopes/spawning.hpp>
 #include <ex/streams/for_each_types.hpp>
 
@@ -25,34 +31,36 @@ namespace detail {
 
 /// Everything is started from one loop, drive(), which at most one thread is in. A completion only records
 /// itself, and gets the loop going again if it has paused. So the stack is flat, and `f` needs no lock.
+struct item_request {};
+
 template <class Stream, class Function, class Receiver>
-class for_each_operation : job {
-    using inner_env = stoppable_env_t<env_of_t<Receiver>>;
-    using item = item_of_t<signatures_t<next_sender_t<Stream>, inner_env>>;
+class for_each_operation : kit::job {
+    using inner_env = kit::stoppable_env_t<env_of_t<Receiver>>;
+    using item = item_of_t<kit::signatures_t<next_sender_t<Stream>, inner_env>>;
     using work_sender = work_for_t<Function, item>;
-    using failures = without_t<set_value_t, for_each_signatures_t<Stream, Function, env_of_t<Receiver>>>;
-    using next_receiver = step_receiver<for_each_operation, inner_env>;
+    using failures = kit::without_t<set_value_t, for_each_signatures_t<Stream, Function, env_of_t<Receiver>>>;
+    using next_receiver = kit::reporting_receiver<for_each_operation, inner_env, item_request>;
 
     /// Room for one item and its work. Lanes are made as they are needed, and used again.
     struct lane {
-        using work_receiver = reporting_receiver<lane, inner_env>;
+        using work_receiver = kit::reporting_receiver<lane, inner_env>;
 
         explicit lane(for_each_operation* owner) noexcept : parent(owner) {}
-        inner_env env_for_child() const noexcept { return parent->env_for_step(); }
+        inner_env env_for_child() const noexcept { return parent->env_for_child(item_request{}); }
 
         template <class Channel, class... Args>
         void child_completed([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
             if constexpr (!std::is_same_v<Channel, set_value_t>) {
                 parent->failure_.keep(channel, std::forward<Args>(args)...);
             }
-            parent->retire(*this, completes_where_started<work_sender>);
+            parent->retire(*this, kit::completes_where_started<work_sender>);
         }
 
         for_each_operation* parent;
         lane* next_free = nullptr;
         lane* next_made = nullptr;
-        slot<item> argument;
-        slot<connect_result_t<work_sender, work_receiver>> work;
+        kit::slot<item> argument;
+        kit::slot<connect_result_t<work_sender, work_receiver>> work;
     };
 
 public:
@@ -60,9 +68,9 @@ public:
 
     template <class Data>
     for_each_operation(Data&& data, Receiver& receiver)
-        : job([](job* self) noexcept { static_cast<for_each_operation*>(self)->drive(); }),
+        : kit::job([](kit::job* self) noexcept { static_cast<for_each_operation*>(self)->drive(); }),
           data_(std::forward<Data>(data)),
-          receiver_(receiver) {}
+          receiver_(std::move(receiver)) {}
 
     ~for_each_operation() {
         while (lane* extra = first_lane_.next_made) {
@@ -77,14 +85,16 @@ public:
             attempt([] { detail::throw_exception(std::invalid_argument(limit_complaint)); });
             exhausted_ = true;
         }
-        if (receiver_.begin_at_home(*this)) drive();
+        if (receiver_.begin_on_scheduler(*this)) drive();
     }
 
 private:
     friend next_receiver;
     static constexpr const char* limit_complaint = "ex::for_each: max_in_flight must be at least 1";
 
-    inner_env env_for_step() const noexcept { return detail::stoppable_env(failure_.token(), receiver_); }
+    inner_env env_for_child(item_request /*kind*/) const noexcept {
+        return kit::stoppable_env(failure_.token(), receiver_);
+    }
     auto allocator() const noexcept { return detail::spawn_allocator(ex::get_env(receiver_)); }
 
     void drive() noexcept {
@@ -124,7 +134,7 @@ private:
             next_.emplace_from([this] { return ex::connect(data_.source.next(), next_receiver{this}); });
         };
         if (failure_.stop_requested()) {
-            step_completed(ex::set_stopped);
+            child_completed(item_request{}, ex::set_stopped);
         } else if (attempt(prepare)) {
             ex::start(*next_);
         } else {
@@ -133,7 +143,7 @@ private:
     }
 
     template <class Channel, class... Args>
-    void step_completed([[maybe_unused]] Channel channel, Args&&... args) noexcept {
+    void child_completed(item_request /*kind*/, [[maybe_unused]] Channel channel, Args&&... args) noexcept {
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             end_pull(
                 ((args && attempt([&] { filling_->argument.emplace(*std::forward<Args>(args)); })) && ...));
@@ -152,7 +162,7 @@ private:
             exhausted_ = true;
             give_back(filling_);
         }
-        unlock_and_drive(guard, completes_where_started<next_sender_t<Stream>>);
+        unlock_and_drive(guard, kit::completes_where_started<next_sender_t<Stream>>);
     }
 
     /// An item that has left its stream is run even after a stop request, so that it is not lost.
@@ -168,12 +178,12 @@ private:
         }
     }
 
-    void retire(lane& done, bool at_home) noexcept {
+    void retire(lane& done, bool is_on_scheduler) noexcept {
         done.work.reset();
         done.argument.reset();
         std::unique_lock guard(lock_);
         give_back(&done);
-        unlock_and_drive(guard, at_home);
+        unlock_and_drive(guard, is_on_scheduler);
     }
 
     void give_back(lane* spare) noexcept {
@@ -181,27 +191,27 @@ private:
         if (spare != nullptr) spare->next_free = std::exchange(free_, spare);
     }
 
-    void unlock_and_drive(std::unique_lock<spin_lock>& guard, bool at_home) noexcept {
+    void unlock_and_drive(std::unique_lock<spin_lock>& guard, bool is_on_scheduler) noexcept {
         const bool paused = !std::exchange(driving_, true);
         guard.unlock();
-        if (paused && receiver_.end_step(*this, at_home)) trampoline::run(*this);
+        if (paused && receiver_.end_step(*this, is_on_scheduler)) trampoline::run(*this);
     }
 
     /// False if `step` threw, which then counts as the first error.
     template <class Step>
     bool attempt(Step step) noexcept {
-        std::exception_ptr error = detail::catch_exception(step);
+        std::exception_ptr error = kit::catch_exception(step);
         if (!error) return true;
         failure_.keep(ex::set_error, std::move(error));
         return false;
     }
 
     for_each_data<Stream, Function> data_;
-    returning_receiver<Receiver> receiver_;
-    first_failure<receiver_token_t<Receiver>, failures> failure_;
+    kit::returning_receiver<Receiver> receiver_;
+    kit::first_failure<receiver_token_t<Receiver>, failures> failure_;
     lane first_lane_{this};
     lane* filling_ = nullptr;
-    slot<connect_result_t<next_sender_t<Stream>, next_receiver>> next_;
+    kit::slot<connect_result_t<next_sender_t<Stream>, next_receiver>> next_;
 
     spin_lock lock_;  // guards the rest
     bool driving_ = true;
@@ -212,32 +222,23 @@ private:
     lane* free_ = &first_lane_;
 };
 
-template <class Stream, class Function, class Tag = for_each_t>
-struct [[nodiscard]] for_each_sender {
-    using sender_concept = sender_tag;
-    using value_tuple = std::tuple<>;
-    using data_type = for_each_data<Stream, Function>;
-    static constexpr bool completes_where_started = true;
+template <class Stream, class Function>
+struct [[nodiscard]] for_each_sender
+    : kit::sender_base<for_each_sender<Stream, Function>, completion_signatures<set_value_t()>, for_each_t,
+                       for_each_data<Stream, Function>> {
+    using for_each_sender::sender_base::connect;
 
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    data_type data;
+    static constexpr bool completes_where_started = true;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
         return for_each_signatures_t<Stream, Function, Env...>{};
     }
 
-    template <receiver Receiver>
-    for_each_operation<Stream, Function, Receiver> connect(Receiver receiver) && noexcept(
-        nothrow_storable<data_type>) {
-        return {std::move(data), receiver};
-    }
-
-    template <receiver Receiver>
-        requires copyable<data_type>
-    for_each_operation<Stream, Function, Receiver> connect(Receiver receiver) const& noexcept(
-        nothrow_storable<const data_type&>) {
-        return {data, receiver};
+    template <class Self, class Receiver>
+    static for_each_operation<Stream, Function, Receiver> connect(Self&& self, Receiver receiver) noexcept(
+        kit::nothrow_storable<kit::like_t<Self, for_each_data<Stream, Function>>>) {
+        return {kit::forward_like<Self>(self.data), receiver};
     }
 };
 
@@ -248,20 +249,19 @@ struct [[nodiscard]] for_each_sender {
 /// work. A limit below 1 is a std::invalid_argument error. It allocates one block for each item that is in
 /// flight beside the first, and uses those again. Beyond the standard.
 struct for_each_t
-    : detail::algorithm<for_each_t, why::expected_a_range_or_a_stream_then_a_limit_and_then_a_function> {
-    template <class Source, std::integral Count, detail::storable Function>
+    : kit::algorithm<for_each_t, why::expected_a_range_or_a_stream_then_a_limit_and_then_a_function> {
+    template <class Source, std::integral Count, kit::storable Function>
     static detail::for_each_sender<detail::items_for_t<Source>, std::decay_t<Function>> make_sender(
         Source&& source, Count max_in_flight, Function&& function) {
-        return {{},
-                {detail::items_of(std::forward<Source>(source)),
-                 max_in_flight > 0 ? static_cast<std::size_t>(max_in_flight) : 0,
-                 std::forward<Function>(function)}};
+        return {{{detail::items_of(std::forward<Source>(source)),
+                  max_in_flight > 0 ? static_cast<std::size_t>(max_in_flight) : 0,
+                  std::forward<Function>(function)}}};
     }
 
-    template <std::integral Count, detail::storable Function>
+    template <std::integral Count, kit::storable Function>
     static detail::stream_closure<for_each_t, Count, std::decay_t<Function>> make_sender(
         Count max_in_flight, Function&& function) {
-        return {detail::make_pack(max_in_flight, std::forward<Function>(function))};
+        return {kit::make_pack(max_in_flight, std::forward<Function>(function))};
     }
 };
 inline constexpr for_each_t for_each{};

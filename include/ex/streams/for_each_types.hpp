@@ -5,8 +5,11 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/signatures.hpp>
 #include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/streams/from_range.hpp>
 
 namespace ex {
@@ -69,7 +72,7 @@ using work_for_t = invoke_result_t<Function&, argument_t<Function, Item>>;
 
 template <class Function, class Item>
 work_for_t<Function, Item> call_with_item(Function& function, Item& item) {
-    return detail::invoke(function, argument_of<Item>::template from<Function>(item));
+    return kit::invoke(function, argument_of<Item>::template from<Function>(item));
 }
 
 template <class Function, class NextSignatures, class... InnerEnv>
@@ -83,17 +86,17 @@ auto for_each_signatures() {
         return mistake<for_each_t, why::the_function_must_return_a_sender_did_you_mean_bulk_or_to_return_just,
                        work_for_t<Function, item_of_t<NextSignatures>>>{};
     } else {
-        using of_work = signatures_t<work_for_t<Function, item_of_t<NextSignatures>>, InnerEnv...>;
-        using errors = only_t<set_error_t, merge_t<NextSignatures, of_work>>;
-        return merge_t<all_channels<set_value_t()>, stored_signatures_t<for_each_t, errors>>{};
+        using of_work = kit::signatures_t<work_for_t<Function, item_of_t<NextSignatures>>, InnerEnv...>;
+        using errors = kit::only_t<set_error_t, kit::merge_t<NextSignatures, of_work>>;
+        return kit::merge_t<all_channels<set_value_t()>, kit::stored_signatures_t<for_each_t, errors>>{};
     }
 }
 
 template <class Stream, class Function, class... Env>
 using for_each_signatures_t =
     decltype(detail::for_each_signatures<Function,
-                                         next_signatures_t<for_each_t, Stream, stoppable_env_t<Env>...>,
-                                         stoppable_env_t<Env>...>());
+                                         next_signatures_t<for_each_t, Stream, kit::stoppable_env_t<Env>...>,
+                                         kit::stoppable_env_t<Env>...>());
 
 }  // namespace detail
 }  // namespace ex

@@ -14,6 +14,8 @@
 #include <ex/algorithms/just.hpp>
 #include <ex/algorithms/then.hpp>
 #include <ex/detail/ranges.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/streams/stream.hpp>
 
 namespace ex {
@@ -35,7 +37,7 @@ struct element_ref {
 
 /// `Range` is an lvalue reference, or the type of a range to keep.
 template <class Range, class Item = element_t<Range>>
-class range_stream : copyable_as<std::conditional_t<owns_elements<Range>, Item, no_data>> {
+class range_stream : copyable_as<std::conditional_t<owns_elements<Range>, Item, kit::no_data>> {
     /// An iterator into a range that is kept does not survive a move of the stream. It is found again.
     struct cursor {
         static constexpr bool stays_valid = std::is_reference_v<Range> || !multi_pass<Range>;
@@ -59,9 +61,7 @@ class range_stream : copyable_as<std::conditional_t<owns_elements<Range>, Item, 
 public:
     range_stream(std::in_place_t /*tag*/, Range&& range) : range_(std::forward<Range>(range)) {}
 
-    then_sender<from_range_t, set_value_t, reader, made_t<just_t>> next() noexcept {
-        return {{}, {}, {this}, {}};
-    }
+    then_sender<reader, made_t<just_t>, from_range_t> next() noexcept { return {{reader{this}, ex::just()}}; }
 
 private:
     // It steps past an element only when the next is asked for, since a step may read a file.
@@ -112,8 +112,8 @@ using stream_for_t = decltype(detail::as_stream(std::declval<Source>()));
 /// `from_range(range)` is a stream of the range's elements: moved out of an rvalue container, and otherwise
 /// copied. Its next() completes at once, and it does not allocate. Beyond the standard.
 struct from_range_t
-    : detail::algorithm<from_range_t,
-                        why::expected_a_range_whose_elements_can_be_copied_or_an_rvalue_container> {
+    : kit::algorithm<from_range_t,
+                     why::expected_a_range_whose_elements_can_be_copied_or_an_rvalue_container> {
     template <detail::readable_range Range>
     static detail::range_stream<Range> make_sender(Range&& range) {
         return {std::in_place, std::forward<Range>(range)};

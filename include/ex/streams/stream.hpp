@@ -12,6 +12,9 @@
 
 #include <ex/detail/invoke.hpp>
 #include <ex/kit/algorithm.hpp>
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 namespace why {
@@ -39,8 +42,8 @@ concept sends_items = !is_signature_set<Set> || requires { typename item_of_t<Se
 /// The signatures of a stream's next() in an environment, or a mistake if they are not a stream's.
 template <class Tag, class Stream, class... Env>
 using next_signatures_t =
-    std::conditional_t<sends_items<signatures_t<next_sender_t<Stream>, Env...>>,
-                       signatures_t<next_sender_t<Stream>, Env...>,
+    std::conditional_t<sends_items<kit::signatures_t<next_sender_t<Stream>, Env...>>,
+                       kit::signatures_t<next_sender_t<Stream>, Env...>,
                        mistake<Tag, why::the_next_of_a_stream_must_send_one_std_optional, Stream>>;
 
 }  // namespace detail
@@ -48,7 +51,7 @@ using next_signatures_t =
 /// Anything whose `next()` is a sender of a `std::optional`, empty at the end. Beyond the standard.
 template <class Stream>
 concept stream = sender<detail::next_sender_t<Stream>> &&
-                 detail::sends_items<detail::signatures_t<detail::next_sender_t<Stream>>>;
+                 detail::sends_items<kit::signatures_t<detail::next_sender_t<Stream>>>;
 
 namespace detail {
 
@@ -59,15 +62,15 @@ using passed_item_t = std::conditional_t<invocable<Function&, Item>, Item&&, Ite
 /// A stream algorithm with all its arguments but the stream: what `take(3)` returns.
 template <class Algorithm, class... Args>
 struct [[nodiscard]] stream_closure {
-    pack<Args...> args;
+    kit::pack<Args...> args;
 
     template <class Source>
     [[nodiscard]] friend auto operator|(Source&& source, stream_closure closure) {
         if constexpr (!makes<Algorithm, Source, Args...>) {
             return mistake<Algorithm, why::the_left_side_of_the_pipe_is_neither_a_stream_nor_a_range,
                            Source>::please_fix;
-        } else if constexpr (is_mistake<signatures_t<made_t<Algorithm, Source, Args...>>>) {
-            return signatures_t<made_t<Algorithm, Source, Args...>>::please_fix;
+        } else if constexpr (kit::is_mistake<kit::signatures_t<made_t<Algorithm, Source, Args...>>>) {
+            return kit::signatures_t<made_t<Algorithm, Source, Args...>>::please_fix;
         } else {
             return closure.args.apply([&](Args&... each) {
                 return Algorithm::make_sender(std::forward<Source>(source), std::move(each)...);

@@ -8,6 +8,9 @@
 #include <utility>
 
 #include <ex/algorithms/then.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/streams/from_range.hpp>
 
 namespace ex {
@@ -30,7 +33,7 @@ struct for_item {
         requires(!std::is_void_v<Result>)
     std::optional<Result> operator()(std::optional<Item> item) const {
         if (!item) return std::nullopt;
-        return std::optional<Result>(std::in_place, detail::invoke(*function, static_cast<Passed>(*item)));
+        return std::optional<Result>(std::in_place, kit::invoke(*function, static_cast<Passed>(*item)));
     }
 };
 
@@ -39,8 +42,8 @@ struct transform_stream {
     Stream source;
     Function function;
 
-    then_sender<transform_t, set_value_t, for_item<Function>, next_sender_t<Stream>> next() {
-        return {{}, {}, {std::addressof(function)}, source.next()};
+    then_sender<for_item<Function>, next_sender_t<Stream>, transform_t> next() {
+        return {{{std::addressof(function)}, source.next()}};
     }
 };
 
@@ -49,16 +52,16 @@ struct transform_stream {
 /// `transform(stream, f)` is a stream of `f(item)`. An exception from `f` is the error of that next(). As
 /// with filter and take, the source may be a range, an lvalue source is referred to, and nothing is
 /// allocated. Beyond the standard.
-struct transform_t : detail::algorithm<transform_t, why::expected_a_stream_or_a_range_and_then_a_function> {
-    template <class Source, detail::storable Function>
+struct transform_t : kit::algorithm<transform_t, why::expected_a_stream_or_a_range_and_then_a_function> {
+    template <class Source, kit::storable Function>
     static detail::transform_stream<detail::stream_for_t<Source>, std::decay_t<Function>> make_sender(
         Source&& source, Function&& function) {
         return {detail::as_stream(std::forward<Source>(source)), std::forward<Function>(function)};
     }
 
-    template <detail::storable Function>
+    template <kit::storable Function>
     static detail::stream_closure<transform_t, std::decay_t<Function>> make_sender(Function&& function) {
-        return {detail::make_pack(std::forward<Function>(function))};
+        return {kit::make_pack(std::forward<Function>(function))};
     }
 };
 inline constexpr transform_t transform{};

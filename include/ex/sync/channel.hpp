@@ -16,8 +16,11 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/kit/waiting_sender.hpp>
-#include <ex/streams/stream.hpp>
+#include <ex/coroutines/waiting_awaiter.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
+#include <ex/kit/waiting_line.hpp>
 
 namespace ex {
 
@@ -36,8 +39,8 @@ struct channel_state;
 
 /// A call that moves an item in or out. If that throws, the channel is as it was and the call fails.
 template <class Item>
-struct channel_call : waiter {
-    static constexpr bool nothrow = nothrow_storable<Item>;
+struct channel_call : kit::waiter {
+    static constexpr bool nothrow = kit::nothrow_storable<Item>;
 
     explicit channel_call(channel_state<Item>* channel) noexcept : owner(channel) {}
 
@@ -46,7 +49,7 @@ struct channel_call : waiter {
         if constexpr (nothrow) {
             move();
         } else {
-            error = detail::catch_exception(move);
+            error = kit::catch_exception(move);
         }
     }
 
@@ -59,7 +62,7 @@ struct channel_call : waiter {
     }
 
     channel_state<Item>* owner;
-    EX_NO_UNIQUE_ADDRESS std::conditional_t<nothrow, no_data, std::exception_ptr> error;
+    EX_NO_UNIQUE_ADDRESS std::conditional_t<nothrow, kit::no_data, std::exception_ptr> error;
 };
 
 template <class Item>
@@ -71,8 +74,8 @@ struct send_arguments {
 template <class Item>
 struct send_request : channel_call<Item> {
     using signatures =
-        merge_t<completion_signatures<set_value_t(), set_error_t(channel_closed_error), set_stopped_t()>,
-                exception_unless<nothrow_storable<Item>>>;
+        kit::merge_t<completion_signatures<set_value_t(), set_error_t(channel_closed_error), set_stopped_t()>,
+                     kit::exception_unless<kit::nothrow_storable<Item>>>;
 
     template <decays_to<send_arguments<Item>> Arguments>
     explicit send_request(Arguments&& arguments)
@@ -81,8 +84,8 @@ struct send_request : channel_call<Item> {
     Item item;
     bool refused = false;
 
-    waiting_line& line() const noexcept { return this->owner->writers; }
-    bool attempt(served_waiters& others) noexcept { return this->owner->try_send(*this, others); }
+    kit::waiting_line& line() const noexcept { return this->owner->writers; }
+    bool attempt(kit::served_waiters& others) noexcept { return this->owner->try_send(*this, others); }
 
     [[nodiscard]] bool succeeded() const noexcept { return !refused; }
     static void result() noexcept {}
@@ -99,15 +102,15 @@ struct send_request : channel_call<Item> {
 
 template <class Item>
 struct next_request : channel_call<Item> {
-    using signatures = merge_t<completion_signatures<set_value_t(std::optional<Item>), set_stopped_t()>,
-                               exception_unless<nothrow_storable<Item>>>;
+    using signatures = kit::merge_t<completion_signatures<set_value_t(std::optional<Item>), set_stopped_t()>,
+                                    kit::exception_unless<kit::nothrow_storable<Item>>>;
 
     using channel_call<Item>::channel_call;
 
     std::optional<Item> item;
 
-    waiting_line& line() const noexcept { return this->owner->readers; }
-    bool attempt(served_waiters& others) noexcept { return this->owner->try_next(*this, others); }
+    kit::waiting_line& line() const noexcept { return this->owner->readers; }
+    bool attempt(kit::served_waiters& others) noexcept { return this->owner->try_next(*this, others); }
 
     static bool succeeded() noexcept { return true; }
     std::optional<Item> result() noexcept { return static_cast<std::optional<Item>&&>(item); }
@@ -131,27 +134,27 @@ struct channel_state {
 
     ~channel_state() {
         if (!readers.empty() || !writers.empty()) {
-            detail::terminate_because("a channel was destroyed while a call was waiting on it");
+            kit::terminate_because("a channel was destroyed while a call was waiting on it");
         }
         while (size != 0) drop_first();
         if (ring != nullptr) std::allocator<Item>().deallocate(ring, capacity);
     }
 
-    bool try_next(reader& call, served_waiters& served) noexcept {
+    bool try_next(reader& call, kit::served_waiters& served) noexcept {
         if (size == 0 && !closed) return capacity == 0 && meet(call, writers, served);
         read(call);
         while (size != capacity && !writers.empty()) write(serve_first<writer>(writers, served));
         return true;
     }
 
-    bool try_send(writer& call, served_waiters& served) noexcept {
+    bool try_send(writer& call, kit::served_waiters& served) noexcept {
         if (size == capacity && !closed) return capacity == 0 && meet(call, readers, served);
         write(call);
         while (size != 0 && !readers.empty()) read(serve_first<reader>(readers, served));
         return true;
     }
 
-    void close(served_waiters& served) noexcept {
+    void close(kit::served_waiters& served) noexcept {
         closed = true;
         while (!readers.empty()) read(serve_first<reader>(readers, served));
         while (!writers.empty()) write(serve_first<writer>(writers, served));
@@ -163,12 +166,12 @@ struct channel_state {
     Item* ring;
     std::size_t first = 0;
     std::size_t size = 0;
-    waiting_line readers;
-    waiting_line writers;
+    kit::waiting_line readers;
+    kit::waiting_line writers;
 
 private:
     template <class Call>
-    static Call& serve_first(waiting_line& line, served_waiters& served) noexcept {
+    static Call& serve_first(kit::waiting_line& line, kit::served_waiters& served) noexcept {
         served.add(*line.front());
         return static_cast<Call&>(*line.pop_front());
     }
@@ -200,9 +203,9 @@ private:
 
     /// With no capacity, a call takes effect together with the first on the other side that still can.
     template <class Call>
-    static bool meet(Call& call, waiting_line& others, served_waiters& served) noexcept {
-        for (waiter* after = others.front(); after != nullptr;) {
-            waiter& other = *std::exchange(after, after->next);
+    static bool meet(Call& call, kit::waiting_line& others, kit::served_waiters& served) noexcept {
+        for (kit::waiter* after = others.front(); after != nullptr;) {
+            kit::waiter& other = *std::exchange(after, after->next);
             if (call.own_claim.is_rival_of(other.own_claim)) continue;
             const claim::outcome outcome = call.own_claim.take_with(other.own_claim);
             call.is_stopped = outcome == claim::outcome::this_lost;
@@ -241,7 +244,7 @@ std::size_t not_negative(Count count, const char* complaint) {
 /// standard.
 template <class Item>
 class channel {
-    static_assert(std::is_same_v<Item, std::decay_t<Item>> && detail::storable<Item>,
+    static_assert(std::is_same_v<Item, std::decay_t<Item>> && kit::storable<Item>,
                   "channel<T> needs a T that can be moved, and that is not a reference, const or void");
 
 public:
@@ -251,20 +254,22 @@ public:
         : state_(detail::not_negative(capacity, "ex::channel: the capacity is negative")) {}
 
     /// A sender that adds the item once there is room, or fails with channel_closed_error.
-    detail::waiting_sender<detail::channel_send_t, detail::send_request<Item>, detail::send_arguments<Item>>
-    send(Item item) noexcept(detail::nothrow_storable<Item>) {
-        return {{}, {}, {&state_, static_cast<Item&&>(item)}};
+    detail::awaitable_waiting_sender<detail::channel_send_t, detail::send_request<Item>,
+                                     detail::send_arguments<Item>>
+    send(Item item) noexcept(kit::nothrow_storable<Item>) {
+        return {detail::send_arguments<Item>{&state_, static_cast<Item&&>(item)}};
     }
 
     /// A sender of the oldest item, or of an empty optional once the channel is closed and empty.
-    detail::waiting_sender<detail::channel_next_t, detail::next_request<Item>, detail::channel_state<Item>*>
+    detail::awaitable_waiting_sender<detail::channel_next_t, detail::next_request<Item>,
+                                     detail::channel_state<Item>*>
     next() noexcept {
-        return {{}, {}, &state_};
+        return {&state_};
     }
 
     /// Refuses further items, and those that wait for room. What is in the channel can still be read.
     void close() noexcept {
-        detail::served_waiters served;
+        kit::served_waiters served;
         {
             const std::lock_guard guard(state_.lock);
             state_.close(served);

@@ -12,7 +12,9 @@
 #include <optional>
 #include <utility>
 
-#include <ex/kit/waiting_sender.hpp>
+#include <ex/coroutines/waiting_awaiter.hpp>
+#include <ex/kit/user_code.hpp>
+#include <ex/kit/waiting_line.hpp>
 #include <ex/sync/channel.hpp>
 
 namespace ex {
@@ -26,11 +28,11 @@ struct semaphore_state {
     mutable spin_lock lock;
     std::size_t total;
     std::size_t unused;  // zero while anyone waits
-    waiting_line line;
+    kit::waiting_line line;
 };
 
 template <class Permit>
-struct acquire_request : waiter {
+struct acquire_request : kit::waiter {
     using signatures = completion_signatures<set_value_t(Permit), set_stopped_t()>;
 
     explicit acquire_request(semaphore_state* semaphore) noexcept : owner(semaphore) {}
@@ -38,9 +40,9 @@ struct acquire_request : waiter {
     semaphore_state* owner;
     Permit permit;
 
-    waiting_line& line() const noexcept { return owner->line; }
+    kit::waiting_line& line() const noexcept { return owner->line; }
 
-    bool attempt(served_waiters& /*others*/) noexcept {
+    bool attempt(kit::served_waiters& /*others*/) noexcept {
         if (owner->unused == 0) return false;
         if (!try_claim()) return true;
         --owner->unused;
@@ -83,7 +85,7 @@ public:
         void release() noexcept {
             detail::semaphore_state* owner = std::exchange(owner_, nullptr);
             if (owner == nullptr) return;
-            detail::served_waiters served;
+            kit::served_waiters served;
             {
                 const std::lock_guard guard(owner->lock);
                 ++owner->unused;
@@ -109,16 +111,16 @@ public:
 
     ~semaphore() {
         if (!state_.line.empty() || state_.unused != state_.total) {
-            detail::terminate_because("a semaphore was destroyed while a permit was held or waited for");
+            kit::terminate_because("a semaphore was destroyed while a permit was held or waited for");
         }
     }
 
     /// A sender of a permit. If it completes as stopped, it has taken none.
     template <class Permit = permit>
-    detail::waiting_sender<detail::semaphore_acquire_t, detail::acquire_request<Permit>,
-                           detail::semaphore_state*>
+    detail::awaitable_waiting_sender<detail::semaphore_acquire_t, detail::acquire_request<Permit>,
+                                     detail::semaphore_state*>
     acquire() noexcept {
-        return {{}, {}, &state_};
+        return {&state_};
     }
 
     /// How many permits could be had without waiting, at this moment.

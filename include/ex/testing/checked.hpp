@@ -16,7 +16,12 @@
 #include <ex/inspect/names.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/first_failure.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/stop/stop_relay.hpp>
 #include <ex/testing/violation.hpp>
 
@@ -88,24 +93,22 @@ inline constexpr bool is_declared<completion_signatures<Signatures...>, Sent> =
 
 template <class Child, class Receiver>
 class checked_operation {
-    using child_env = env<prop<get_stop_token_t, inplace_stop_token>, last_child_env_t<Receiver>>;
+    using child_env = env<copied_prop<get_stop_token_t, inplace_stop_token>, kit::last_child_env_t<Receiver>>;
 
     /// On the heap, and kept until start() returns. So a second completion finds a state to report from,
     /// even if the first one had the operation freed.
     struct state {
-        using child_receiver = reporting_receiver<state, child_env>;
+        using child_receiver = kit::reporting_receiver<state, child_env>;
 
         explicit state(Receiver& target) noexcept : receiver(&target) {}
 
-        child_env env_for_child() const noexcept {
-            return {{{}, stop.token()}, detail::last_child_env(*receiver)};
-        }
+        child_env env_for_child() const noexcept { return {{stop.token()}, kit::last_child_env(*receiver)}; }
 
         template <class Channel, class... Args>
         void child_completed([[maybe_unused]] Channel pass_on, [[maybe_unused]] Args&&... args) noexcept {
             if (!life.may_complete()) return;
             stop.detach();
-            if constexpr (!is_declared<signatures_t<Child, child_env>, Channel(Args && ...)>) {
+            if constexpr (!is_declared<kit::signatures_t<Child, child_env>, Channel(Args && ...)>) {
                 const std::string sent = detail::completion_text(static_cast<Channel (*)(Args...)>(nullptr));
                 life.broke("no undeclared completion", "it sent " + sent + ", which is not declared");
             } else if (stop.has_callbacks()) {
@@ -117,8 +120,8 @@ class checked_operation {
 
         Receiver* receiver;
         life_cycle life{detail::spelling_of<std::remove_cvref_t<Child>>()};
-        stop_relay<receiver_token_t<Receiver>> stop;
-        slot<connect_result_t<Child, child_receiver>> child;
+        kit::stop_relay<receiver_token_t<Receiver>> stop;
+        kit::slot<connect_result_t<Child, child_receiver>> child;
     };
 
 public:
@@ -149,32 +152,20 @@ private:
     std::shared_ptr<state> state_;
 };
 
-template <class Child, class Tag = checked_t>
-struct [[nodiscard]] checked_sender : with_value_tuple<signatures_t<Child>> {
-    using sender_concept = sender_tag;
-    static constexpr bool completes_where_started = detail::completes_where_started<Child>;
-
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    EX_NO_UNIQUE_ADDRESS no_data data;
-    Child child;
+template <class Child>
+struct [[nodiscard]] checked_sender
+    : kit::adaptor_sender<checked_sender<Child>, checked_t, kit::no_data, Child> {
+    using checked_sender::adaptor_sender::connect;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return signatures_t<member_t<Self, Child>, stoppable_env_t<Env>...>{};
+        return kit::signatures_t<kit::like_t<Self, Child>, kit::stoppable_env_t<Env>...>{};
     }
 
-    template <receiver Receiver>
-    checked_operation<Child, Receiver> connect(Receiver receiver) && {
-        return {std::move(child), receiver};
+    template <class Self, class Receiver>
+    static checked_operation<kit::like_t<Self, Child>, Receiver> connect(Self&& self, Receiver receiver) {
+        return {kit::forward_like<Self>(self.child), receiver};
     }
-
-    template <receiver Receiver>
-        requires copyable<Child>
-    checked_operation<const Child&, Receiver> connect(Receiver receiver) const& {
-        return {child, receiver};
-    }
-
-    adaptor_attributes<Child> get_env() const noexcept { return {{ex::get_env(child)}}; }
 };
 
 }  // namespace detail
@@ -182,11 +173,11 @@ struct [[nodiscard]] checked_sender : with_value_tuple<signatures_t<Child>> {
 /// `checked(sender)` completes as the sender does, and enforces: exactly one completion, none before start,
 /// none that was not declared, no destruction while running, no stop callback left behind. The sender always
 /// sees a stop token that can stop. Connecting allocates. Beyond the standard.
-struct checked_t : detail::closure_adaptor<checked_t, why::expected_one_sender> {
+struct checked_t : kit::closure_adaptor<checked_t, why::expected_one_sender> {
     template <sender Sender>
     static constexpr detail::checked_sender<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
-        detail::nothrow_storable<Sender>) {
-        return {{}, {}, {}, std::forward<Sender>(sender)};
+        kit::nothrow_storable<Sender>) {
+        return {{kit::no_data{}, std::forward<Sender>(sender)}};
     }
 };
 inline constexpr checked_t checked{};

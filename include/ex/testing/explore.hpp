@@ -20,6 +20,7 @@
 #include <utility>
 #include <vector>
 
+#include <ex/kit/user_code.hpp>
 #include <ex/testing/choices.hpp>
 #include <ex/testing/test_context.hpp>
 #include <ex/testing/violation.hpp>
@@ -110,7 +111,7 @@ template <class Test>
 std::vector<std::size_t> run_as_planned(Test& test, const run_plan& plan) {
     const chooser choices(plan);
     bool passed = false;
-    const std::exception_ptr thrown = detail::catch_exception([&] {
+    const std::exception_ptr thrown = kit::catch_exception([&] {
         const violation_trap violations;
         {
             test_context context;

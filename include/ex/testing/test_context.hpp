@@ -10,6 +10,9 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/kit/consumer.hpp>
+#include <ex/kit/queue_scheduler.hpp>
+#include <ex/kit/signatures.hpp>
 #include <ex/sync_wait.hpp>
 #include <ex/testing/test_run.hpp>
 #include <ex/testing/virtual_loop.hpp>
@@ -19,19 +22,17 @@ namespace detail {
 
 /// Tests often run work that can only fail or hang, so a sender with no value counts as sending `()`.
 template <class Set>
-using with_some_value_t = merge_t<Set, signatures_if<!may_send<Set, set_value_t>, set_value_t()>>;
+using with_some_value_t = kit::merge_t<Set, signatures_if<!may_send<Set, set_value_t>, set_value_t()>>;
 
 }  // namespace detail
 
 /// A single-threaded context whose clock starts at zero and moves only in advance() and run().
 class test_context {
-    template <class Sender, class Signature>
-    using connect_verdict_t = detail::nested_mistake_t<
-        detail::test_run_of<Sender, typename detail::with_value_tuple<Signature>::value_tuple>, Sender,
-        detail::test_run::env_type>;
+    template <class Signature>
+    using receiver_t = detail::test_receiver<typename detail::with_value_tuple<Signature>::value_tuple>;
 
 public:
-    using scheduler_type = detail::context_scheduler<detail::virtual_loop>;
+    using scheduler_type = kit::queue_scheduler<detail::virtual_loop>;
     using time_point = detail::clock::time_point;
     using duration = detail::clock::duration;
 
@@ -65,13 +66,12 @@ public:
     /// clock jumps to the next timer. If there is none, it unwinds the work and throws deadlock_error.
     template <sender Sender, stoppable_token Token = never_stop_token>
     auto run(Sender&& sender, Token token = {}, detail::source_place place = detail::source_place::here()) {
-        using signatures =
-            detail::with_some_value_t<detail::signatures_t<Sender, detail::test_run::env_type>>;
-        using verdict = decltype(detail::awaited_signature<test_context, signatures>());
-        if constexpr (detail::is_mistake<verdict>) {
+        using signatures = detail::with_some_value_t<kit::signatures_t<Sender, detail::test_run::env_type>>;
+        using verdict = decltype(ex::sync_wait_signature<test_context, signatures>());
+        if constexpr (kit::is_mistake<verdict>) {
             return verdict::please_fix;
-        } else if constexpr (detail::is_mistake<connect_verdict_t<Sender, verdict>>) {
-            return detail::report<connect_verdict_t<Sender, verdict>>();
+        } else if constexpr (kit::is_mistake<kit::connect_verdict_t<Sender, receiver_t<verdict>>>) {
+            return detail::report<kit::connect_verdict_t<Sender, receiver_t<verdict>>>();
         } else {
             using values_t = typename detail::with_value_tuple<verdict>::value_tuple;
             const detail::violation_trap violations;
@@ -85,7 +85,7 @@ public:
 
     template <
         class First, class... Rest,
-        class Mistake = detail::refusal_t<detail::waitable<First, Rest...>, test_context,
+        class Mistake = detail::refusal_t<detail::consumes<sync_wait_t, First, Rest...>, test_context,
                                           why::expected_a_sender_and_perhaps_a_stop_token, First, Rest...>>
     auto run(First&& first, Rest&&... rest);
 

@@ -15,6 +15,8 @@
 #include <ex/inspect/pending.hpp>
 #include <ex/inspect/tracer.hpp>
 #include <ex/kit/queue_scheduler.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/testing/violation.hpp>
 #include <ex/testing/virtual_loop.hpp>
 
@@ -39,8 +41,8 @@ public:
         test_run* run;
 
         template <among<get_scheduler_t, get_start_scheduler_t, get_delegation_scheduler_t> Query>
-        context_scheduler<virtual_loop> query(Query /*ask*/) const noexcept {
-            return context_scheduler<virtual_loop>(&run->loop_);
+        kit::queue_scheduler<virtual_loop> query(Query /*ask*/) const noexcept {
+            return kit::queue_scheduler<virtual_loop>(&run->loop_);
         }
         inplace_stop_token query(get_stop_token_t /*ask*/) const noexcept { return run->stop_.get_token(); }
     };
@@ -152,11 +154,11 @@ struct test_receiver {
 
     template <class... Args>
     void set_value(Args&&... args) && noexcept {
-        run->complete(detail::catch_exception([&] { values->emplace(std::forward<Args>(args)...); }));
+        run->complete(kit::catch_exception([&] { values->emplace(std::forward<Args>(args)...); }));
     }
     template <class Error>
     void set_error(Error&& error) && noexcept {
-        run->complete(detail::as_exception_ptr(std::forward<Error>(error)));
+        run->complete(kit::as_exception_ptr(std::forward<Error>(error)));
     }
     void set_stopped() && noexcept { run->complete(nullptr); }
     test_run::env_type get_env() const noexcept { return run->env(); }
@@ -178,7 +180,7 @@ private:
     void start_operation() noexcept override { ex::start(*operation_); }
     void destroy_operation() noexcept override { operation_.reset(); }
 
-    slot<connect_result_t<Sender, test_receiver<Values>>> operation_;
+    kit::slot<connect_result_t<Sender, test_receiver<Values>>> operation_;
 };
 
 }  // namespace detail

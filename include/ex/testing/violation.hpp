@@ -7,6 +7,7 @@
 
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 
@@ -27,7 +28,7 @@ public:
     ~violation_trap() { current = outer_; }
 
     static void report(std::string message) noexcept {
-        if (current == nullptr) detail::terminate_because(message.c_str());
+        if (current == nullptr) kit::terminate_because(message.c_str());
         if (!current->sprung()) current->message_ = std::move(message);
     }
 

@@ -3,20 +3,19 @@
 
 #include <cstddef>
 
-#include <ex/core/domains/domain.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/blocking_wait.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/testing/choices.hpp>
 
 namespace ex::detail {
 
 class virtual_loop {
 public:
-    using domain = default_domain;
-
     /// A deadline that has saturated, as that of `sleep_for(duration::max())` does. No clock reaches it.
     static constexpr time_point end_of_time = never - duration(1);
 
@@ -32,39 +31,36 @@ public:
 
     private:
         virtual_loop& loop_;
-        blocking_wait wait_{&loop_};
+        kit::blocking_wait wait_{&loop_};
         thread::id outer_;
     };
 
-    void submit(job& work) noexcept {
+    void submit(kit::job& work) noexcept {
         expect_own_thread();
         ready_.push_back(&work);
     }
-    void add_timer(timer& added, time_point deadline) noexcept {
-        expect_own_thread();
-        timers_.add(added, deadline, [] {});
-    }
-    void cancel_timer(timer& unwanted) noexcept {
-        timers_.cancel(unwanted, [] {});
-    }
-    [[nodiscard]] bool withdraw_timer(timer& unwanted) noexcept { return timers_.withdraw(unwanted); }
+    kit::timer_queue timers;
+
+    void check_caller() const noexcept { expect_own_thread(); }
+    static void timers_changed() noexcept {}
+    [[nodiscard]] bool running_in_this_thread() const noexcept { return kit::blocking_wait::is_in(this); }
+
     [[nodiscard]] time_point now() const noexcept { return now_; }
 
     void expect_own_thread() const noexcept {
         const thread::id driver = driver_.load(std::memory_order_relaxed);
         if (driver != thread::id{} && driver != detail::current_thread()) {
-            detail::terminate_because(
-                "a test_context is single-threaded, but its work reached another thread");
+            kit::terminate_because("a test_context is single-threaded, but its work reached another thread");
         }
     }
 
     /// Runs one job. If none is ready, the clock first jumps to the next timer, unless that is after `limit`.
     /// False if there was nothing to run.
     bool run_next(time_point limit) noexcept {
-        const time_point next = timers_.earliest();
+        const time_point next = timers.earliest();
         if (ready_.empty() && next > now_ && next <= limit && next < end_of_time) now_ = next;
-        timer_queue::round due;
-        while (timer* fired = timers_.take_due(now_, due)) ready_.push_back(fired);
+        kit::timer_queue::round due;
+        while (timer* fired = timers.take_due(now_, due)) ready_.push_back(fired);
         if (ready_.empty()) return false;
         ready_.remove(chooser_ != nullptr ? chosen_job() : ready_.front())->run();
         return true;
@@ -79,9 +75,9 @@ public:
 
     /// Makes every pending timer ready to complete as stopped. False if there is none.
     bool cancel_all_timers() noexcept {
-        const bool any = !timers_.empty();
-        timer_queue::round all;
-        while (timer* pending = timers_.take_due(never, all)) {
+        const bool any = !timers.empty();
+        kit::timer_queue::round all;
+        while (timer* pending = timers.take_due(never, all)) {
             pending->cancelled = true;
             ready_.push_back(pending);
         }
@@ -89,17 +85,16 @@ public:
     }
 
 private:
-    job* chosen_job() noexcept {
+    kit::job* chosen_job() noexcept {
         std::size_t count = 0;
-        for (const job* each = ready_.front(); each != nullptr; each = each->next) ++count;
-        job* chosen = ready_.front();
+        for (const kit::job* each = ready_.front(); each != nullptr; each = each->next) ++count;
+        kit::job* chosen = ready_.front();
         for (std::size_t ahead = chooser_->choose_job(count); ahead != 0; --ahead) chosen = chosen->next;
         return chosen;
     }
 
     chooser* chooser_ = chooser::current;
-    intrusive_list<job> ready_;
-    timer_queue timers_;
+    intrusive_list<kit::job> ready_;
     time_point now_{};
     atomic<thread::id> driver_{};
 };

@@ -7,8 +7,10 @@
 #include <ex/algorithms/hop.hpp>
 #include <ex/contexts/pool/process_pools.hpp>
 #include <ex/kit/attributes.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex::detail {
 
@@ -48,8 +50,8 @@ public:
         }
     }
 
-    /// Returns as the trips of way_home do.
-    [[nodiscard]] bool go_back(job& next) noexcept {
+    /// Returns as the trips of return_trip do.
+    [[nodiscard]] bool go_back(kit::job& next) noexcept {
         if (is_named_) return detail::runs_this_thread(named_) || way_.hop(named_, next);
         if (pool_ == nullptr || pool_ == pool_context::running_here()) return true;
         pool_->submit(next);
@@ -63,30 +65,30 @@ private:
     bool is_named_ = false;
     pool_context* pool_ = nullptr;
     context_hold hold_;
-    way_home<Scheduler> way_;
+    return_trip<Scheduler> way_;
 };
 
 /// The attributes of a sender that gives its child a stop token, and sends its values from the child's
 /// completion_place.
 template <class Child>
 struct completion_place_attributes {
-    using own_token = prop<get_stop_token_t, inplace_stop_token>;
+    using own_token = copied_prop<get_stop_token_t, inplace_stop_token>;
 
     env_of_t<const Child&> inner;
 
     template <class... Env>
-        requires names_place<Child, joined_env_t<own_token, Env>...>
+        requires names_place<Child, kit::joined_env_t<own_token, Env>...>
     auto query(get_completion_scheduler_t<set_value_t> ask, const Env&... env) const noexcept {
         [[maybe_unused]] const own_token token{};
         return ask(inner, detail::join_env(token, env)...);
     }
 
     template <class... Env>
-        requires std::is_same_v<completion_domain_t<set_value_t, const Child&, stoppable_env_t<Env>...>,
+        requires std::is_same_v<completion_domain_t<set_value_t, const Child&, kit::stoppable_env_t<Env>...>,
                                 parallel_domain>
     static constexpr auto query(get_completion_domain_t<set_value_t> /*ask*/,
                                 const Env&... /*env*/) noexcept {
-        return completion_domain_t<set_value_t, const Child&, stoppable_env_t<Env>...>();
+        return completion_domain_t<set_value_t, const Child&, kit::stoppable_env_t<Env>...>();
     }
 };
 

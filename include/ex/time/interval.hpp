@@ -11,7 +11,8 @@
 #include <utility>
 
 #include <ex/algorithms/then.hpp>
-#include <ex/streams/stream.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/signatures.hpp>
 #include <ex/time/sleep.hpp>
 
 namespace ex {
@@ -34,7 +35,7 @@ class interval_stream {
     };
 
     using timer = sleep_sender<Tag, schedule_at_t, clock::time_point>;
-    using timed_tick = then_sender<Tag, set_value_t, tick, timer>;
+    using timed_tick = then_sender<tick, timer, Tag>;
 
     struct [[nodiscard]] next_sender {
         using sender_concept = sender_tag;
@@ -45,14 +46,14 @@ class interval_stream {
 
         template <class Self, class... Env>
         static consteval auto get_completion_signatures() {
-            return signatures_t<timed_tick, Env...>{};
+            return kit::signatures_t<timed_tick, Env...>{};
         }
 
         template <receiver Receiver>
         auto connect(Receiver receiver) const {
             const clock::time_point now = get_time_scheduler(ex::get_env(receiver)).now();
             const time_point due = stream->next_due(now);
-            return ex::connect(timed_tick{{}, {}, {stream}, {{}, due}}, std::move(receiver));
+            return ex::connect(timed_tick{{tick{stream}, timer{{}, due}}}, std::move(receiver));
         }
     };
 
@@ -77,7 +78,7 @@ private:
 
 /// `interval(period)` is a stream of 0, 1, 2 and so on, one for each period; with a period of zero or less,
 /// as fast as timers fire. It completes on the clock's scheduler and does not allocate. Beyond the standard.
-struct interval_t : detail::algorithm<interval_t, why::expected_a_duration_such_as_100ms> {
+struct interval_t : kit::algorithm<interval_t, why::expected_a_duration_such_as_100ms> {
     template <class Rep, class Period, class Tag = interval_t>
     static detail::interval_stream<Tag> make_sender(std::chrono::duration<Rep, Period> period) noexcept {
         return detail::interval_stream<Tag>(detail::saturating_ceil<detail::clock::duration>(period));

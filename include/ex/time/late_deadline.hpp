@@ -8,7 +8,9 @@
 #include <ex/detail/clock.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
 
@@ -20,18 +22,19 @@ public:
 
     /// Whether start() may be called. Off a pool it may not, as the program may be using one thread only.
     [[nodiscard]] bool prepare() noexcept {
-        home_ = pool_context::running_here();
-        return home_ != nullptr && !detail::catch_exception([this] { timer_thread_ = &timer_pool::get(); });
+        pool_ = pool_context::running_here();
+        return pool_ != nullptr && !kit::catch_exception([this] { timer_thread_ = &timer_pool::get(); });
     }
 
     void start(time_point due) noexcept {
-        hold_ = home_->hold();
-        timer_thread_->add_timer(*this, detail::saturating_add(due, grace));
+        hold_ = pool_->hold();
+        timer_thread_->timers.add(*this, detail::saturating_add(due, grace),
+                                  [pool = timer_thread_] { pool->timers_changed(); });
     }
 
     /// True if it was started, and now will not fire.
     [[nodiscard]] bool withdraw() noexcept {
-        if (timer_thread_ == nullptr || !timer_thread_->withdraw_timer(*this)) return false;
+        if (timer_thread_ == nullptr || !timer_thread_->timers.withdraw(*this)) return false;
         hold_.release();
         return true;
     }
@@ -40,21 +43,21 @@ private:
     /// Far longer than a free worker takes to wake, so that callbacks stay on the pool if they can.
     static constexpr duration grace = std::chrono::milliseconds(10);
 
-    static void fire(job* base) noexcept {
+    static void fire(kit::job* base) noexcept {
         auto& self = *static_cast<late_deadline*>(base);
         self.operation_->request_stop();
         self.execute = &end;
-        self.home_->submit(self);
+        self.pool_->submit(self);
     }
 
-    static void end(job* base) noexcept {
+    static void end(kit::job* base) noexcept {
         auto& self = *static_cast<late_deadline*>(base);
         self.hold_.release();
         self.operation_->end_beside_child();
     }
 
     Operation* operation_;
-    pool_context* home_ = nullptr;
+    pool_context* pool_ = nullptr;
     pool_context* timer_thread_ = nullptr;
     context_hold hold_;
 };

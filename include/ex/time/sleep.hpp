@@ -13,6 +13,8 @@
 #include <ex/core/time_scheduler.hpp>
 #include <ex/detail/invoke.hpp>
 #include <ex/kit/algorithm.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/signatures.hpp>
 
 namespace ex {
 
@@ -41,7 +43,7 @@ struct [[nodiscard]] sleep_sender {
         if constexpr (sizeof...(Env) == 0) {
             return dependent{};
         } else if constexpr ((requires { typename timer_in<Env>; } && ...)) {
-            return merge_t<signatures_t<timer_in<Env>, Env>...>{};
+            return kit::merge_t<kit::signatures_t<timer_in<Env>, Env>...>{};
         } else if constexpr ((has_clock<Env> && ...)) {
             return mistake<Tag, why::the_time_point_must_be_of_the_schedulers_clock_such_as_steady_clock,
                            When>{};
@@ -55,7 +57,7 @@ struct [[nodiscard]] sleep_sender {
     auto connect(Receiver receiver) const
         noexcept(nothrow_invocable<get_time_scheduler_t, env_of_t<Receiver>> &&
                  nothrow_invocable<Timer, clock_of_t<env_of_t<Receiver>>, When> &&
-                 nothrow_connectable<timer_in<env_of_t<Receiver>>, Receiver>) {
+                 kit::nothrow_connectable<timer_in<env_of_t<Receiver>>, Receiver>) {
         auto timer = Timer{}(get_time_scheduler(ex::get_env(receiver)), when);
         return ex::connect(std::move(timer), std::move(receiver));
     }
@@ -100,7 +102,7 @@ struct [[nodiscard]] sleep_sender {
 }  // namespace detail
 
 /// `sleep_for(delay)` completes at least `delay` after it is started. Beyond the standard.
-struct sleep_for_t : detail::algorithm<sleep_for_t, why::expected_a_duration_such_as_100ms> {
+struct sleep_for_t : kit::algorithm<sleep_for_t, why::expected_a_duration_such_as_100ms> {
     template <class Rep, class Period>
     static constexpr detail::sleep_sender<sleep_for_t, schedule_after_t, std::chrono::duration<Rep, Period>>
     make_sender(std::chrono::duration<Rep, Period> delay) noexcept {
@@ -110,7 +112,7 @@ struct sleep_for_t : detail::algorithm<sleep_for_t, why::expected_a_duration_suc
 inline constexpr sleep_for_t sleep_for{};
 
 /// `sleep_until(time)` completes no earlier than `time`. Beyond the standard.
-struct sleep_until_t : detail::algorithm<sleep_until_t, why::expected_a_time_point> {
+struct sleep_until_t : kit::algorithm<sleep_until_t, why::expected_a_time_point> {
     template <class Clock, class Duration>
     static constexpr detail::sleep_sender<sleep_until_t, schedule_at_t,
                                           std::chrono::time_point<Clock, Duration>>

@@ -11,8 +11,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/flow/stop_when.hpp>
+#include <ex/kit/algorithm.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/time/sleep.hpp>
+#include <ex/time/stop_on_trigger.hpp>
 
 namespace ex {
 namespace why {
@@ -26,26 +28,28 @@ struct timeout_error : std::exception {
 
 /// `timeout(sender, duration)` and `timeout(sender, time_point)` cancel the sender when the time is up, on
 /// the environment's clock, and then fail with timeout_error. It does not allocate. Beyond the standard.
-struct timeout_t : detail::adaptor<timeout_t, why::expected_a_sender_and_then_a_duration_such_as_100ms> {
+struct timeout_t : kit::adaptor<timeout_t, why::expected_a_sender_and_then_a_duration_such_as_100ms> {
     using error = timeout_error;
     using errors = completion_signatures<set_error_t(timeout_error)>;
 
+    template <class Timer, class When>
+    using timer = detail::sleep_sender<timeout_t, Timer, When>;
     template <class Sender, class Timer, class When>
-    using with_timer = detail::stop_when_sender<timeout_t, std::decay_t<Sender>,
-                                                detail::sleep_sender<timeout_t, Timer, When>>;
+    using with_timer = detail::stop_when_sender<timeout_t, std::decay_t<Sender>, timer<Timer, When>>;
 
     template <sender Sender, class Rep, class Period>
     static constexpr with_timer<Sender, schedule_after_t, std::chrono::duration<Rep, Period>> make_sender(
-        Sender&& sender,
-        std::chrono::duration<Rep, Period> limit) noexcept(detail::nothrow_storable<Sender>) {
-        return {{}, {}, {}, std::forward<Sender>(sender), {{}, limit}};
+        Sender&& sender, std::chrono::duration<Rep, Period> limit) noexcept(kit::nothrow_storable<Sender>) {
+        return {{kit::no_data{}, std::forward<Sender>(sender),
+                 timer<schedule_after_t, decltype(limit)>{{}, limit}}};
     }
 
     template <sender Sender, class Clock, class Duration>
     static constexpr with_timer<Sender, schedule_at_t, std::chrono::time_point<Clock, Duration>> make_sender(
         Sender&& sender,
-        std::chrono::time_point<Clock, Duration> deadline) noexcept(detail::nothrow_storable<Sender>) {
-        return {{}, {}, {}, std::forward<Sender>(sender), {{}, deadline}};
+        std::chrono::time_point<Clock, Duration> deadline) noexcept(kit::nothrow_storable<Sender>) {
+        return {{kit::no_data{}, std::forward<Sender>(sender),
+                 timer<schedule_at_t, decltype(deadline)>{{}, deadline}}};
     }
 };
 inline constexpr timeout_t timeout{};

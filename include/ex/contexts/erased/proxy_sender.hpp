@@ -4,18 +4,18 @@
 
 #include <cstddef>
 #include <exception>
-#include <new>
 #include <tuple>
 #include <utility>
 
 #include <ex/algorithms/hop.hpp>
 #include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/detail/block_cache.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/queue_scheduler.hpp>
 #include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
 
@@ -59,11 +59,11 @@ private:
 
     template <class Channel, class... Args>
     void complete([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
-        if constexpr (has_signature<proxy_signatures_t<Launch, env_of_t<Receiver>>, Channel(Args...)>) {
+        if constexpr (kit::has_signature<proxy_signatures_t<Launch, env_of_t<Receiver>>, Channel(Args...)>) {
             stop_.detach();
             channel(std::move(receiver_), std::forward<Args>(args)...);
         } else {
-            detail::lost_way_home();
+            detail::terminate_for_failed_return();
         }
     }
 
@@ -101,65 +101,56 @@ struct proxy_env {
     bool query(may_stop_here_t /*ask*/) const noexcept { return proxy->may_stop_here(); }
 };
 
-/// Runs a sender of no values and completes a proxy. It lives in the scratch memory, or if it does not fit
-/// there on the heap, and destroys itself.
-template <class Sender>
+/// Runs a sender of no values and completes a proxy. It destroys itself first.
+template <class Sender, class Allocator>
 class proxied_operation {
-public:
-    template <class MakeSender>
-    static void start(MakeSender make_sender, receiver_proxy& proxy, scratch space) noexcept {
-        const bool fits = sizeof(proxied_operation) <= space.size &&
-                          alignof(proxied_operation) <= alignof(std::max_align_t);
-        proxied_operation* self = nullptr;
-        std::exception_ptr error = detail::catch_exception([&] {
-            proxied_operation* heap = fits ? nullptr : allocator::allocate(1);
-            rollback on_failure([heap] { release(heap); });
-            self = ::new (fits ? space.data : static_cast<void*>(heap))
-                proxied_operation(make_sender(), proxy, heap);
-            on_failure.dismiss();
-        });
-        if (self == nullptr) return proxy.set_error(std::move(error));
-        ex::start(self->child_);
-    }
-
-private:
-    using allocator = recycling_allocator<proxied_operation>;
-    using child_receiver = reporting_receiver<proxied_operation, proxy_env>;
+    using child_receiver = kit::reporting_receiver<proxied_operation, proxy_env>;
     friend child_receiver;
 
-    proxied_operation(Sender&& sender, receiver_proxy& proxy, proxied_operation* heap)
-        : proxy_(proxy), heap_(heap), child_(ex::connect(std::move(sender), child_receiver{this})) {}
+public:
+    proxied_operation(Sender&& sender, receiver_proxy& proxy, const Allocator& allocator, bool is_in_place)
+        : proxy_(proxy),
+          allocator_(allocator),
+          is_in_place_(is_in_place),
+          child_(ex::connect(std::move(sender), child_receiver{this})) {}
 
+    void start() noexcept { ex::start(child_); }
+
+private:
     proxy_env env_for_child() const noexcept { return {&proxy_}; }
 
     void child_completed(set_value_t /*channel*/) noexcept { destroy().set_value(); }
     void child_completed(set_stopped_t /*channel*/) noexcept { destroy().set_stopped(); }
     template <class Error>
     void child_completed(set_error_t /*channel*/, Error&& error) noexcept {
-        std::exception_ptr kept = detail::as_exception_ptr(std::forward<Error>(error));
+        std::exception_ptr kept = kit::as_exception_ptr(std::forward<Error>(error));
         destroy().set_error(std::move(kept));
     }
 
     receiver_proxy& destroy() noexcept {
         receiver_proxy& proxy = proxy_;
-        proxied_operation* heap = heap_;
-        this->~proxied_operation();
-        release(heap);
+        detail::destroy_made(this, allocator_, is_in_place_);
         return proxy;
     }
 
-    static void release(proxied_operation* heap) noexcept {
-        if (heap != nullptr) allocator::deallocate(heap, 1);
-    }
-
     receiver_proxy& proxy_;
-    proxied_operation* heap_;
+    EX_NO_UNIQUE_ADDRESS Allocator allocator_;
+    bool is_in_place_;
     connect_result_t<Sender, child_receiver> child_;
 };
 
-template <class MakeSender>
-void run_for_proxy(MakeSender make_sender, receiver_proxy& proxy, scratch space) noexcept {
-    proxied_operation<decltype(make_sender())>::start(make_sender, proxy, space);
+template <class MakeSender, class Allocator = default_allocator>
+void run_for_proxy(MakeSender make_sender, receiver_proxy& proxy, scratch space,
+                   const Allocator& allocator = {}) noexcept {
+    using operation = proxied_operation<decltype(make_sender()), Allocator>;
+    const bool fits = detail::fits_in<operation>(space.size);
+    operation* made = nullptr;
+    std::exception_ptr error = kit::catch_exception([&] {
+        made = detail::make_in<operation>(fits ? space.data : nullptr, allocator, make_sender(), proxy,
+                                          allocator, fits);
+    });
+    if (made == nullptr) return proxy.set_error(std::move(error));
+    made->start();
 }
 
 }  // namespace ex::detail

@@ -15,6 +15,7 @@
 #include <ex/contexts/pool/process_pools.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/spin_lock.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex {
 namespace parallel_scheduler_replacement {
@@ -59,10 +60,10 @@ public:
 private:
     static void start_bulk(const bulk_request& request) noexcept {
         if (request.space.size < sizeof(parallel_loop)) {
-            detail::terminate_because("the default parallel backend was given too little scratch memory");
+            kit::terminate_because("the default parallel backend was given too little scratch memory");
         }
         pool_context* pool = nullptr;
-        if (std::exception_ptr error = detail::catch_exception([&] { pool = &Pool::get(); })) {
+        if (std::exception_ptr error = kit::catch_exception([&] { pool = &Pool::get(); })) {
             request.items.set_error(std::move(error));
         } else if (Pool::is_running_here()) {
             pool->loops.run(request);

@@ -13,14 +13,15 @@
 #include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/contexts/pool/pool_context.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/one_of.hpp>
 #include <ex/detail/parker.hpp>
+#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/operation_base.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
-
-template <class Policy>
-concept parallel = among<Policy, parallel_policy, parallel_unsequenced_policy>;
 
 /// A backend is anything with `start_bulk(bulk_request)`. All but the pool may fail or be cancelled.
 template <class Backend>
@@ -29,20 +30,21 @@ using backend_failures_t =
 
 /// Whether the values can be moved into the operation. The pool's loop declares no error for a move to throw.
 template <class Backend, class... Values>
-concept move_into_operation =
-    bool((!std::is_lvalue_reference_v<Values> && ...)) &&
-    (nothrow_storable<Values...> || (storable<Values...> && !std::is_same_v<Backend, current_pool>));
+concept move_into_operation = bool((!std::is_lvalue_reference_v<Values> && ...)) &&
+                              (kit::nothrow_storable<Values...> ||
+                               (kit::storable<Values...> && !std::is_same_v<Backend, current_pool>));
 
 template <class Backend, class Bulk, class Child, class Receiver>
 class parallel_bulk_operation final : bulk_item_receiver_proxy {
-    using child_receiver = reporting_receiver<parallel_bulk_operation, child_env_t<Receiver>>;
-    using child_signatures = child_signatures_t<Child, env_of_t<Receiver>>;
-    using signatures = merge_t<rewrite_t<child_signatures, typename Bulk::rule>, backend_failures_t<Backend>>;
+    using child_receiver = kit::reporting_receiver<parallel_bulk_operation, kit::child_env_t<Receiver>>;
+    using child_signatures = kit::child_signatures_t<Child, env_of_t<Receiver>>;
+    using signatures =
+        kit::merge_t<kit::rewrite_t<child_signatures, typename Bulk::rule>, backend_failures_t<Backend>>;
     using data_type = typename Bulk::data_type;
     using shape_type = std::tuple_element_t<1, data_type>;
     template <class... Values>
-    using room_for =
-        std::conditional_t<move_into_operation<Backend, Values...>, pack<std::decay_t<Values>...>, pack<>>;
+    using room_for = std::conditional_t<move_into_operation<Backend, Values...>,
+                                        kit::pack<std::decay_t<Values>...>, kit::pack<>>;
 
     static constexpr bool in_parallel = parallel<std::tuple_element_t<0, data_type>>;
 
@@ -51,8 +53,8 @@ public:
 
     parallel_bulk_operation(Backend backend, Bulk& bulk, Receiver& receiver)
         : backend_(std::move(backend)),
-          data_(detail::data_for(receiver, std::move(bulk.data))),
           receiver_(std::move(receiver)),
+          data_(detail::data_for(receiver_, std::move(bulk.data))),
           child_(ex::connect(std::move(bulk.child), child_receiver{this})) {}
     parallel_bulk_operation(parallel_bulk_operation&&) = delete;
 
@@ -61,7 +63,7 @@ public:
 private:
     friend child_receiver;
 
-    child_env_t<Receiver> env_for_child() const noexcept { return detail::child_env(receiver_); }
+    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
 
     template <class Channel, class... Args>
     void child_completed(Channel pass_on, Args&&... args) noexcept {
@@ -78,13 +80,13 @@ private:
     void spread(Values&&... values) noexcept {
         if constexpr (move_into_operation<Backend, Values...>) {
             const auto keep = [&] {
-                kept_.emplace_from([&] { return detail::make_pack(std::forward<Values>(values)...); });
+                kept_.emplace_from([&] { return kit::make_pack(std::forward<Values>(values)...); });
             };
-            if (!detail::try_or_set_error<nothrow_storable<Values...>>(receiver_, keep)) return;
+            if (!kit::try_or_set_error<kit::nothrow_storable<Values...>>(receiver_, keep)) return;
             using kept = room_for<Values...>;
             backend_.start_bulk(request_for(kept_.template get<kept>(), &send<kept>));
         } else {
-            pack<Values&&...> lent{{std::forward<Values>(values)}...};
+            kit::pack<Values&&...> lent{{std::forward<Values>(values)}...};
             parker until_done;
             waiting_ = &until_done;
             current_pool::start_bulk(
@@ -115,10 +117,10 @@ private:
     static void send(parallel_bulk_operation& self) noexcept {
         Receiver& receiver = self.receiver_;
         self.stop_.detach();
-        if constexpr (has_signature<signatures, set_error_t(std::exception_ptr)>) {
+        if constexpr (kit::has_signature<signatures, set_error_t(std::exception_ptr)>) {
             if (self.error_) return ex::set_error(std::move(receiver), std::move(self.error_));
         }
-        if constexpr (has_signature<signatures, set_stopped_t()>) {
+        if constexpr (kit::has_signature<signatures, set_stopped_t()>) {
             if (self.stopped_) return ex::set_stopped(std::move(receiver));
         }
         std::move(*static_cast<Pack*>(self.values_)).apply([&receiver]<class... Values>(Values&&... values) {
@@ -131,13 +133,13 @@ private:
         if (failed_.load(std::memory_order_relaxed)) return;
         const auto last = in_parallel ? static_cast<shape_type>(end) : data_.template get<1>();
         if (std::exception_ptr error =
-                detail::catch_exception([&] { run_(*this, static_cast<shape_type>(begin), last); })) {
+                kit::catch_exception([&] { run_(*this, static_cast<shape_type>(begin), last); })) {
             keep_first(std::move(error));
         }
     }
     void set_value() noexcept override { when_done_(*this); }
     void set_error(std::exception_ptr error) noexcept override {
-        keep_first(detail::as_exception_ptr(std::move(error)));
+        keep_first(kit::as_exception_ptr(std::move(error)));
         when_done_(*this);
     }
     void set_stopped() noexcept override {
@@ -162,11 +164,11 @@ private:
     }
 
     template <class... Packs>
-    using one_or_none = one_of_unique<pack<>, Packs...>;
+    using one_or_none = kit::one_of<kit::pack<>, Packs...>;
 
     Backend backend_;
-    data_type data_;
     Receiver receiver_;
+    data_type data_;
     void* values_ = nullptr;
     void (*run_)(parallel_bulk_operation&, shape_type, shape_type) = nullptr;
     void (*when_done_)(parallel_bulk_operation&) noexcept = nullptr;
@@ -175,7 +177,7 @@ private:
     bool stopped_ = false;
     std::exception_ptr error_;
     stop_token_adapter<token_type> stop_;
-    gather_t<set_value_t, child_signatures, room_for, one_or_none> kept_;
+    kit::gather_t<set_value_t, child_signatures, room_for, one_or_none> kept_;
     connect_result_t<Child, child_receiver> child_;
     scratch_space<bulk_scratch_size> space_;
 };
@@ -190,14 +192,15 @@ struct [[nodiscard]] parallel_bulk_sender {
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return merge_t<member_signatures_t<Bulk, Env...>, backend_failures_t<Backend>>{};
+        return kit::merge_t<member_signatures_t<Bulk, Env...>, backend_failures_t<Backend>>{};
     }
 
     template <receiver Receiver>
     parallel_bulk_operation<Backend, Bulk, child_type, Receiver> connect(Receiver receiver) && noexcept(
         nothrow_data_for<typename Bulk::data_type, Receiver> &&
-        nothrow_reporting_to<child_type, parallel_bulk_operation<Backend, Bulk, child_type, Receiver>,
-                             Receiver>) {
+        kit::nothrow_connectable<
+            child_type, kit::reporting_receiver<parallel_bulk_operation<Backend, Bulk, child_type, Receiver>,
+                                                kit::child_env_t<Receiver>>>) {
         return {std::move(backend), bulk, receiver};
     }
 
@@ -214,10 +217,13 @@ concept on_own_backend = requires(Sender& sender, const Env& env, const bulk_req
 };
 
 struct parallel_domain : default_domain {
+    static void apply_sender() =
+        delete;  // This hides that of the base, so that it is plain that there is none.
+
     template <spreadable Sender, class Env>
         requires on_own_backend<Sender, Env>
     static auto transform_sender(set_value_t /*pass*/, Sender&& sender,
-                                 const Env& env) noexcept(nothrow_storable<Sender>) {
+                                 const Env& env) noexcept(kit::nothrow_storable<Sender>) {
         auto backend = get_completion_scheduler<set_value_t>(get_env(sender.child), env);
         return parallel_bulk_sender<decltype(backend), std::remove_cvref_t<Sender>>{
             std::move(backend), std::forward<Sender>(sender)};
@@ -228,7 +234,7 @@ struct parallel_domain : default_domain {
         requires(!on_own_backend<Sender, Env>) &&
                 parallel<std::tuple_element_t<0, typename std::remove_cvref_t<Sender>::data_type>>
     static parallel_bulk_sender<current_pool, std::remove_cvref_t<Sender>> transform_sender(
-        set_value_t /*pass*/, Sender&& sender, const Env& /*env*/) noexcept(nothrow_storable<Sender>) {
+        set_value_t /*pass*/, Sender&& sender, const Env& /*env*/) noexcept(kit::nothrow_storable<Sender>) {
         return {{}, std::forward<Sender>(sender)};
     }
 };

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <ex/core/queries.hpp>
+#include <ex/detail/small_buffer.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 
 namespace ex::parallel_scheduler_replacement {
@@ -52,20 +53,6 @@ namespace ex::detail {
 
 using parallel_scheduler_replacement::bulk_item_receiver_proxy;
 using parallel_scheduler_replacement::receiver_proxy;
-
-/// Memory in an operation that a backend may use until it completes the proxy.
-struct scratch {
-    std::byte* data;
-    std::size_t size;
-};
-
-template <std::size_t Size>
-struct scratch_space {
-    scratch_space() noexcept {}  // NOLINT: the bytes are raw on purpose
-    scratch get() noexcept { return {bytes, Size}; }
-
-    alignas(std::max_align_t) std::byte bytes[Size];
-};
 
 /// A bulk operation as a backend sees it.
 struct bulk_request {

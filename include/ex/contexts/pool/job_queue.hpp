@@ -8,9 +8,9 @@
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
-#include <ex/detail/job.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex::detail {
 
@@ -29,20 +29,20 @@ public:
         return fullness_.load(std::memory_order_seq_cst) != empty;
     }
 
-    EX_HOT void push(job& work) noexcept {
+    EX_HOT void push(kit::job& work) noexcept {
         const changing guard(*this);
         own_.push_back(&work);
         ++own_count_;
     }
 
-    void accept(intrusive_list<job>& jobs) noexcept {
+    void accept(intrusive_list<kit::job>& jobs) noexcept {
         if (jobs.empty()) return;
         const changing guard(*this);
         arrivals_.append(jobs);
     }
 
     /// The worker's next job, or null.
-    EX_HOT job* pop() noexcept {
+    EX_HOT kit::job* pop() noexcept {
         if (!has_jobs()) return nullptr;
         const changing guard(*this);
         noticed_at_.store(never, std::memory_order_relaxed);
@@ -50,7 +50,7 @@ public:
     }
 
     /// A job that pop() would keep waiting, or null. The worker asks now and then, so that none starves.
-    job* pop_overdue() noexcept {
+    kit::job* pop_overdue() noexcept {
         const changing guard(*this);
         arrivals_turn_ = !arrivals_turn_;
         if (!arrivals_.empty() && (arrivals_turn_ || own_.empty())) return arrivals_.pop_front();
@@ -61,13 +61,13 @@ public:
 
     /// Moves some of the oldest jobs to `stolen`. A lone job is most likely what its worker runs next, with
     /// the data in its cache, so that is taken only once it has been neglected.
-    void steal(intrusive_list<job>& stolen) noexcept {
+    void steal(intrusive_list<kit::job>& stolen) noexcept {
         const fullness level = fullness_.load(std::memory_order_relaxed);
         if (level == several || (level == lone_job && is_neglected())) take_oldest(stolen);
     }
 
     /// Steals only from a worker that has taken no job for a while: it may be blocked.
-    void steal_if_neglected(intrusive_list<job>& stolen) noexcept {
+    void steal_if_neglected(intrusive_list<kit::job>& stolen) noexcept {
         if (has_jobs() && is_neglected()) take_oldest(stolen);
     }
 
@@ -101,7 +101,7 @@ private:
     }
 
     /// Takes several jobs if there are many, so that thieves come less often.
-    void take_oldest(intrusive_list<job>& stolen) noexcept {
+    void take_oldest(intrusive_list<kit::job>& stolen) noexcept {
         const changing guard(*this);
         std::size_t taken = 0;
         for (; taken < largest_theft && !arrivals_.empty(); ++taken) stolen.push_back(arrivals_.pop_front());
@@ -111,7 +111,7 @@ private:
         }
     }
 
-    job* take_own(job* work) noexcept {
+    kit::job* take_own(kit::job* work) noexcept {
         if (work != nullptr) --own_count_;
         return work;
     }
@@ -130,8 +130,8 @@ private:
     atomic<fullness> fullness_{empty};
     spin_lock lock_;  // guards the rest, and writes to fullness_
     bool arrivals_turn_ = false;
-    intrusive_list<job> own_;
-    intrusive_list<job> arrivals_;
+    intrusive_list<kit::job> own_;
+    intrusive_list<kit::job> arrivals_;
     std::size_t own_count_ = 0;
     turn_taking turns_;
 };
@@ -144,20 +144,20 @@ public:
     }
 
     // Sequentially consistent for idle_workers; as a release it pairs with the acquire in take_all().
-    void push(job& work) noexcept {
-        job* newest = nullptr;  // a guess, since reading first would fetch a searcher's cache line twice
+    void push(kit::job& work) noexcept {
+        kit::job* newest = nullptr;  // a guess, since reading first would fetch a searcher's cache line twice
         do {
             work.next = newest;
         } while (!newest_.compare_exchange_weak(newest, &work, std::memory_order_seq_cst,
                                                 std::memory_order_relaxed));
     }
 
-    void take_all(intrusive_list<job>& jobs) noexcept {
+    void take_all(intrusive_list<kit::job>& jobs) noexcept {
         if (has_jobs()) jobs.append_stack(newest_.exchange(nullptr, std::memory_order_acquire));
     }
 
 private:
-    atomic<job*> newest_{nullptr};
+    atomic<kit::job*> newest_{nullptr};
 };
 
 }  // namespace ex::detail

@@ -11,9 +11,9 @@
 
 #include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/detail/intrusive_list.hpp>
-#include <ex/detail/job.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex::detail {
 
@@ -86,9 +86,9 @@ private:
 
 /// The loops that could use another worker. The job is the invitation, which is queued at most once.
 template <class Pool>
-class open_loops : job {
+class open_loops : kit::job {
 public:
-    explicit open_loops(Pool& pool) noexcept : job(&accept_invitation), pool_(pool) {}
+    explicit open_loops(Pool& pool) noexcept : kit::job(&accept_invitation), pool_(pool) {}
 
     /// Begins a loop, in the request's scratch memory, and takes part in it. On return every item has been
     /// claimed. The first invitation waits in this worker's queue, so a very short loop stays on one core.
@@ -127,7 +127,7 @@ private:
         return must_invite;
     }
 
-    static void accept_invitation(job* invitation) noexcept {
+    static void accept_invitation(kit::job* invitation) noexcept {
         auto& self = *static_cast<open_loops*>(invitation);
         std::unique_lock guard(self.lock_);
         self.is_queued_ = false;

@@ -13,7 +13,9 @@
 #include <ex/detail/process.hpp>
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
 
@@ -38,7 +40,7 @@ public:
 
     ~pool_context() {
         if (of_this_thread() == this) {
-            detail::terminate_because(
+            kit::terminate_because(
                 "a thread_pool was destroyed by one of its own workers, which it must join");
         }
         drain();
@@ -66,7 +68,7 @@ public:
     /// For a pool that is never destroyed, and may have been made by a shared library.
     void keep_code_loaded() const noexcept { threads.keep_code_loaded(); }
 
-    EX_HOT void submit(job& work) noexcept {
+    EX_HOT void submit(kit::job& work) noexcept {
         own_seat* here = seat_of_this_thread();
         if (here == nullptr) return submit_to_inbox(work);
         if (per_thread.context != this) ++per_thread.worker->awaited_jobs;
@@ -75,8 +77,8 @@ public:
     }
 
     /// Leaves the job for whichever worker is free first.
-    void submit_to_inbox(job& work) noexcept {
-        check_not_inherited();
+    void submit_to_inbox(kit::job& work) noexcept {
+        check_caller();
         // Each thread keeps to one inbox, so its jobs stay in order and submitters seldom meet.
         if (submitter_number == 0) {
             submitter_number = submitters_seen.fetch_add(1, std::memory_order_relaxed) + 1;
@@ -94,13 +96,16 @@ public:
         target.submitters.fetch_sub(1, std::memory_order_release);
     }
 
-    void add_timer(timer& added, time_point deadline) noexcept {
-        check_not_inherited();
-        timers.add(added, deadline, watch_timers{this});
+    void timers_changed() noexcept {
+        if (timers.earliest() < idle.watched_deadline()) notify();
     }
-    void cancel_timer(timer& unwanted) noexcept { timers.cancel(unwanted, watch_timers{this}); }
-    [[nodiscard]] bool withdraw_timer(timer& unwanted) noexcept { return timers.withdraw(unwanted); }
-    static time_point now() noexcept { return detail::current_time(); }
+
+    void check_caller() const noexcept {
+        if (is_inherited())
+            kit::terminate_because("a thread_pool was used after fork, which does not copy its threads");
+    }
+
+    [[nodiscard]] bool running_in_this_thread() const noexcept { return per_thread.context == this; }
 
     /// Nearly all holds are taken and released in seats, where counting them takes no atomic.
     EX_HOT context_hold hold() noexcept {
@@ -121,21 +126,8 @@ private:
 
     static constexpr int grace_spins = 32;
 
-    struct watch_timers {
-        pool_context* pool;
-        void operator()() const noexcept {
-            if (pool->timers.earliest() < pool->idle.watched_deadline()) pool->notify();
-        }
-    };
-
     [[nodiscard]] EX_INLINE own_seat* seat_of_this_thread() const noexcept {
         return of_this_thread() == this ? own_thread::current()->own_seat : nullptr;
-    }
-
-    void check_not_inherited() const noexcept {
-        if (is_inherited()) {
-            detail::terminate_because("a thread_pool was used after fork, which does not copy its threads");
-        }
     }
 
     static void release_hold(void* held) noexcept {
@@ -215,7 +207,11 @@ private:
     unsigned forks_before_ = detail::begin_counting_forks();
     atomic<bool> closing_{false};
     pool_context* abandoned_before_ = nullptr;
-    alignas(cache_line) timer_queue timers;
+
+public:
+    alignas(cache_line) kit::timer_queue timers;
+
+private:
     idle_workers idle;
     alignas(cache_line) atomic<std::ptrdiff_t> outside_holds_{0};
     pool_threads<pool_context> threads;

@@ -16,6 +16,8 @@
 #include <ex/detail/process.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/blocking_wait.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
 
@@ -34,7 +36,7 @@ public:
     static void run(pool_thread* self) noexcept {
         per_thread.worker = self;
         per_thread.context = &self->pool;
-        job* found = self->is_first_ ? self->own_seat->first_job() : self->own_seat->next_job();
+        kit::job* found = self->is_first_ ? self->own_seat->first_job() : self->own_seat->next_job();
         for (; found != nullptr; found = self->own_seat->next_job()) {
             found->run();
             if (self->own_seat == nullptr && !self->pool.threads.wait_as_spare(*self)) break;
@@ -92,7 +94,7 @@ public:
         if (member* spare = spares_.pop_back()) {               // the latest, so that the others expire
             spare->own_seat = &place;
             spare->parked.unpark();
-        } else if (detail::catch_exception([&] { start_(*this, pool, place, false); })) {
+        } else if (kit::catch_exception([&] { start_(*this, pool, place, false); })) {
             without_seat_.fetch_sub(1, std::memory_order_relaxed);
             return false;
         }

@@ -10,6 +10,7 @@
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/contexts/pool/wake_record.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 
 namespace ex::detail {
@@ -26,13 +27,13 @@ public:
     }
 
     /// These two sleep until there is a job. They return null when the pool is closing.
-    job* first_job() noexcept {
+    kit::job* first_job() noexcept {
         rest.parked.park();
         return search();
     }
 
-    EX_HOT job* next_job() noexcept {
-        job* found = pool_->timers.take_due(timer_round_);
+    EX_HOT kit::job* next_job() noexcept {
+        kit::job* found = pool_->timers.take_due(timer_round_);
         if (found == nullptr) {
             if (awaited_jobs != 0) {
                 --awaited_jobs;
@@ -69,8 +70,8 @@ private:
 
     /// Gives a turn to what a busy worker would otherwise never reach: its inbox, the bottom of its own
     /// queue, and the queue of a worker that is in a long job.
-    job* overdue_job() noexcept {
-        intrusive_list<job> jobs;
+    kit::job* overdue_job() noexcept {
+        intrusive_list<kit::job> jobs;
         inbox.take_all(jobs);
         keep(jobs);
         visit_neighbour();
@@ -86,7 +87,7 @@ private:
         last_visited_ = last_visited_->neighbour_;
         if (last_visited_ == this) last_visited_ = neighbour_;
 
-        intrusive_list<job> jobs;
+        intrusive_list<kit::job> jobs;
         if (last_visited_ != this) last_visited_->queue.steal_if_neglected(jobs);
         // The neighbour may only be off its core, and taking on its recursions too fast would fill the
         // memory.
@@ -96,13 +97,13 @@ private:
     }
 
     /// Looks everywhere once.
-    job* steal() noexcept {
-        if (job* timer = pool_->timers.take_due(timer_round_)) return timer;
-        intrusive_list<job> jobs;
+    kit::job* steal() noexcept {
+        if (kit::job* timer = pool_->timers.take_due(timer_round_)) return timer;
+        intrusive_list<kit::job> jobs;
         for (seat* victim = last_robbed_;;) {
             victim->queue.steal(jobs);
             if (jobs.empty()) victim->inbox.take_all(jobs);
-            if (job* first = jobs.pop_front()) {
+            if (kit::job* first = jobs.pop_front()) {
                 last_robbed_ = victim;
                 keep(jobs);
                 return first;
@@ -112,17 +113,17 @@ private:
         }
     }
 
-    void keep(intrusive_list<job>& jobs) noexcept {
+    void keep(intrusive_list<kit::job>& jobs) noexcept {
         if (jobs.empty()) return;
         queue.accept(jobs);
         pool_->notify();  // while they were in no queue, a worker may have found nothing and slept
     }
 
     /// Polls for a while, then sleeps. The caller has been counted as a searcher.
-    job* search() noexcept {
+    kit::job* search() noexcept {
         // If it is measuring here, it was woken and has run out of work. Was there enough of it?
         bool slept_briefly = record_.is_measuring() && end_measuring(!record_.has_measured_long());
-        job* found = nullptr;
+        kit::job* found = nullptr;
         for (backoff idle; !pool_->is_closing() && (found = steal()) == nullptr;) {
             if (record_.is_measuring()) {
                 if (record_.has_measured_long()) slept_briefly = end_measuring(true);
@@ -157,7 +158,7 @@ private:
 
     Pool* pool_ = nullptr;
     seat* neighbour_ = nullptr;
-    timer_queue::round timer_round_;
+    kit::timer_queue::round timer_round_;
     wake_record record_;
     unsigned jobs_taken_ = 0;
     int turns_to_skip_ = 0;

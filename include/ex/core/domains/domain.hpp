@@ -16,6 +16,9 @@ concept transforms = requires(Sender&& sender, const Env& env) {
     Hook().transform_sender(Tag(), std::forward<Sender>(sender), env);
 };
 
+template <class Sender, class Tag>
+concept sender_for = sender<Sender> && std::is_same_v<tag_of_t<Sender>, Tag>;
+
 template <class Tag, class Sender, class Env>
 concept transformed_by_its_tag = transforms<tag_of_t<Sender>, Tag, Sender, Env>;
 
@@ -25,9 +28,9 @@ concept transformed_by_its_tag = transforms<tag_of_t<Sender>, Tag, Sender, Env>;
 struct default_domain {
     template <class Tag, sender Sender, class Env>
         requires detail::transformed_by_its_tag<Tag, Sender, Env>
-    static constexpr decltype(auto) transform_sender(Tag tag, Sender&& sender, const Env& env) noexcept(
-        noexcept(tag_of_t<Sender>().transform_sender(tag, std::forward<Sender>(sender), env))) {
-        return tag_of_t<Sender>().transform_sender(tag, std::forward<Sender>(sender), env);
+    static constexpr decltype(auto) transform_sender(Tag /*tag*/, Sender&& sender, const Env& env) noexcept(
+        noexcept(tag_of_t<Sender>().transform_sender(Tag(), std::forward<Sender>(sender), env))) {
+        return tag_of_t<Sender>().transform_sender(Tag(), std::forward<Sender>(sender), env);
     }
 
     template <class Tag, sender Sender, class Env>
@@ -66,12 +69,12 @@ struct indeterminate_domain {
     constexpr indeterminate_domain(Domain&& /*domain*/) noexcept {}  // NOLINT: any domain converts
 
     template <class Tag, sender Sender, class Env>
-    static constexpr decltype(auto) transform_sender(Tag tag, Sender&& sender, const Env& env) noexcept(
-        noexcept(default_domain::transform_sender(tag, std::forward<Sender>(sender), env))) {
+    static constexpr decltype(auto) transform_sender(Tag /*tag*/, Sender&& sender, const Env& env) noexcept(
+        noexcept(default_domain::transform_sender(Tag(), std::forward<Sender>(sender), env))) {
         static_assert((detail::agrees_with_default<Domains, Tag, Sender, Env> && ...),
                       "this algorithm may run in several domains, and one of them replaces it: put "
                       "continues_on before it to say where it runs");
-        return default_domain::transform_sender(tag, std::forward<Sender>(sender), env);
+        return default_domain::transform_sender(Tag(), std::forward<Sender>(sender), env);
     }
 };
 
@@ -92,7 +95,13 @@ struct common_domain<Domains...> : std::common_type<Domains...> {};
 
 /// The one domain that covers all of `Domains`.
 template <class... Domains>
-using common_domain_t = typename unique_t<Domains...>::template as<common_domain>::type;
+using merged_domain_t = typename unique_t<Domains...>::template as<common_domain>::type;
+
+struct parallel_domain;
+
+/// These replace bulk at most, and apply nothing themselves.
+template <class... Domains>
+concept library_domains = bool((among<Domains, void, default_domain, parallel_domain> && ...));
 
 template <class Domain, class Tag, class Sender, class... Args>
 concept applies =
@@ -103,17 +112,18 @@ concept applies =
 /// Runs a consumer such as sync_wait: the domain's version of it, or else its own.
 template <class Domain, class Tag, sender Sender, class... Args>
     requires detail::applies<Domain, Tag, Sender, Args...>
-constexpr decltype(auto) apply_sender(Domain domain, Tag tag, Sender&& sender, Args&&... args) noexcept(
-    noexcept(domain.apply_sender(tag, std::declval<Sender>(), std::declval<Args>()...))) {
-    return domain.apply_sender(tag, std::forward<Sender>(sender), std::forward<Args>(args)...);
+constexpr decltype(auto) apply_sender(Domain domain, Tag /*tag*/, Sender&& sender, Args&&... args) noexcept(
+    noexcept(domain.apply_sender(Tag(), std::declval<Sender>(), std::declval<Args>()...))) {
+    return domain.apply_sender(Tag(), std::forward<Sender>(sender), std::forward<Args>(args)...);
 }
 
 template <class Domain, class Tag, sender Sender, class... Args>
     requires(!detail::applies<Domain, Tag, Sender, Args...>) &&
             detail::applies<default_domain, Tag, Sender, Args...>
-constexpr decltype(auto) apply_sender(Domain /*domain*/, Tag tag, Sender&& sender, Args&&... args) noexcept(
-    noexcept(tag.apply_sender(std::declval<Sender>(), std::declval<Args>()...))) {
-    return tag.apply_sender(std::forward<Sender>(sender), std::forward<Args>(args)...);
+constexpr decltype(auto) apply_sender(
+    Domain /*domain*/, Tag /*tag*/, Sender&& sender,
+    Args&&... args) noexcept(noexcept(Tag().apply_sender(std::declval<Sender>(), std::declval<Args>()...))) {
+    return Tag().apply_sender(std::forward<Sender>(sender), std::forward<Args>(args)...);
 }
 
 }  // namespace ex

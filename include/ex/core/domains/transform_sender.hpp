@@ -30,10 +30,17 @@ concept replaced_by_domain = !std::is_same_v<Domain, default_domain> && transfor
 template <class Pass, class Sender, class Env>
 concept replaced_in_pass = replaced_by_domain<Pass, Sender, Env> || transformed_by_its_tag<Pass, Sender, Env>;
 
+/// Some algorithms are defined as others, but have an operation of their own that does the same and costs
+/// less. They use it unless a user's domain could tell the difference.
+template <class Sender, class Env>
+concept connects_directly =
+    std::remove_cvref_t<Sender>::template has_library_domains<Env> && library_domains<start_domain_t<Env>>;
+
 /// False for nearly every sender, and then connect skips all of this file.
 template <class Sender, class Env>
-concept replaced = sender<Sender> && (replaced_in_pass<set_value_t, Sender, std::remove_cvref_t<Env>> ||
-                                      replaced_in_pass<start_t, Sender, std::remove_cvref_t<Env>>);
+concept replaced = sender<Sender> && !connects_directly<Sender, std::remove_cvref_t<Env>> &&
+                   (replaced_in_pass<set_value_t, Sender, std::remove_cvref_t<Env>> ||
+                    replaced_in_pass<start_t, Sender, std::remove_cvref_t<Env>>);
 
 /// One pass: replaces the sender again and again, until its type stops changing.
 template <class Pass, class Sender, class Env>

@@ -11,12 +11,17 @@
 #include <ex/core/operation_state.hpp>
 #include <ex/core/signatures.hpp>
 
+namespace ex::kit {
+void belongs_to_the_library(const void* receiver);
+}  // namespace ex::kit
+
 namespace ex::detail {
 
-/// A receiver of the library's, or one that wraps it: argument-dependent lookup finds the function below.
+/// A receiver whose type mentions one of the library's parts. Argument-dependent lookup then finds the
+/// function.
 template <class Receiver>
 concept inner_receiver = requires(Receiver* receiver) { belongs_to_the_library(receiver); };
-void belongs_to_the_library(const void* receiver);
+using kit::belongs_to_the_library;
 
 inline constexpr std::size_t broken_alignment = 8192;
 

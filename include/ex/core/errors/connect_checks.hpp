@@ -50,8 +50,7 @@ concept in_simple_form =
 template <class Sender, class Receiver>
 concept connects_by_member = !in_simple_form<Sender> && has_member_connect<Sender, Receiver>;
 
-/// The library's adaptors treat every lvalue as const, but a child's connect may lack the qualifier. Such
-/// a child is connected through a copy.
+/// A const sender whose connect lacks that qualifier is connected through a copy.
 template <class Sender, class Receiver>
 concept needs_mutable_copy =
     std::is_lvalue_reference_v<Sender> && has_member_connect<std::remove_cvref_t<Sender>&, Receiver>;
@@ -161,6 +160,17 @@ constexpr auto check_connect() {
 }
 
 template <class Sender, class Receiver>
+using connect_verdict_t = decltype(detail::check_connect<Sender, Receiver>());
+
+template <class Verdict>
+inline constexpr bool is_missing_connect = false;
+
+template <class Why, class Sender>
+inline constexpr bool is_missing_connect<mistake<connect_t, Why, Sender>> =
+    among<Why, why::the_sender_has_no_connect_member_that_takes_this_receiver,
+          why::this_sender_connects_only_as_an_rvalue_use_std_move>;
+
+template <class Sender, class Receiver>
 concept nothrow_member_connect = !in_simple_form<Sender> && requires {
     { std::declval<Sender>().connect(std::declval<Receiver>()) } noexcept;
 };
@@ -194,9 +204,11 @@ struct any_receiver_in {
 template <class Sender, class... Env>
 concept nothrow_connectable_in = nothrow_connectable<Sender, any_receiver_in<front_t<list<Env..., env<>>>>>;
 
-/// For deciding whether to declare an exception. If the sender has one anyway, a trial connect is wasted.
+/// For deciding whether to declare an exception. There is no need to try a connect if the sender has one
+/// anyway, and no environment to try it in if the sender is dependent.
 template <class Sender, class... Env>
-concept never_throws_in = !has_signature<signatures_t<Sender, Env...>, set_error_t(std::exception_ptr)> &&
+concept never_throws_in = is_signature_set<signatures_t<Sender, Env...>> &&
+                          !has_signature<signatures_t<Sender, Env...>, set_error_t(std::exception_ptr)> &&
                           nothrow_connectable_in<Sender, Env...>;
 
 }  // namespace detail

@@ -41,13 +41,6 @@ struct some_sender {
     using sender_concept = sender_tag;
 };
 
-// If `T` has a member of one of these names, even a template or a private one, the name is ambiguous here.
-struct telling_names {
-    int connect, set_value, schedule;
-};
-template <class T>
-struct names_of : std::conditional_t<std::is_class_v<T> && !std::is_final_v<T>, T, no_data>, telling_names {};
-
 template <class T>
 constexpr auto scheduler_fault() {
     if constexpr (!requires(const T& handle) { requires sender<decltype(handle.schedule())>; }) {

@@ -49,8 +49,11 @@ struct awaited<T, Promise> {
     using type = decltype(std::declval<T>().as_awaitable(std::declval<Promise&>()));
 };
 
+template <class T>
+concept can_have_operators = std::is_class_v<T> || std::is_union_v<T> || std::is_enum_v<T>;
+
 template <class T, class Promise>
-concept awaitable_in = std::is_class_v<std::remove_cvref_t<T>> &&
+concept awaitable_in = can_have_operators<std::remove_cvref_t<T>> &&
                        awaiter_in<awaiter_t<typename awaited<T, Promise>::type>, Promise>;
 
 template <class T, class Promise>

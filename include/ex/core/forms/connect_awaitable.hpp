@@ -62,6 +62,8 @@ struct awaiting_coroutine {
         decltype(auto) await_transform(T&& value) {
             if constexpr (has_as_awaitable<T, promise_type>) {
                 return std::forward<T>(value).as_awaitable(*this);
+            } else if constexpr (std::is_enum_v<std::remove_cvref_t<T>>) {
+                return detail::awaiter_of(std::forward<T>(value));  // g++ 12 would not look for its operator.
             } else {
                 return std::forward<T>(value);
             }

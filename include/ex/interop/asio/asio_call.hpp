@@ -14,11 +14,13 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/detail/sync.hpp>
 #include <ex/interop/asio/asio_catch.hpp>
 #include <ex/interop/asio/asio_context.hpp>
+#include <ex/kit/cancellable_call.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/signatures.hpp>
 #include <ex/kit/stored_completion.hpp>
+#include <ex/kit/user_code.hpp>
 #include <ex/stop/stop_relay.hpp>
 
 namespace ex::detail {
@@ -57,8 +59,9 @@ struct asio_completions<void(Error, Args...)> {
 };
 
 template <class... Signatures>
-using asio_signatures_t = merge_t<typename asio_completions<Signatures>::type...,
-                                  completion_signatures<set_error_t(std::exception_ptr), set_stopped_t()>>;
+using asio_signatures_t =
+    kit::merge_t<typename asio_completions<Signatures>::type...,
+                 completion_signatures<set_error_t(std::exception_ptr), set_stopped_t()>>;
 
 template <class Handler, class Signature>
 struct asio_overload;
@@ -140,10 +143,12 @@ public:
     template <class Channel, class... Args>
     void finish(Channel channel, Args&&... args) noexcept {
         result_.store(channel, std::forward<Args>(args)...);
-        release();
+        if (shares_.release()) complete();
     }
 
 private:
+    friend kit::cancellable_call<asio_operation, receiver_token_t<Receiver>>;
+
     void begin(bool on_executor) noexcept {
         const auto token = detail::receiver_token(receiver_);
         if (!on_executor || detail::is_known_to_stop(token)) return ex::set_stopped(std::move(receiver_));
@@ -151,34 +156,21 @@ private:
         const asio::cancellation_slot slot =
             token.stop_possible() ? signal_.slot() : asio::cancellation_slot();
         asio_catcher::run_apart(
-            [&] { thrown_ = detail::catch_exception([&] { call_.make(handler(this, executor_, slot)); }); });
+            [&] { thrown_ = kit::catch_exception([&] { call_.make(handler(this, executor_, slot)); }); });
         // Only now: a signal that is emitted before the call is made is lost.
-        listener_.emplace(token, on_stop{this});
-        release();
+        if (shares_.listen(this, token)) complete();
     }
 
-    struct on_stop {
-        asio_operation* self;
-
-        void operator()() const noexcept {
-            unsigned holds = self->holds_.load(std::memory_order_relaxed);
-            do {
-                if (holds == 0) return;
-            } while (!self->holds_.compare_exchange_weak(holds, holds + 1, std::memory_order_relaxed));
-            detail::asio_post(self->executor_, asio_step<asio_operation, &asio_operation::cancel>(self));
-        }
-    };
-
-    void cancel(bool on_executor) noexcept {
-        const bool handler_is_pending = holds_.load(std::memory_order_relaxed) > 1;
-        if (on_executor && handler_is_pending) signal_.emit(asio::cancellation_type::terminal);
-        release();
+    void cancel() noexcept {
+        detail::asio_post(executor_, asio_step<asio_operation, &asio_operation::emit>(this));
     }
 
-    /// Each holder releases what it wrote, and the last acquires it all.
-    void release() noexcept {
-        if (holds_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
-        listener_.reset();
+    void emit(bool on_executor) noexcept {
+        if (on_executor && shares_.is_pending()) signal_.emit(asio::cancellation_type::terminal);
+        if (shares_.release()) complete();
+    }
+
+    void complete() noexcept {
         if (thrown_) {
             ex::set_error(std::move(receiver_), std::move(thrown_));
         } else {
@@ -189,11 +181,10 @@ private:
     Call call_;
     executor_type executor_;
     Receiver receiver_;
-    atomic<unsigned> holds_{2};  // begin() and the handler; also a cancellation that is on its way
     asio::cancellation_signal signal_;
     std::exception_ptr thrown_;
-    stored_completion<asio_signatures_t<Signatures...>> result_;
-    stop_listener<receiver_token_t<Receiver>, on_stop> listener_;
+    kit::stored_completion<asio_signatures_t<Signatures...>> result_;
+    kit::cancellable_call<asio_operation, receiver_token_t<Receiver>> shares_;
 };
 
 }  // namespace ex::detail

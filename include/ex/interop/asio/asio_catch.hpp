@@ -14,6 +14,7 @@
 
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
 
@@ -34,7 +35,7 @@ public:
     static bool run(Work work) {
         asio_catcher catcher;
         asio_catcher* const outer = std::exchange(innermost, &catcher);
-        std::exception_ptr thrown = detail::catch_exception(work);
+        std::exception_ptr thrown = kit::catch_exception(work);
         innermost = outer;
         const bool has_thrown = thrown != nullptr;
         if (catcher.abandoned_ != nullptr) {

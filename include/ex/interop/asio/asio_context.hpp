@@ -18,6 +18,7 @@
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/user_code.hpp>
 
 namespace ex::detail {
 
@@ -122,7 +123,7 @@ public:
     /// With no memory, the hold is empty.
     static context_hold on(const Executor& executor) noexcept {
         asio_hold* made = nullptr;
-        (void)detail::catch_exception([&] { made = detail::new_with<asio_hold>(allocator(), executor); });
+        (void)kit::catch_exception([&] { made = detail::new_with<asio_hold>(allocator(), executor); });
         return {made,
                 [](void* held) noexcept { detail::delete_with(allocator(), static_cast<asio_hold*>(held)); }};
     }

@@ -25,6 +25,7 @@
 #include <ex/core/connect.hpp>
 #include <ex/interop/asio/asio_context.hpp>
 #include <ex/interop/asio/use_sender.hpp>
+#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/queue_scheduler.hpp>
 
 namespace ex {
@@ -87,7 +88,7 @@ struct [[nodiscard]] asio_schedule_sender {
 
 /// Has a timer take its claim before it fires.
 template <class Receiver>
-struct asio_timer_receiver : receiver_ref<Receiver> {
+struct asio_timer_receiver : kit::receiver_ref<Receiver> {
     void set_value() && noexcept { detail::fire_timer(*this->receiver); }
 };
 

@@ -22,8 +22,9 @@
 #include <utility>
 
 #include <ex/core/signatures.hpp>
-#include <ex/detail/pack.hpp>
 #include <ex/interop/asio/asio_call.hpp>
+#include <ex/kit/sender_base.hpp>
+#include <ex/kit/storage.hpp>
 
 namespace ex {
 namespace why {
@@ -41,13 +42,13 @@ struct asio_token {
 /// An Asio call that has all its arguments but the handler.
 template <class Executor, class Initiation, class... Args>
 struct asio_call {
-    static constexpr bool has_own_executor = std::is_same_v<Executor, no_data>;
+    static constexpr bool has_own_executor = std::is_same_v<Executor, kit::no_data>;
     static constexpr bool knows_where_it_runs =
         !has_own_executor || requires(const Initiation& own) { own.get_executor(); };
 
     EX_NO_UNIQUE_ADDRESS Executor executor;
     Initiation initiation;
-    pack<Args...> args;
+    kit::pack<Args...> args;
 
     auto get_executor() const noexcept {
         if constexpr (has_own_executor) {
@@ -64,11 +65,9 @@ struct asio_call {
 };
 
 template <class Tag, class Call, class... Signatures>
-struct [[nodiscard]] asio_sender : with_value_tuple<asio_signatures_t<Signatures...>> {
-    using sender_concept = sender_tag;
-
-    EX_NO_UNIQUE_ADDRESS Tag tag;
-    Call call;
+struct [[nodiscard]] asio_sender
+    : kit::sender_base<asio_sender<Tag, Call, Signatures...>, asio_signatures_t<Signatures...>, Tag, Call> {
+    using asio_sender::sender_base::connect;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
@@ -77,17 +76,10 @@ struct [[nodiscard]] asio_sender : with_value_tuple<asio_signatures_t<Signatures
             mistake<Tag, why::this_call_does_not_say_where_it_runs_so_pass_use_sender_on_its_executor>>{};
     }
 
-    template <receiver Receiver>
-    asio_operation<Call, Receiver, Signatures...> connect(Receiver receiver) && noexcept(
-        nothrow_storable<Call>) {
-        return {std::move(call), receiver};
-    }
-
-    template <receiver Receiver>
-        requires copyable<Call>
-    asio_operation<Call, Receiver, Signatures...> connect(Receiver receiver) const& noexcept(
-        nothrow_storable<const Call&>) {
-        return {call, receiver};
+    template <class Self, class Receiver>
+    static asio_operation<Call, Receiver, Signatures...> connect(Self&& self, Receiver receiver) noexcept(
+        kit::nothrow_storable<kit::like_t<Self, Call>>) {
+        return {kit::forward_like<Self>(self.data), receiver};
     }
 };
 
@@ -99,10 +91,8 @@ struct asio_result {
     static asio_sender<Tag, asio_call<Executor, std::decay_t<Initiation>, std::decay_t<Args>...>,
                        Signatures...>
     initiate(Initiation&& initiation, const asio_token<Executor>& token, Args&&... args) {
-        return {{},
-                {},
-                {token.executor, std::forward<Initiation>(initiation),
-                 detail::make_pack(std::forward<Args>(args)...)}};
+        return {{{token.executor, std::forward<Initiation>(initiation),
+                  kit::make_pack(std::forward<Args>(args)...)}}};
     }
 };
 
@@ -140,7 +130,7 @@ struct asio_tuple_result {
             using named = asio_token<decltype(initiation.get_executor())>;
             return as_tuple_t<named>(named{initiation.get_executor()});
         } else {
-            return as_tuple_t<asio_token<no_data>>(asio_token<no_data>{});
+            return as_tuple_t<asio_token<kit::no_data>>(asio_token<kit::no_data>{});
         }
     }
 
@@ -161,7 +151,7 @@ struct asio_tuple_result {
 /// The Asio completion token that makes a sender. It completes on the executor of the I/O object, and as
 /// stopped if that context is destroyed first. A call that Asio cannot cancel runs to its end. The memory
 /// that Asio needs comes from Asio's own cache.
-struct use_sender_t : detail::asio_token<detail::no_data> {
+struct use_sender_t : detail::asio_token<kit::no_data> {
     /// The same token for a call that is to be made, cancelled and completed on `executor`, such as a strand.
     template <class Executor>
     [[nodiscard]] detail::asio_token<Executor> on(Executor chosen) const noexcept {

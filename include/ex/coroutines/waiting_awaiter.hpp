@@ -1,0 +1,85 @@
+// The short cut that a coroutine takes with a waiting_sender.
+#pragma once
+
+#include <coroutine>
+#include <exception>
+#include <mutex>
+
+#include <ex/coroutines/as_awaitable.hpp>
+#include <ex/kit/signatures.hpp>
+#include <ex/kit/storage.hpp>
+#include <ex/kit/waiting_line.hpp>
+#include <ex/kit/waiting_sender.hpp>
+
+namespace ex::detail {
+
+/// Most calls can be served at once. Then a coroutine need not connect, start or suspend, which is most of
+/// the cost in a debug build.
+template <class Request, class SlowSender, class Promise>
+class waiting_awaiter {
+public:
+    template <class Source>
+    EX_INLINE waiting_awaiter(Source&& request, Promise& promise) noexcept
+        : request_(static_cast<Source&&>(request)), promise_(promise) {}
+
+    EX_INLINE bool await_ready() noexcept {
+        const auto token = detail::receiver_token(promise_);
+        if (detail::is_known_to_stop(token)) return false;
+        if constexpr (is_task_promise<Promise>) {
+            if (promise_.running_state().budget.is_nearly_spent()) return false;  // the long way can yield
+        }
+        kit::served_waiters others;
+        const bool served = attempt(others);
+        others.wake();
+        if constexpr (is_task_promise<Promise>) {
+            if (served) (void)promise_.running_state().budget.spend();
+        }
+        detail::notice_deadline(token);
+        return served;
+    }
+
+    bool await_suspend(std::coroutine_handle<Promise> coroutine) noexcept {
+        return slow_.emplace(SlowSender(request_), promise_).await_suspend(coroutine);
+    }
+
+    EX_INLINE auto await_resume() {
+        if (slow_) {
+            if constexpr (is_task_promise<Promise>) {
+                if (request_.has_waited) promise_.running_state().budget = {};  // others have had their turn
+            }
+            return slow_->await_resume();
+        }
+        if constexpr (is_task_promise<Promise>) promise_.await_ended(ending::value);
+        return request_.result();
+    }
+
+private:
+    EX_INLINE bool attempt(kit::served_waiters& others) noexcept {
+        const std::lock_guard guard(request_.owner->lock);
+        return request_.attempt(others) && request_.succeeded();
+    }
+
+    Request request_;
+    Promise& promise_;
+    kit::slot<sender_awaiter<SlowSender, Promise>> slow_;
+};
+
+template <class Request, class SlowSender, class Promise>
+inline constexpr bool resumes_through_promise<waiting_awaiter<Request, SlowSender, Promise>, Promise> = true;
+
+/// A waiting_sender whose request also has `succeeded()` and `result()`, for when attempt() has returned
+/// true.
+template <class Tag, class Request, class Data>
+struct [[nodiscard]] awaitable_waiting_sender : kit::waiting_sender<Tag, Request, Data> {
+    using kit::waiting_sender<Tag, Request, Data>::waiting_sender;
+
+    /// This needs an attempt that has no effect if it fails, so that it can be made again.
+    template <handles_stopped Promise>
+        requires(!kit::has_signature<typename Request::signatures, set_error_t(std::exception_ptr)>)
+    EX_INLINE waiting_awaiter<Request, kit::waiting_sender<Tag, Request&, Request&>, Promise> as_awaitable(
+        Promise& promise) && noexcept {
+        return {static_cast<Data&&>(this->data), promise};
+    }
+};
+
+}  // namespace ex::detail
