@@ -71,7 +71,9 @@ private:
     /// One interrupt can arrive twice: timeout(1) signals its child and then its process group.
     static constexpr std::int64_t echo_nanoseconds = 100'000'000;
 
-    [[noreturn]] static void fail() { detail::throw_system_error(errno, "ex::interrupt_token"); }
+    [[noreturn]] static void fail() {
+        detail::throw_exception(std::system_error(errno, std::generic_category(), "ex::interrupt_token"));
+    }
 
     /// Keeps a descriptor from the programs that this one runs, and out of a closed stdout's place.
     static void make_private(int& descriptor) {

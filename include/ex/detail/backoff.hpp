@@ -23,7 +23,7 @@ public:
         } else if (!should_sleep()) {
             rounds_ = yield() ? rounds_ + 1 : spins + yields;
         } else {
-            std::this_thread::sleep_for(std::chrono::microseconds(50));
+            std::this_thread::sleep_for(50 * microsecond);
         }
     }
 
@@ -35,7 +35,7 @@ private:
     static constexpr int brief_spins = 32;
     static constexpr int waits_between_long_spins = 16;
     static constexpr int yields = 64;
-    static constexpr duration time_slice = std::chrono::microseconds(500);
+    static constexpr duration time_slice = 500 * microsecond;
     static constexpr duration pause_in_yields = 100 * time_slice;
 
     /// On a busy machine a yield can hand a whole time slice to another program, whereas a sleeper that

@@ -12,6 +12,7 @@ using clock = std::chrono::steady_clock;
 using time_point = clock::time_point;
 using duration = clock::duration;
 
+inline constexpr duration microsecond = std::chrono::microseconds(1);
 inline constexpr time_point never = (time_point::max)();
 inline constexpr time_point long_ago = (time_point::min)();
 

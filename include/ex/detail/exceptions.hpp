@@ -85,9 +85,15 @@ template <class Exception>
 #endif
 }
 
-[[noreturn]] inline void throw_system_error(int number, const char* what) {
-    detail::throw_exception(std::system_error(number, std::generic_category(), what));
-}
+/// A std::system_error with a fixed text. The base would join two strings, which is slow to compile.
+struct described_system_error : std::system_error {
+    described_system_error(int number, const char* text)
+        : system_error(number, std::generic_category()), description(text) {}
+
+    [[nodiscard]] const char* what() const noexcept override { return description; }
+
+    const char* description;
+};
 
 /// Calls `undo` at the end of the block, unless it was dismissed.
 template <class Undo>

@@ -17,8 +17,8 @@ public:
             while (!woken_) wake_.wait(lock);
         } else if (!woken_) {
             // Some systems overflow on a distant deadline.
-            wake_.wait_until(lock,
-                             detail::earlier(deadline, detail::current_time() + std::chrono::hours(24)));
+            constexpr duration day = 86'400'000'000 * microsecond;
+            wake_.wait_until(lock, detail::earlier(deadline, detail::current_time() + day));
         }
         return std::exchange(woken_, false);
     }

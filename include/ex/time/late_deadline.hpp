@@ -41,7 +41,7 @@ public:
 
 private:
     /// Far longer than a free worker takes to wake, so that callbacks stay on the pool if they can.
-    static constexpr duration grace = std::chrono::milliseconds(10);
+    static constexpr duration grace = 10'000 * microsecond;
 
     static void fire(kit::job* base) noexcept {
         auto& self = *static_cast<late_deadline*>(base);

@@ -22,7 +22,7 @@ namespace ex::detail {
 class alignas(cache_line) job_queue {
 public:
     /// How long a lone job is left to its worker: about what it costs to move work between cores.
-    static constexpr duration patience = std::chrono::microseconds(10);
+    static constexpr duration patience = 10 * microsecond;
 
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
     [[nodiscard]] bool has_jobs() const noexcept {

@@ -48,7 +48,8 @@ public:
 
     void check_room_to_block() const override {
         if (own_seat == nullptr || pool.threads.without_seat() < max_blocked_jobs) return;
-        detail::throw_system_error(EAGAIN, "ex::sync_wait: 10000 jobs of this pool are blocked already");
+        detail::throw_exception(
+            described_system_error(EAGAIN, "ex::sync_wait: 10000 jobs of this pool are blocked already"));
     }
 
     time_point give_up_seat() noexcept override {
@@ -70,7 +71,7 @@ public:
     pool_thread* previous = nullptr;
 
 private:
-    static constexpr duration between_tries = std::chrono::milliseconds(10);
+    static constexpr duration between_tries = 10'000 * microsecond;
 
     bool is_first_;
     time_point next_try_ = long_ago;
@@ -146,7 +147,7 @@ public:
 
 private:
     /// Long enough that making threads costs next to nothing, whatever the pattern of blocking.
-    static constexpr duration spare_lifetime = std::chrono::milliseconds(100);
+    static constexpr duration spare_lifetime = 100'000 * microsecond;
 
     static void start(pool_threads& self, Pool& pool, seat<Pool>& place, bool is_first) {
         auto* added = new member(pool, place, is_first);

@@ -65,8 +65,8 @@ public:
 
 private:
     static constexpr unsigned fairness_interval = 16;
-    static constexpr duration between_visits = std::chrono::microseconds(20);
-    static constexpr duration between_rescues = std::chrono::milliseconds(2);
+    static constexpr duration between_visits = 20 * microsecond;
+    static constexpr duration between_rescues = 2'000 * microsecond;
 
     /// Gives a turn to what a busy worker would otherwise never reach: its inbox, the bottom of its own
     /// queue, and the queue of a worker that is in a long job.

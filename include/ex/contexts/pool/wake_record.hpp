@@ -18,14 +18,14 @@ public:
 
     /// Whether the measurement has lasted longer than it takes to steal a job or to wake a thread.
     [[nodiscard]] bool has_measured_long() const noexcept {
-        return detail::current_time() - measured_since_ > std::chrono::microseconds(16);
+        return detail::current_time() - measured_since_ > 16 * microsecond;
     }
 
     /// Returns how long the brief sleep should be, which may be zero.
     duration end_measuring(bool in_vain) noexcept {
         measured_since_ = never;
         failures_ = !in_vain ? 0 : failures_ + (failures_ < most_failures ? 1 : 0);
-        return std::chrono::microseconds(failures_ <= tolerated_failures ? 0 : 1 << failures_);
+        return (failures_ <= tolerated_failures ? 0 : 1 << failures_) * microsecond;
     }
 
 private:
