@@ -58,7 +58,7 @@ struct sync_wait_state {
 
     run_loop loop;
     Stop stop;
-    std::optional<Values> values;
+    kit::slot<Values> values;
     std::exception_ptr error;
 };
 
@@ -185,7 +185,8 @@ struct sync_wait_t : sync_wait_algorithm<sync_wait_t> {
         auto operation = ex::connect(std::forward<Sender>(sender), Receiver{std::addressof(state)});
         state.loop.start_and_run(operation);
         if (state.error) std::rethrow_exception(std::move(state.error));
-        return std::move(state.values);
+        if (!state.values) return std::nullopt;
+        return std::optional<Values>(std::in_place, std::move(state.values.get()));
     }
 };
 inline constexpr sync_wait_t sync_wait{};

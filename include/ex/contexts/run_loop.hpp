@@ -9,6 +9,8 @@
 // to the mailbox as a job, and running the job completes its receiver.
 #pragma once
 
+#include <atomic>
+
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/mailbox.hpp>
 #include <ex/kit/queue_scheduler.hpp>
@@ -38,14 +40,14 @@ public:
 
     /// Pending timers complete as stopped. Terminates if the loop is running or has work queued.
     ~run_loop() {
-        if (queue_.jobs.has_reader() || queue_.jobs.has_jobs()) {
+        if (running_.load(std::memory_order_acquire) || queue_.jobs.has_jobs()) {
             kit::terminate_because("a run_loop was destroyed while it was running or had work queued");
         }
         if (!queue_.timers.was_used()) return;
         finish();
         run();
-        queue_.timers
-            .close();  // This takes the lock, which a thread that withdrew the last timer may still hold.
+        // This takes the lock, which a thread that withdrew the last timer may still hold.
+        queue_.timers.close();
     }
 
     [[nodiscard]] scheduler_type get_scheduler() noexcept { return scheduler_type(&queue_); }
@@ -54,6 +56,7 @@ public:
     void run() noexcept {
         const kit::blocking_wait wait = begin_run();
         run_until_done();
+        end_run();
     }
 
     /// The same, but first it starts `operation` as if that were a job of the loop. Beyond the standard.
@@ -61,24 +64,31 @@ public:
     void start_and_run(Operation& operation) noexcept {
         const kit::blocking_wait wait = begin_run();
         ex::start(operation);
-        run_until_done();
+        if (!is_done()) run_until_done();  // Work that was ready needs no loop.
+        end_run();
     }
 
     /// Lets run() return once the queue is empty. Timers that are still pending then complete as stopped.
-    void finish() noexcept { queue_.jobs.finish(); }
+    void finish() noexcept {
+        queue_.running_in_this_thread() ? queue_.jobs.finish_as_reader() : queue_.jobs.finish();
+    }
 
 private:
     kit::blocking_wait begin_run() noexcept {
-        if (queue_.jobs.has_reader())
+        if (running_.load(std::memory_order_relaxed)) {
             kit::terminate_because("run() was called on a run_loop that is already running");
-        queue_.jobs.begin_reading();
+        }
+        running_.store(true, std::memory_order_relaxed);
         return kit::blocking_wait(&queue_);
     }
 
+    void end_run() noexcept { running_.store(false, std::memory_order_release); }
+
+    [[nodiscard]] bool is_done() const noexcept { return queue_.jobs.is_finished() && queue_.timers.empty(); }
+
     void run_until_done() noexcept {
         kit::timer_queue::round due;
-        while (!queue_.jobs.is_finished() || !queue_.timers.empty()) run_next(due);
-        queue_.jobs.end_reading();
+        while (!is_done()) run_next(due);
     }
 
     /// A timer that is due goes before the jobs.
@@ -97,6 +107,7 @@ private:
     }
 
     queue queue_;
+    std::atomic<bool> running_{false};  // only to report misuse
 };
 
 }  // namespace ex

@@ -71,18 +71,19 @@ struct plain_connect {
     }
 };
 
-/// Whether connect only has to call the member, as it nearly always does.
+/// Whether connect only has to call the member, as it nearly always does. A pipeline recurses through here,
+/// and the compiler limits how deep, so this uses no alias that it can do without.
 template <class Sender, class Receiver>
 concept connects_plainly =
-    connect_arguments<Sender, Receiver> && !is_mistake<connect_verdict_t<Sender, Receiver>> &&
+    connect_arguments<Sender, Receiver> && !is_mistake<decltype(detail::check_connect<Sender, Receiver>())> &&
     !wraps_operations<env_of_t<Receiver>> && !replaced<Sender, env_of_t<Receiver>> &&
     connects_by_member<Sender, Receiver>;
 
 /// With no member that fits, the call is ill-formed in a way that `requires` can see.
 template <class Sender, class Receiver>
 concept lacks_connect =
-    connect_arguments<Sender, Receiver> && is_missing_connect<connect_verdict_t<Sender, Receiver>> &&
-    !inner_receiver<std::remove_cvref_t<Receiver>>;
+    connect_arguments<Sender, Receiver> && !inner_receiver<std::remove_cvref_t<Receiver>> &&
+    is_missing_connect<connect_verdict_t<Sender, Receiver>>;
 
 template <class Sender, class Receiver>
 struct refused_connect {};

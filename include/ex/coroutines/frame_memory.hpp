@@ -18,7 +18,7 @@ public:
     template <class Allocator>
     static void* allocate(std::size_t size, [[maybe_unused]] const Allocator& allocator) {
         if constexpr (is_std_allocator<Allocator>) {
-            void* frame = block_cache::allocate(end_of<releaser>(size));
+            void* frame = block_cache::allocate(block_size_for(size));
             ::new (place_for<releaser>(frame, size)) releaser(nullptr);
             return frame;
         } else {
@@ -38,7 +38,7 @@ public:
     EX_INLINE static void deallocate(void* frame, std::size_t size) noexcept {
         const releaser custom = *std::launder(static_cast<releaser*>(place_for<releaser>(frame, size)));
         if (custom == nullptr) {
-            block_cache::deallocate(frame, end_of<releaser>(size));
+            block_cache::deallocate(frame, block_size_for(size));
         } else {
             custom(frame, size);
         }
@@ -46,6 +46,12 @@ public:
 
 private:
     using releaser = void (*)(void* frame, std::size_t size) noexcept;
+
+    /// This is large enough that the block is aligned.
+    static constexpr std::size_t block_size_for(std::size_t size) noexcept {
+        return size > block_cache::largest_plain ? end_of<releaser>(size)
+                                                 : block_cache::largest_plain + sizeof(releaser);
+    }
 
     struct alignas(std::max_align_t) unit {
         std::byte bytes[alignof(std::max_align_t)];

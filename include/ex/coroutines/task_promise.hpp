@@ -75,7 +75,7 @@ struct accepting_rule {
 };
 
 /// False if a domain or the sender itself wants a say in the way back; then the real `affine` is used.
-/// Otherwise the awaiter goes home by itself, which saves storing the result twice.
+/// Otherwise the awaiter returns there itself, which saves storing the result twice.
 template <class Sender, class Env>
 concept takes_plain_way_back =
     !requires { std::declval<Sender>().affine(); } && !has_await_adaptor<Sender> &&

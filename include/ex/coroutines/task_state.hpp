@@ -134,7 +134,7 @@ struct task_state : kit::job {
         return detail::runs_this_thread(scheduler) || hop(step, Next, false);
     }
 
-    /// For the end of each await, at home.
+    /// For the end of each await, on the task's scheduler.
     template <function* Next>
     [[nodiscard]] EX_INLINE bool end_step(kit::job& step) noexcept {
         return !budget.spend() || hop(step, Next, true);

@@ -20,9 +20,14 @@ namespace ex::detail {
 /// AddressSanitizer nothing is kept, so that it sees every use after free.
 class EX_PROCESS_WIDE block_cache {
 public:
-    /// Of every block larger than this. A coroutine is not told what its locals need, so it gets a cache
-    /// line.
+    /// Of every block larger than `largest_plain`. A coroutine is not told what its locals need, so it gets a
+    /// cache line.
     static constexpr std::size_t alignment = 64;
+
+    /// Aligning a block makes it larger, and glibc frees a block from another thread without a lock only up
+    /// to this size.
+    static constexpr std::size_t largest_plain = 120;
+
     static void* allocate(std::size_t size) {
         if constexpr (under_address_sanitizer) return ::operator new(size, std::align_val_t{alignment});
         if (!is_cached(size)) return new_block(size_class(size));
@@ -68,13 +73,18 @@ private:
     };
 
     static constexpr bool is_cached(std::size_t size) noexcept { return size <= granule * size_classes; }
-    static constexpr std::size_t size_class(std::size_t size) noexcept { return (size - 1) / granule; }
-
-    /// The margin is room to align the block, which is faster than asking malloc to. The smallest blocks go
-    /// without: with one, malloc would no longer free them from another thread without a lock.
-    static constexpr std::size_t block_size(std::size_t index) noexcept {
-        return index == 0 ? granule : (index + 2) * granule;
+    static constexpr std::size_t size_class(std::size_t size) noexcept {
+        return size > largest_plain && size <= 2 * granule ? 2 : (size - 1) / granule;
     }
+
+    static constexpr bool is_aligned(std::size_t index) noexcept { return index >= 2; }
+
+    /// The margin is room to align the block, which is faster than asking malloc to.
+    static constexpr std::size_t block_size(std::size_t index) noexcept {
+        if (is_aligned(index)) return (index + 2) * granule;
+        return index == 0 ? granule : largest_plain;
+    }
+
     static constexpr std::size_t list_size(std::size_t index) noexcept {
         return list_bytes / block_size(index);
     }
@@ -82,7 +92,7 @@ private:
     /// The address that the memory came with is kept just before the block.
     static void* new_block(std::size_t index) {
         void* const memory = ::operator new(block_size(index));
-        if (index == 0) return memory;
+        if (!is_aligned(index)) return memory;
         const std::size_t skipped =
             alignment - (reinterpret_cast<std::uintptr_t>(memory) % alignment);  // NOLINT
         std::byte* const aligned = static_cast<std::byte*>(memory) + skipped;
@@ -91,7 +101,7 @@ private:
     }
 
     static void delete_block(void* unwanted, std::size_t index) noexcept {
-        ::operator delete(index == 0 ? unwanted : *std::launder(static_cast<void**>(unwanted) - 1));
+        ::operator delete(is_aligned(index) ? *std::launder(static_cast<void**>(unwanted) - 1) : unwanted);
     }
 
     /// False if it is too late in the thread's life to keep anything.

@@ -33,12 +33,6 @@ public:
     }
 
     void finish() noexcept {
-        // The reader needs no atomic instruction, which would be most of the cost of waiting for ready work.
-        // Relaxed is enough, since only the reader can find its own id here.
-        if (reader_.load(std::memory_order_relaxed) == detail::current_thread()) {
-            readers_flag_ = finished;
-            return;
-        }
         word old = 0;  // nearly always right, and reading it first would fetch the reader's cache line twice
         while (!word_.compare_exchange_weak(old, (old & asleep) != 0 ? finished : old | finished,
                                             std::memory_order_acq_rel, std::memory_order_relaxed)) {
@@ -54,14 +48,11 @@ public:
         }
     }
 
-    [[nodiscard]] bool has_reader() const noexcept {
-        return reader_.load(std::memory_order_acquire) != detail::thread::id{};
-    }
+    // The rest is for the reader.
 
-    // The rest is for the reader, which is the thread between these two calls.
-
-    void begin_reading() noexcept { reader_.store(detail::current_thread(), std::memory_order_relaxed); }
-    void end_reading() noexcept { reader_.store({}, std::memory_order_release); }
+    /// Does what finish() does with no atomic instruction, which would be most of the cost of waiting for
+    /// ready work.
+    void finish_as_reader() noexcept { readers_flag_ = finished; }
 
     [[nodiscard]] bool has_jobs() const noexcept {
         return !collected_.empty() || (word_.load(std::memory_order_relaxed) & ~flags) != 0;
@@ -117,7 +108,6 @@ private:
     }
 
     detail::atomic<word> word_{0};
-    detail::atomic<detail::thread::id> reader_{};
     word readers_flag_ = 0;
     detail::intrusive_list<detail::job> collected_;
 };

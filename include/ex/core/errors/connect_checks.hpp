@@ -36,7 +36,7 @@ template <class Sender, class Receiver>
 using member_connect_t = decltype(std::declval<Sender>().connect(std::declval<Receiver>()));
 
 template <class Sender, class Receiver>
-concept has_member_connect = requires { typename member_connect_t<Sender, Receiver>; };
+concept has_member_connect = requires { std::declval<Sender>().connect(std::declval<Receiver>()); };
 
 /// A simple adaptor need not say what it sends. It is no `sender`, but it can still be connected.
 template <class Sender, class Receiver>
