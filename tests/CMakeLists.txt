@@ -1,6 +1,7 @@
 # Tests are found by where they lie; docs/testing.md says what goes where.
 
 include(cmake/catch2.cmake)
+include(cmake/copy_then.cmake)
 ex_add_catch()
 ex_add_precompiled_headers(ex_test_headers support/catch.hpp <ex/execution.hpp>)
 target_link_libraries(ex_test_headers PRIVATE ex_catch)

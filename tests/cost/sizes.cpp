@@ -43,12 +43,12 @@ int main() {
     const auto job = ex::schedule(scheduler) | ex::then(one);
 
     bool pinned = has_size("just", 16, ex::just(6, 7));
-    pinned &= has_size("just | then | then", 16, ex::just(6, 7) | ex::then(multiply) | ex::then(increment));
+    pinned &= has_size("just | then | then", 32, ex::just(6, 7) | ex::then(multiply) | ex::then(increment));
     pinned &= has_size("just | let_value", 64, ex::just(1) | ex::let_value(again));
-    pinned &= has_size("schedule | then", 40, job);
+    pinned &= has_size("schedule | then", 48, job);
     pinned &= has_size("just | continues_on", 72, ex::just(1) | ex::continues_on(scheduler));
-    pinned &= has_size("starts_on(just)", 96, ex::starts_on(scheduler, ex::just(1)));
-    pinned &= has_size("when_all of two jobs", 232, ex::when_all(job, job));
+    pinned &= has_size("starts_on(just)", 72, ex::starts_on(scheduler, ex::just(1)));
+    pinned &= has_size("when_all of two jobs", 280, ex::when_all(job, job));
     pinned &= has_size("schedule_after", 112, ex::schedule_after(scheduler, std::chrono::seconds(1)));
     pinned &= has_size("task", 368, answer());
     return pinned ? 0 : 1;

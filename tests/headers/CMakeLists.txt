@@ -13,3 +13,6 @@ foreach(header IN LISTS headers)
     ex_add_test(header.${header} header
         ${EX_COMPILE} ${EX_WARNINGS} ${parse_only} ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
 endforeach()
+
+ex_add_test(layout layout
+    ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layout.cmake)

@@ -81,9 +81,9 @@ concept connects_plainly =
 
 /// With no member that fits, the call is ill-formed in a way that `requires` can see.
 template <class Sender, class Receiver>
-concept lacks_connect =
-    connect_arguments<Sender, Receiver> && !inner_receiver<std::remove_cvref_t<Receiver>> &&
-    is_missing_connect<connect_verdict_t<Sender, Receiver>>;
+concept lacks_connect = connect_arguments<Sender, Receiver> &&
+                        is_missing_connect<decltype(detail::check_connect<Sender, Receiver>())> &&
+                        !inner_receiver<std::remove_cvref_t<Receiver>>;
 
 template <class Sender, class Receiver>
 struct refused_connect {};

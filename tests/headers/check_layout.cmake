@@ -1,0 +1,46 @@
+# Keeps the shape that docs/architecture.md describes.
+
+cmake_minimum_required(VERSION 3.21)
+
+# A header may include only from its own entry and those before it.
+set(layers
+    detail stop core kit kit.hpp algorithms contexts sync_wait.hpp coroutines scopes time flow sync streams
+    interop execution.hpp inspect inspect.hpp testing testing.hpp asio.hpp future.hpp interrupt.hpp)
+
+# These are written for a reader who knows only what is public.
+set(teaching_files
+    algorithms/just.hpp algorithms/then.hpp algorithms/let.hpp algorithms/let_types.hpp
+    algorithms/when_all.hpp algorithms/when_all_types.hpp sync_wait.hpp contexts/run_loop.hpp)
+
+function(layer_of variable header)
+    string(REGEX REPLACE "/.*" "" entry ${header})
+    list(FIND layers ${entry} index)
+    if(index EQUAL -1)
+        message(SEND_ERROR "${entry} has no place among the layers")
+    endif()
+    set(${variable} ${index} PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE headers RELATIVE ${ROOT}/include/ex ${ROOT}/include/ex/*.hpp)
+foreach(header IN LISTS headers)
+    layer_of(own ${header})
+    file(READ ${ROOT}/include/ex/${header} text)
+    string(REGEX MATCHALL "\n#include <ex/[^>]+>" includes "${text}")
+    list(TRANSFORM includes REPLACE ".*<ex/(.+)>" "\\1")
+    foreach(included IN LISTS includes)
+        layer_of(other ${included})
+        if(other GREATER own)
+            message(SEND_ERROR "${header} includes ${included}, which is in a later layer")
+        endif()
+    endforeach()
+    if(text MATCHES "std::_|__atomic_")
+        message(SEND_ERROR "${header} uses a private name of the standard library or the compiler")
+    endif()
+endforeach()
+
+foreach(header IN LISTS teaching_files)
+    file(READ ${ROOT}/include/ex/${header} text)
+    if(text MATCHES "detail")
+        message(SEND_ERROR "${header} mentions `detail`")
+    endif()
+endforeach()
