@@ -6,12 +6,11 @@
 
 #include <ex/kit.hpp>
 
-namespace kit = ex::kit;
 struct tap_t;
 
 template <class Function, class Child, class Receiver>
-struct tap_operation : kit::operation_base<Receiver, Function> {
-    using child_receiver = kit::reporting_receiver<tap_operation, kit::last_child_env_t<Receiver>>;
+struct tap_operation : ex::kit::operation_base<Receiver, Function> {
+    using child_receiver = ex::kit::reporting_receiver<tap_operation, ex::kit::last_child_env_t<Receiver>>;
     ex::connect_result_t<Child, child_receiver> inner;
 
     tap_operation(Function function, Child&& child, Receiver&& next)
@@ -19,14 +18,13 @@ struct tap_operation : kit::operation_base<Receiver, Function> {
           inner(ex::connect(std::forward<Child>(child), child_receiver{this})) {}
 
     void start() & noexcept { ex::start(inner); }
-    auto env_for_child() const noexcept { return kit::last_child_env(this->receiver); }
+    auto env_for_child() const noexcept { return ex::kit::last_child_env(this->receiver); }
 
     template <class Channel, class... Args>
     void child_completed(Channel channel, Args&&... args) noexcept {
         if constexpr (std::is_same_v<Channel, ex::set_value_t>) {
             constexpr bool nothrow = std::is_nothrow_invocable_v<Function&, Args&...>;
-            const auto look = [&] { kit::invoke(this->data, args...); };
-            if (!kit::try_or_set_error<nothrow>(this->receiver, look)) return;
+            if (!ex::kit::try_or_set_error<nothrow>(this->receiver, [&] { this->data(args...); })) return;
         }
         channel(std::move(this->receiver), std::forward<Args>(args)...);
     }
@@ -35,14 +33,15 @@ struct tap_operation : kit::operation_base<Receiver, Function> {
 template <class Function>
 struct tap_rule {
     using channel = ex::set_value_t;
-    template <class... Values, class Call = kit::result_signatures_t<tap_t, Function&, channel(Values&...)>>
+    template <class... Values,
+              class Call = ex::kit::result_signatures_t<tap_t, Function&, channel(Values&...)>>
     static auto rewrite(channel (*)(Values...))
-        -> kit::merge_t<ex::completion_signatures<channel(Values...)>, kit::without_t<channel, Call>>;
+        -> ex::kit::merge_t<ex::completion_signatures<channel(Values...)>, ex::kit::without_t<channel, Call>>;
 };
 
 template <class Function, class Child>
 struct tap_sender
-    : kit::adaptor_sender<tap_sender<Function, Child>, tap_t, Function, Child, tap_rule<Function>> {
+    : ex::kit::adaptor_sender<tap_sender<Function, Child>, tap_t, Function, Child, tap_rule<Function>> {
     using tap_sender::adaptor_sender::connect;
 
     template <class Receiver>
@@ -51,8 +50,8 @@ struct tap_sender
     }
 };
 
-struct tap_t : kit::adaptor<tap_t, ex::why::expected_a_sender_and_then_a_function> {
-    template <ex::sender Sender, kit::storable Function>
+struct tap_t : ex::kit::adaptor<tap_t, ex::why::expected_a_sender_and_then_a_function> {
+    template <ex::sender Sender, ex::kit::storable Function>
     static tap_sender<Function, Sender> make_sender(Sender sender, Function function) {
         return {{std::move(function), std::move(sender)}};
     }

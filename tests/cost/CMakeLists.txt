@@ -12,8 +12,11 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_
     return()
 endif()
 
+# Each operation has a pointer into itself, and clang keeps the stores to such an object.
+string(COMPARE NOTEQUAL ${CMAKE_CXX_COMPILER_ID} GNU calls_only)
+
 list(JOIN EX_COMPILE "|" compile)
-ex_add_test(cost.instructions cost ${CMAKE_COMMAND} "-DCOMPILE=${compile}"
+ex_add_test(cost.instructions cost ${CMAKE_COMMAND} "-DCOMPILE=${compile}" -DCALLS_ONLY=${calls_only}
     -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/pipeline.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/same_instructions.cmake)
 
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)

@@ -1,5 +1,6 @@
 # Passes if, at -O2, a pipeline of just and then compiles to the instructions of the direct calls.
-# Given COMPILE (a command line, with | between its words) and SOURCE.
+# Given COMPILE (a command line, with | between its words) and SOURCE. With CALLS_ONLY, only the functions
+# that are called must be the same.
 
 string(REPLACE "|" ";" COMPILE "${COMPILE}")
 execute_process(COMMAND ${COMPILE} -O2 -fno-stack-protector -S -o - ${SOURCE}
@@ -15,11 +16,15 @@ function(instructions_of name variable)
     if(NOT instructions MATCHES "consume")
         message(FATAL_ERROR "${name} is not in the assembly, or does not call consume:\n${body}")
     endif()
+    if(CALLS_ONLY)
+        list(FILTER instructions INCLUDE REGEX "^\n\t(callq?|jmpq?|bl?)[ \t]")
+        list(TRANSFORM instructions REPLACE "^\n\t[a-z]+[ \t]+" "\n")
+    endif()
     set(${variable} "${instructions}" PARENT_SCOPE)
 endfunction()
 
 instructions_of(direct_calls direct)
 instructions_of(sender_pipeline pipeline)
-if(NOT pipeline STREQUAL direct)
+if(NOT direct OR NOT pipeline STREQUAL direct)
     message(FATAL_ERROR "The pipeline compiles to:${pipeline}\nbut the direct calls to:${direct}")
 endif()

@@ -139,5 +139,27 @@ TEST_CASE("even std::allocator rebuilds the data, but nothing rebuilds the funct
     CHECK(!value_of(ex::just() | ex::let_value(allocator_aware{}) | with_allocator));
 }
 
+struct large_hop : draft::declares<ex::set_value_t()> {
+    template <class Receiver>
+    struct operation : draft::leaf_operation<Receiver, ex::set_value_t> {
+        char bytes[1000]{};
+    };
+
+    template <class Receiver>
+    operation<Receiver> connect(Receiver receiver) const {
+        return {{std::move(receiver)}};
+    }
+};
+
+TEST_CASE("task_scheduler takes room for a large hop from its allocator", "[exec.task.scheduler]") {
+    test::arena arena;
+    const draft::scheduler_of<large_hop> inner;
+    const ex::task_scheduler scheduler(inner, test::arena_allocator<>{arena});
+    CHECK(test::run(ex::schedule(scheduler)) == "value()");
+    CHECK(arena.made == 1);
+    CHECK(arena.outstanding_bytes == 0);
+    CHECK((scheduler == inner && scheduler == ex::task_scheduler(inner)));
+}
+
 }  // namespace forwarding_test
 }  // namespace

@@ -97,12 +97,11 @@ inline constexpr get_completion_scheduler_t<Channel> get_completion_scheduler{};
 
 /// Asks an environment for the scheduler that it suggests for new work.
 struct get_scheduler_t {
-    template <detail::answers<get_scheduler_t> Env>
+    template <detail::answers_checked<get_scheduler_t> Env>
     constexpr auto operator()(const Env& env) const noexcept
         -> std::remove_cvref_t<decltype(get_completion_scheduler<set_value_t>(
             env.query(*this), std::declval<detail::without_scheduler<Env>>()))> {
-        return get_completion_scheduler<set_value_t>(detail::ask(env, *this),
-                                                     detail::without_scheduler<Env>{env});
+        return get_completion_scheduler<set_value_t>(env.query(*this), detail::without_scheduler<Env>{env});
     }
 
     template <class... Env, class Why = detail::unanswered>

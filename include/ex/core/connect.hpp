@@ -28,7 +28,12 @@ namespace detail {
 template <class Sender, class Receiver>
     requires connects_by_member<Sender, Receiver>
 member_connect_t<Sender, Receiver> connect_as_it_is(Sender&& sender, Receiver&& receiver) {
-    return std::forward<Sender>(sender).connect(std::forward<Receiver>(receiver));
+    if constexpr (has_static_connect<Sender, Receiver>) {
+        return std::remove_reference_t<Sender>::connect(std::forward<Sender>(sender),
+                                                        std::forward<Receiver>(receiver));
+    } else {
+        return std::forward<Sender>(sender).connect(std::forward<Receiver>(receiver));
+    }
 }
 
 template <class Sender, class Receiver>
@@ -107,7 +112,12 @@ struct connect_t {
         requires detail::connects_plainly<Sender, Receiver>
     [[nodiscard]] EX_INLINE constexpr detail::member_connect_t<Sender, Receiver> operator()(
         Sender&& sender, Receiver&& receiver) const noexcept(detail::nothrow_connectable<Sender, Receiver>) {
-        return static_cast<Sender&&>(sender).connect(static_cast<Receiver&&>(receiver));
+        if constexpr (detail::has_static_connect<Sender, Receiver>) {
+            return std::remove_reference_t<Sender>::connect(static_cast<Sender&&>(sender),
+                                                            static_cast<Receiver&&>(receiver));
+        } else {
+            return static_cast<Sender&&>(sender).connect(static_cast<Receiver&&>(receiver));
+        }
     }
 
     template <class Sender, class Receiver>

@@ -55,12 +55,17 @@ template <class Query>
 concept forwarded = forwarding_query(Query{}) ||
                     (!std::is_default_constructible_v<Query> && std::is_base_of_v<forwarding_query_t, Query>);
 
-/// Asks one of the library's queries, all of which must be answered without throwing.
+/// The return type is deduced so that the error comes at once, while the compiler can still name the user's
+/// call.
 template <class Env, class Query>
-EX_INLINE constexpr answer_t<Env, Query> ask(const Env& env, const Query& query) noexcept {
-    static_assert(noexcept(env.query(query)), "an environment's query member must be noexcept");
-    return env.query(query);
+auto refuse_throwing_query() {
+    static_assert(answers_without_throwing<Env, Query>, "an environment's query member must be noexcept");
 }
+
+/// For the library's own queries, all of which must be answered without throwing.
+template <class Env, class Query>
+concept answers_checked = answers_without_throwing<Env, Query> ||
+                          (answers<Env, Query> && requires { detail::refuse_throwing_query<Env, Query>(); });
 
 }  // namespace detail
 

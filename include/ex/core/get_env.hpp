@@ -12,18 +12,23 @@ namespace detail {
 template <class T>
 concept has_get_env = requires(const T& object) { object.get_env(); };
 
+/// The return type is deduced so that the error comes at once, while the compiler can still name the user's
+/// call.
 template <class T>
-struct checked_env {
+auto refuse_throwing_get_env() {
     static_assert(noexcept(std::declval<const T&>().get_env()), "a get_env member must be noexcept");
-    using type = decltype(std::declval<const T&>().get_env());
-};
+}
+
+template <class T>
+concept has_checked_get_env = has_get_env<T> && (noexcept(std::declval<const T&>().get_env()) ||
+                                                 requires { detail::refuse_throwing_get_env<T>(); });
 }  // namespace detail
 
 /// A receiver's environment, or a sender's attributes. The default is `env<>`.
 struct get_env_t {
     // The return type is spelled out, so that naming it does not compile the member's body.
-    template <detail::has_get_env T>
-    EX_INLINE constexpr typename detail::checked_env<T>::type operator()(const T& object) const noexcept {
+    template <detail::has_checked_get_env T>
+    EX_INLINE constexpr auto operator()(const T& object) const noexcept -> decltype(object.get_env()) {
         return object.get_env();
     }
 

@@ -34,9 +34,9 @@ using unborrowed_answer_t = typename unborrowed<answer_t<Env, Query>>::type;
 /// A forwarding query that has no default answer.
 template <class Query>
 struct plain_query {
-    template <answers<Query> Env>
+    template <answers_checked<Query> Env>
     constexpr unborrowed_answer_t<Env, Query> operator()(const Env& env) const noexcept {
-        return detail::ask(env, Query{});
+        return env.query(Query{});
     }
 
     template <class... Env, class Why = unanswered>
@@ -49,11 +49,11 @@ struct plain_query {
 
 /// Asks an environment for its stop token. The default is never_stop_token.
 struct get_stop_token_t {
-    template <detail::answers<get_stop_token_t> Env>
+    template <detail::answers_checked<get_stop_token_t> Env>
     EX_INLINE constexpr detail::answer_t<Env, get_stop_token_t> operator()(const Env& env) const noexcept {
         static_assert(stoppable_token<std::remove_cvref_t<decltype(env.query(*this))>>,
                       "the answer to get_stop_token must be a stop token");
-        return detail::ask(env, *this);
+        return env.query(*this);
     }
 
     template <class Env>

@@ -49,7 +49,7 @@ enum class forward_progress_guarantee { concurrent, parallel, weakly_parallel };
 struct get_forward_progress_guarantee_t {
     template <detail::answers_without_throwing<get_forward_progress_guarantee_t> Scheduler>
     constexpr auto operator()(const Scheduler& scheduler) const noexcept {
-        return detail::ask(scheduler, *this);
+        return scheduler.query(*this);
     }
 
     template <detail::simple_scheduler Scheduler>

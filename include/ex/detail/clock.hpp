@@ -1,5 +1,3 @@
-#pragma once
-
 // The clock of the library's timers, and arithmetic on it that cannot overflow.
 #pragma once
 

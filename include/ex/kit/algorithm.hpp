@@ -88,8 +88,8 @@ struct algorithm {
 template <class Algorithm, class Usage>
 using adaptor = algorithm<Algorithm, Usage, true>;
 
-/// The base of an adaptor that needs no other argument, and so is piped into as it stands: `s |
-/// into_variant`.
+/// The base of an adaptor that needs no other argument, and so is piped into as it stands, as into_variant
+/// is.
 template <class Algorithm, class Usage>
 struct closure_adaptor : adaptor<Algorithm, Usage>, sender_adaptor_closure<Algorithm> {
     using makes_senders = void;

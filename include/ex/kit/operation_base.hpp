@@ -68,8 +68,8 @@ struct operation_base {
 
     operation_base(operation_base&&) = delete;
 
-    EX_NO_UNIQUE_ADDRESS Receiver
-        receiver;  // This is first because it may own the memory that the data uses.
+    // The receiver is first because it may own the memory that the data uses.
+    EX_NO_UNIQUE_ADDRESS Receiver receiver;
     EX_NO_UNIQUE_ADDRESS Data data;
 };
 

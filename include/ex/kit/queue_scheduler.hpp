@@ -194,9 +194,8 @@ concept has_timers = requires(Context& context) { context.timers_changed(); };
 namespace ex::kit {
 
 /// The scheduler of a `Context` that has `void submit(job&) noexcept`. These members are optional:
-/// - `timer_queue timers` and `void timers_changed() noexcept` give it timers. The function is called, under
-/// a lock,
-///   when the earliest deadline has moved closer, and should only wake the context.
+/// - `timer_queue timers` and `void timers_changed() noexcept` give it timers. The function is called under a
+///   lock, when the earliest deadline has moved closer, and should only wake the context.
 /// - `now()` replaces std::chrono::steady_clock::now().
 /// - `running_in_this_thread()` lets work that is on the context already skip the queue.
 /// - `check_caller()` is called before a timer is added.

@@ -99,8 +99,8 @@ using connected_as_t = std::conditional_t<connects_as<Lvalue, Receiver>, Lvalue,
 
 namespace ex::kit {
 
-/// `like_t<Self, T>` is how a sender of type `Self` passes on its member of type `T`: as `T`, `T&` or `const
-/// T&`. `forward_like<Self>(member)` does so, as it does in C++23.
+/// `like_t<Self, T>` is `T`, `T&` or `const T&`: how a sender of type `Self` passes on its member of type
+/// `T`. `forward_like<Self>(member)` does so, as it does in C++23.
 using detail::forward_like;
 using detail::like_t;
 

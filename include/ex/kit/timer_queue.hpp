@@ -50,6 +50,7 @@ public:
     struct round {
         std::uint64_t last_added = 0;
     };
+
     /// The earliest deadline, or time_point::max() if there is no timer. Sequentially consistent: a thread
     /// that announces its sleep and then reads this either sees a new timer, or is seen by that timer's
     /// `wake`.

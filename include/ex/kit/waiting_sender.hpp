@@ -91,10 +91,9 @@ namespace ex::kit {
 /// A sender that makes a `Request` from its data, and has it wait its turn. It can be cancelled, takes part
 /// in when_any, and after a wait completes on its start scheduler. A `Request` derives from waiter, and has
 /// - `signatures`, which include `set_stopped_t()`;
-/// - `owner`, a pointer to something with a member `lock`, and `line()`, which returns that owner's
-/// waiting_line;
-/// - `bool attempt(served_waiters&)`, which is called under the lock and returns false if the call has to
-/// wait;
+/// - `owner`, a pointer to something with a member `lock`;
+/// - `line()`, which returns that owner's waiting_line;
+/// - `bool attempt(served_waiters&)`, which is called under the lock, and is false if the call has to wait;
 /// - `send_to(receiver)`, which sends the result.
 template <class Tag, class Request, class Data>
 struct [[nodiscard]] waiting_sender

@@ -116,8 +116,7 @@ public:
     }
 
     /// A sender of a permit. If it completes as stopped, it has taken none.
-    template <class Permit = permit>
-    detail::awaitable_waiting_sender<detail::semaphore_acquire_t, detail::acquire_request<Permit>,
+    detail::awaitable_waiting_sender<detail::semaphore_acquire_t, detail::acquire_request<permit>,
                                      detail::semaphore_state*>
     acquire() noexcept {
         return {&state_};

@@ -21,14 +21,14 @@ struct interval_t;
 
 namespace detail {
 
-// The types are parameters so that a program with no interval does not instantiate them.
-template <class Tag, class Count = std::size_t>
+/// `Tag` is interval_t, which is not yet a complete type here.
+template <class Tag>
 class interval_stream {
     /// Only a tick that is delivered moves the stream on, so a cancelled next() loses none.
     struct tick {
         interval_stream* stream;
 
-        std::optional<Count> operator()() const noexcept {
+        std::optional<std::size_t> operator()() const noexcept {
             stream->due_ = detail::saturating_add(*stream->due_, stream->period_);
             return stream->count_++;
         }
@@ -39,7 +39,7 @@ class interval_stream {
 
     struct [[nodiscard]] next_sender {
         using sender_concept = sender_tag;
-        using value_tuple = std::tuple<std::optional<Count>>;
+        using value_tuple = std::tuple<std::optional<std::size_t>>;
 
         EX_NO_UNIQUE_ADDRESS Tag tag;
         interval_stream* stream;

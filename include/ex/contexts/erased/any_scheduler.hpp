@@ -70,7 +70,7 @@ public:
 protected:
     template <class Scheduler, class Allocator>
     erasing_scheduler(const Scheduler& scheduler,
-                      const Allocator& allocator) noexcept(erased<Scheduler>::is_small)
+                      const Allocator& allocator) noexcept(erased_with<Scheduler, Allocator>::is_small)
         : erased_(scheduler, allocator) {}
     explicit erasing_scheduler(const erased_scheduler& erased) noexcept : erased_(erased) {}
 
@@ -112,14 +112,8 @@ public:
     any_scheduler(const Scheduler& scheduler) noexcept : erasing_scheduler(inside(scheduler)) {}  // NOLINT
 
     [[nodiscard]] detail::clock::time_point now() const noexcept { return erased_.now(); }
-    template <class Launch = timer_launch>
-    detail::proxy_sender<Launch> schedule_at(detail::clock::time_point time) const noexcept {
-        return {{*this, detail::timer_setting::at(time)}};
-    }
-    template <class Launch = timer_launch>
-    detail::proxy_sender<Launch> schedule_after(detail::clock::duration delay) const noexcept {
-        return {{*this, detail::timer_setting::after(delay)}};
-    }
+    detail::proxy_sender<timer_launch> schedule_at(detail::clock::time_point time) const noexcept;
+    detail::proxy_sender<timer_launch> schedule_after(detail::clock::duration delay) const noexcept;
 };
 
 struct any_scheduler::timer_launch {
@@ -134,6 +128,16 @@ struct any_scheduler::timer_launch {
     }
 };
 
+inline detail::proxy_sender<any_scheduler::timer_launch> any_scheduler::schedule_at(
+    detail::clock::time_point time) const noexcept {
+    return {{*this, detail::timer_setting::at(time)}};
+}
+
+inline detail::proxy_sender<any_scheduler::timer_launch> any_scheduler::schedule_after(
+    detail::clock::duration delay) const noexcept {
+    return {{*this, detail::timer_setting::after(delay)}};
+}
+
 /// Any scheduler that cannot fail. It is how a task remembers where to come back to.
 class task_scheduler : public detail::erasing_scheduler<task_scheduler, false> {
     friend detail::borrowed<task_scheduler>;
@@ -143,8 +147,8 @@ public:
     template <class Scheduler, class Allocator = std::allocator<void>>
         requires(!detail::erasing<Scheduler>) && scheduler<Scheduler> &&
                 detail::dependable_scheduler<Scheduler>
-    explicit task_scheduler(const Scheduler& scheduler,
-                            Allocator allocator = {}) noexcept(detail::erased<Scheduler>::is_small)
+    explicit task_scheduler(const Scheduler& scheduler, Allocator allocator = {}) noexcept(
+        detail::erased_with<Scheduler, Allocator>::is_small)
         : erasing_scheduler(scheduler, allocator) {}
 
     template <std::same_as<any_scheduler> Scheduler>

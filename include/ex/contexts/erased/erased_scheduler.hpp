@@ -27,7 +27,9 @@ struct scheduler_functions {
 
     void (*copy)(const storage& from, storage& to) noexcept;  // both null if copying the bytes will do
     void (*destroy)(storage& self) noexcept;
-    bool (*equal)(const storage& left, const storage& right) noexcept;
+    const void* type;  // the same for one type of scheduler, whatever its allocator
+    const void* (*address)(const storage& self) noexcept;
+    bool (*equals)(const storage& self, const void* other) noexcept;
     forward_progress_guarantee (*guarantee)(const storage& self) noexcept;
     bool (*runs_this_thread)(const storage& self, if_unknown guess) noexcept;
     context_hold (*hold)(const storage& self) noexcept;
@@ -45,20 +47,29 @@ struct already_on : inline_sender {
     scheduler_attributes<Scheduler, set_value_t> get_env() const noexcept { return {scheduler}; }
 };
 
-/// The functions for one type of scheduler. A small one is stored in place, and a large one is shared.
 template <class Scheduler>
+struct EX_PROCESS_WIDE scheduler_type_id {
+    static inline char id = 0;
+};
+
+/// The functions for one type of scheduler. A small one is stored in place, and a large one is shared. The
+/// allocator is for an operation that does not fit the scratch memory.
+template <class Scheduler, class Allocator = default_allocator>
 struct EX_PROCESS_WIDE erased {
+    struct parts {
+        Scheduler scheduler;
+        EX_NO_UNIQUE_ADDRESS Allocator allocator;
+    };
+
     using storage = scheduler_storage;
-    static constexpr bool is_small =
-        sizeof(Scheduler) <= sizeof(storage) && alignof(Scheduler) <= alignof(storage);
-    using held = std::conditional_t<is_small, Scheduler, std::shared_ptr<Scheduler>>;
+    static constexpr bool is_small = sizeof(parts) <= sizeof(storage) && alignof(parts) <= alignof(storage);
+    using held = std::conditional_t<is_small, parts, std::shared_ptr<parts>>;
 
     static const held& holder(const storage& self) noexcept {
         return *std::launder(static_cast<const held*>(static_cast<const void*>(self.bytes)));
     }
 
-    /// A copy, because `schedule` need not be const and may destroy the original by completing.
-    static Scheduler get(const storage& self) noexcept {
+    static const parts& parts_in(const storage& self) noexcept {
         if constexpr (is_small) {
             return holder(self);
         } else {
@@ -66,12 +77,18 @@ struct EX_PROCESS_WIDE erased {
         }
     }
 
+    /// A copy, because `schedule` need not be const and may destroy the original by completing.
+    static Scheduler get(const storage& self) noexcept { return parts_in(self).scheduler; }
+
     static void copy(const storage& from, storage& to) noexcept {
         ::new (static_cast<void*>(to.bytes)) held(holder(from));
     }
     static void destroy(storage& self) noexcept { holder(self).~held(); }
-    static bool equal(const storage& left, const storage& right) noexcept {
-        return detail::same_scheduler(get(left), get(right));
+    static const void* address(const storage& self) noexcept {
+        return std::addressof(parts_in(self).scheduler);
+    }
+    static bool equals(const storage& self, const void* other) noexcept {
+        return detail::same_scheduler(get(self), Scheduler(*static_cast<const Scheduler*>(other)));
     }
     static forward_progress_guarantee guarantee(const storage& self) noexcept {
         return get_forward_progress_guarantee(get(self));
@@ -84,7 +101,8 @@ struct EX_PROCESS_WIDE erased {
 
     static void schedule(const storage& self, receiver_proxy& proxy, scratch space) noexcept {
         Scheduler scheduler = get(self);
-        detail::run_for_proxy([&] { return ex::schedule(scheduler); }, proxy, space);
+        detail::run_for_proxy([&] { return ex::schedule(scheduler); }, proxy, space,
+                              parts_in(self).allocator);
     }
 
     static void start_bulk([[maybe_unused]] const storage& self, const bulk_request& request) noexcept {
@@ -101,7 +119,7 @@ struct EX_PROCESS_WIDE erased {
             const auto make = [&] {
                 return ex::bulk(already_on<Scheduler>{{}, get(self)}, par, request.count, one);
             };
-            detail::run_for_proxy(make, request.items, request.space);
+            detail::run_for_proxy(make, request.items, request.space, parts_in(self).allocator);
         }
     }
 
@@ -139,7 +157,9 @@ struct EX_PROCESS_WIDE erased {
     static constexpr bool is_trivial = std::is_trivially_copyable_v<held>;
     static constexpr scheduler_functions functions{is_trivial ? nullptr : &copy,
                                                    is_trivial ? nullptr : &destroy,
-                                                   &equal,
+                                                   &scheduler_type_id<Scheduler>::id,
+                                                   &address,
+                                                   &equals,
                                                    &guarantee,
                                                    &runs_this_thread,
                                                    &hold,
@@ -149,17 +169,35 @@ struct EX_PROCESS_WIDE erased {
                                                    &start_timer};
 };
 
+/// An allocator of the user's is kept only if a hop needs it, since it may make a small scheduler large.
+template <class Scheduler, class Allocator>
+concept needs_allocator =
+    !is_std_allocator<Allocator> &&
+    !fits_in<proxied_operation<schedule_result_t<Scheduler&>, default_allocator>>(hop_scratch_size);
+
+template <class Scheduler, class Allocator>
+using erased_with =
+    erased<Scheduler,
+           std::conditional_t<needs_allocator<Scheduler, Allocator>, Allocator, default_allocator>>;
+
 class erased_scheduler {
 public:
-    template <class Scheduler, class Allocator>
-    erased_scheduler(const Scheduler& scheduler,
-                     [[maybe_unused]] const Allocator& allocator) noexcept(erased<Scheduler>::is_small)
-        : functions_(&erased<Scheduler>::functions) {
+    template <class Scheduler, class Allocator, class Erased = erased_with<Scheduler, Allocator>>
+    erased_scheduler(const Scheduler& scheduler, const Allocator& allocator) noexcept(Erased::is_small)
+        : functions_(&Erased::functions) {
+        using parts = typename Erased::parts;
+        const auto make = [&] {
+            if constexpr (needs_allocator<Scheduler, Allocator>) {
+                return parts{scheduler, allocator};
+            } else {
+                return parts{scheduler, {}};
+            }
+        };
         void* place = storage_.bytes;
-        if constexpr (erased<Scheduler>::is_small) {
-            ::new (place) Scheduler(scheduler);
+        if constexpr (Erased::is_small) {
+            ::new (place) parts(make());
         } else {
-            ::new (place) std::shared_ptr<Scheduler>(std::allocate_shared<Scheduler>(allocator, scheduler));
+            ::new (place) std::shared_ptr<parts>(std::allocate_shared<parts>(allocator, make()));
         }
     }
 
@@ -181,13 +219,14 @@ public:
     }
 
     bool operator==(const erased_scheduler& other) const noexcept {
-        return functions_ == other.functions_ && functions_->equal(storage_, other.storage_);
+        return functions_->type == other.functions_->type &&
+               functions_->equals(storage_, other.functions_->address(other.storage_));
     }
 
     template <class Scheduler>
     [[nodiscard]] bool holds(const Scheduler& scheduler) const noexcept {
-        return functions_ == &erased<Scheduler>::functions &&
-               detail::same_scheduler(erased<Scheduler>::get(storage_), scheduler);
+        return functions_->type == &scheduler_type_id<Scheduler>::id &&
+               functions_->equals(storage_, std::addressof(scheduler));
     }
 
     [[nodiscard]] forward_progress_guarantee guarantee() const noexcept {

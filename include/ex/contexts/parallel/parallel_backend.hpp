@@ -1,13 +1,9 @@
 // The backend behind the parallel scheduler: the interface, the default, and how a program replaces it.
-//
-// The templates here have one instantiation each. They are templates so that a program which does not use
-// the parallel scheduler does not compile it.
 #pragma once
 
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <type_traits>
 
 #include <ex/contexts/erased/proxy_sender.hpp>
 #include <ex/contexts/parallel/parallel_bulk.hpp>
@@ -39,21 +35,20 @@ namespace detail {
 using parallel_scheduler_replacement::parallel_scheduler_backend;
 
 /// The default backend. It has no state, so a scheduler from before a fork finds the child's own pool.
-template <class Backend, class Pool = default_pool, class Span = std::span<std::byte>>
-class pool_backend final : public Backend {
+class pool_backend final : public parallel_scheduler_backend {
 public:
-    void schedule(receiver_proxy& proxy, Span space) noexcept override {
-        detail::run_for_proxy([] { return schedule_sender<pool_context>{&Pool::get()}; }, proxy,
+    void schedule(receiver_proxy& proxy, std::span<std::byte> space) noexcept override {
+        detail::run_for_proxy([] { return schedule_sender<pool_context>{&default_pool::get()}; }, proxy,
                               {space.data(), space.size()});
     }
 
     void schedule_bulk_chunked(std::size_t count, bulk_item_receiver_proxy& proxy,
-                               Span space) noexcept override {
+                               std::span<std::byte> space) noexcept override {
         start_bulk({proxy, count, true, {space.data(), space.size()}});
     }
 
     void schedule_bulk_unchunked(std::size_t count, bulk_item_receiver_proxy& proxy,
-                                 Span space) noexcept override {
+                                 std::span<std::byte> space) noexcept override {
         start_bulk({proxy, count, false, {space.data(), space.size()}});
     }
 
@@ -63,9 +58,9 @@ private:
             kit::terminate_because("the default parallel backend was given too little scratch memory");
         }
         pool_context* pool = nullptr;
-        if (std::exception_ptr error = kit::catch_exception([&] { pool = &Pool::get(); })) {
+        if (std::exception_ptr error = kit::catch_exception([&] { pool = &default_pool::get(); })) {
             request.items.set_error(std::move(error));
-        } else if (Pool::is_running_here()) {
+        } else if (default_pool::is_running_here()) {
             pool->loops.run(request);
         } else {
             pool->loops.offer(request);
@@ -73,17 +68,24 @@ private:
     }
 };
 
-template <class Backend>
+/// The statics are local, so that a program which never calls these has none of the default backend's code.
 struct EX_PROCESS_WIDE backends {
-    /// Work may still use it while static objects are being torn down.
-    union never_destroyed {
-        constexpr never_destroyed() noexcept : backend() {}
-        ~never_destroyed() {}  // NOLINT(modernize-use-equals-default): the union would delete it
-        pool_backend<Backend> backend;
-    };
+    static pool_backend* builtin() noexcept {
+        // Work may still use it while static objects are being torn down.
+        union never_destroyed {
+            constexpr never_destroyed() noexcept : backend() {}
+            ~never_destroyed() {}  // NOLINT(modernize-use-equals-default): the union would delete it
+            pool_backend backend;
+        };
+        static constinit never_destroyed kept;
+        return &kept.backend;
+    }
 
-    static inline constinit never_destroyed builtin;
-    static inline constinit std::shared_ptr<Backend> replacement;
+    static std::shared_ptr<parallel_scheduler_backend>& replacement() noexcept {
+        static constinit std::shared_ptr<parallel_scheduler_backend> backend;
+        return backend;
+    }
+
     static inline spin_lock replacement_lock;
     static inline atomic<bool> was_ever_replaced{false};  // spares the lock, which a fork could leave held
 };
@@ -95,24 +97,23 @@ namespace parallel_scheduler_replacement {
 /// Has get_parallel_scheduler() use `backend` from now on; null brings back the default. Schedulers already
 /// obtained keep theirs. This stands for replacing query_parallel_scheduler_backend at link time, which a
 /// header-only library cannot offer.
-template <class Backend = parallel_scheduler_backend>
-void set_parallel_scheduler_backend(std::type_identity_t<std::shared_ptr<Backend>> backend) noexcept {
-    const std::lock_guard guard(detail::backends<Backend>::replacement_lock);
-    detail::backends<Backend>::replacement.swap(backend);
-    detail::backends<Backend>::was_ever_replaced.store(true, std::memory_order_relaxed);
+inline void set_parallel_scheduler_backend(std::shared_ptr<parallel_scheduler_backend> backend) noexcept {
+    const std::lock_guard guard(detail::backends::replacement_lock);
+    detail::backends::replacement().swap(backend);
+    detail::backends::was_ever_replaced.store(true, std::memory_order_relaxed);
 }
 
 /// The backend that get_parallel_scheduler() uses.
-template <class Backend = parallel_scheduler_backend>
-std::shared_ptr<Backend> query_parallel_scheduler_backend() {
-    using backends = detail::backends<Backend>;
+inline std::shared_ptr<parallel_scheduler_backend> query_parallel_scheduler_backend() {
+    using detail::backends;
     if (backends::was_ever_replaced.load(std::memory_order_relaxed)) {
         const std::lock_guard guard(backends::replacement_lock);
-        if (backends::replacement) return backends::replacement;
+        if (backends::replacement()) return backends::replacement();
     }
     (void)detail::default_pool::get();  // so that a failure to start it is thrown from here
-                                        // It owns nothing, so copying the scheduler touches no shared count.
-    return {std::shared_ptr<Backend>(), &backends::builtin.backend};
+
+    // It owns nothing, so copying the scheduler touches no shared count.
+    return {std::shared_ptr<parallel_scheduler_backend>(), backends::builtin()};
 }
 
 }  // namespace parallel_scheduler_replacement

@@ -217,8 +217,8 @@ concept on_own_backend = requires(Sender& sender, const Env& env, const bulk_req
 };
 
 struct parallel_domain : default_domain {
-    static void apply_sender() =
-        delete;  // This hides that of the base, so that it is plain that there is none.
+    /// This hides that of the base, so that it is plain that there is none.
+    static void apply_sender() = delete;
 
     template <spreadable Sender, class Env>
         requires on_own_backend<Sender, Env>

@@ -12,36 +12,20 @@
 #include <ex/contexts/parallel/parallel_bulk.hpp>
 
 namespace ex {
-namespace detail {
 
-/// A template only so that a program which does not use it does not compile it.
-template <class Backend>
-class EX_PROCESS_WIDE basic_parallel_scheduler {
-    // Each call holds the backend, because completing the proxy may destroy the last other handle.
-    struct launch {
-        static constexpr bool can_fail = true;
-        static constexpr std::size_t scratch_size = 128;
-        basic_parallel_scheduler scheduler;
-
-        void operator()(receiver_proxy& proxy, scratch space) const noexcept {
-            const std::shared_ptr<Backend> backend = scheduler.backend_;
-            backend->schedule(proxy, {space.data, space.size});
-        }
-    };
+/// A handle to a parallel backend. Two are equal if their backend is the same object.
+class EX_PROCESS_WIDE parallel_scheduler {
+    using backend_pointer = std::shared_ptr<parallel_scheduler_replacement::parallel_scheduler_backend>;
+    struct launch;
 
 public:
     using scheduler_concept = scheduler_tag;
     static constexpr bool declares_errors_only_as_a_formality = true;
 
-    static basic_parallel_scheduler current() {
-        return basic_parallel_scheduler(
-            parallel_scheduler_replacement::query_parallel_scheduler_backend<Backend>());
-    }
+    detail::proxy_sender<launch> schedule() const noexcept;
 
-    proxy_sender<launch> schedule() const noexcept { return {{*this}}; }
-
-    void start_bulk(const bulk_request& request) const noexcept {
-        const std::shared_ptr<Backend> backend = backend_;
+    void start_bulk(const detail::bulk_request& request) const noexcept {
+        const backend_pointer backend = backend_;
         if (request.chunked) {
             backend->schedule_bulk_chunked(request.count, request.items,
                                            {request.space.data, request.space.size});
@@ -52,43 +36,53 @@ public:
     }
 
     /// Only the default backend can tell.
-    [[nodiscard]] bool running_in_this_thread(if_unknown guess = {}) const noexcept {
-        return backend_.get() == &backends<Backend>::builtin.backend ? default_pool::is_running_here()
-                                                                     : guess.answer;
+    [[nodiscard]] bool running_in_this_thread(detail::if_unknown guess = {}) const noexcept {
+        return backend_.get() == detail::backends::builtin() ? detail::default_pool::is_running_here()
+                                                             : guess.answer;
     }
 
     static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
         return forward_progress_guarantee::parallel;
     }
-    [[nodiscard]] basic_parallel_scheduler query(
-        get_completion_scheduler_t<set_value_t> /*ask*/) const noexcept {
+    [[nodiscard]] parallel_scheduler query(get_completion_scheduler_t<set_value_t> /*ask*/) const noexcept {
         return *this;
     }
-    static constexpr parallel_domain query(get_completion_domain_t<set_value_t> /*ask*/) noexcept {
+    static constexpr detail::parallel_domain query(get_completion_domain_t<set_value_t> /*ask*/) noexcept {
         return {};
     }
-    static constexpr parallel_domain query(get_domain_t /*ask*/) noexcept { return {}; }
+    static constexpr detail::parallel_domain query(get_domain_t /*ask*/) noexcept { return {}; }
 
-    bool operator==(const basic_parallel_scheduler& other) const noexcept {
+    bool operator==(const parallel_scheduler& other) const noexcept {
         return backend_.get() == other.backend_.get();
     }
 
 private:
-    explicit basic_parallel_scheduler(std::shared_ptr<Backend> backend) noexcept
-        : backend_(std::move(backend)) {}
+    friend parallel_scheduler get_parallel_scheduler();
 
-    std::shared_ptr<Backend> backend_;
+    explicit parallel_scheduler(backend_pointer backend) noexcept : backend_(std::move(backend)) {}
+
+    backend_pointer backend_;
 };
 
-}  // namespace detail
+struct parallel_scheduler::launch {
+    static constexpr bool can_fail = true;
+    static constexpr std::size_t scratch_size = 128;
+    parallel_scheduler scheduler;
 
-/// A handle to a parallel backend. Two are equal if their backend is the same object.
-using parallel_scheduler = detail::basic_parallel_scheduler<detail::parallel_scheduler_backend>;
+    /// It holds the backend, because completing the proxy may destroy the last other handle.
+    void operator()(detail::receiver_proxy& proxy, detail::scratch space) const noexcept {
+        const backend_pointer backend = scheduler.backend_;
+        backend->schedule(proxy, {space.data, space.size});
+    }
+};
+
+inline detail::proxy_sender<parallel_scheduler::launch> parallel_scheduler::schedule() const noexcept {
+    return {{*this}};
+}
 
 /// The scheduler of the process-wide pool, or of the backend that has replaced it.
-template <class Scheduler = parallel_scheduler>
-[[nodiscard]] Scheduler get_parallel_scheduler() {
-    return Scheduler::current();
+inline parallel_scheduler get_parallel_scheduler() {
+    return parallel_scheduler(parallel_scheduler_replacement::query_parallel_scheduler_backend());
 }
 
 }  // namespace ex

@@ -32,11 +32,35 @@ struct a_receivers_get_env_must_be_const;
 
 namespace detail {
 
+/// A sender on the kit has a static `connect(self, receiver)`, which its members call. Their return types are
+/// deduced, so going through them would compile the bodies of all the connects below merely to name an
+/// operation's type.
 template <class Sender, class Receiver>
-using member_connect_t = decltype(std::declval<Sender>().connect(std::declval<Receiver>()));
+concept has_static_connect = requires {
+    typename std::remove_reference_t<Sender>::is_built_on_the_kit;
+    std::remove_reference_t<Sender>::connect(std::declval<Sender>(), std::declval<Receiver>());
+};
 
 template <class Sender, class Receiver>
-concept has_member_connect = requires { std::declval<Sender>().connect(std::declval<Receiver>()); };
+concept has_member_connect = has_static_connect<Sender, Receiver> ||
+                             requires { std::declval<Sender>().connect(std::declval<Receiver>()); };
+
+template <class Sender, class Receiver, bool = has_static_connect<Sender, Receiver>>
+struct member_connect {
+    using type = decltype(std::declval<Sender>().connect(std::declval<Receiver>()));
+    static constexpr bool nothrow = noexcept(std::declval<Sender>().connect(std::declval<Receiver>()));
+};
+
+template <class Sender, class Receiver>
+struct member_connect<Sender, Receiver, true> {
+    using plain = std::remove_reference_t<Sender>;
+    using type = decltype(plain::connect(std::declval<Sender>(), std::declval<Receiver>()));
+    static constexpr bool nothrow =
+        noexcept(plain::connect(std::declval<Sender>(), std::declval<Receiver>()));
+};
+
+template <class Sender, class Receiver>
+using member_connect_t = typename member_connect<Sender, Receiver>::type;
 
 /// A simple adaptor need not say what it sends. It is no `sender`, but it can still be connected.
 template <class Sender, class Receiver>
@@ -171,9 +195,8 @@ inline constexpr bool is_missing_connect<mistake<connect_t, Why, Sender>> =
           why::this_sender_connects_only_as_an_rvalue_use_std_move>;
 
 template <class Sender, class Receiver>
-concept nothrow_member_connect = !in_simple_form<Sender> && requires {
-    { std::declval<Sender>().connect(std::declval<Receiver>()) } noexcept;
-};
+concept nothrow_member_connect =
+    connects_by_member<Sender, Receiver> && member_connect<Sender, Receiver>::nothrow;
 
 template <class Sender, class Receiver>
 concept nothrow_connectable =
