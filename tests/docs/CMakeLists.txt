@@ -1,7 +1,7 @@
 # Keeps the Markdown pages true: docs/testing.md describes the rules, and read_pages.cmake applies them.
 
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/examples/*.md)
-list(APPEND pages ${PROJECT_SOURCE_DIR}/README.md)
+list(APPEND pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/.github/CONTRIBUTING.md)
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/read_pages.cmake)
 set(read_pages ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR})
 

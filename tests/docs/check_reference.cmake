@@ -1,5 +1,6 @@
 # Every class, concept, alias and constant that a header declares outside `detail` and `why` must be in the
-# reference. The type `name_t` of a function object counts as covered by `name`.
+# reference. The type `name_t` of a function object counts as covered by `name`. Of the teaching files, which
+# have no `detail`, only the function objects count.
 
 cmake_minimum_required(VERSION 3.21)
 
@@ -10,18 +11,21 @@ foreach(page IN LISTS pages)
     string(APPEND reference "${text}")
 endforeach()
 
-set(start "^(struct|class|concept|using|enum class|inline constexpr [A-Za-z_<>]+) (..nodiscard.. )?")
+set(start "^(struct|class|concept|using|enum class|inline constexpr [A-Za-z_:<>]+) (..nodiscard.. |detail::)?")
 set(count 0)
 file(GLOB_RECURSE headers ${ROOT}/include/ex/*.hpp)
 foreach(header IN LISTS headers)
     file(STRINGS ${header} lines REGEX "${start}|^namespace |^}  // namespace ")
+    if(header MATCHES "/(just|then|let|let_types|when_all|when_all_types|sync_wait)\\.hpp$")
+        list(FILTER lines INCLUDE REGEX "^inline constexpr [a-z_]+_t ")
+    endif()
     set(hidden FALSE)
     foreach(line IN LISTS lines)
         if(line MATCHES "^namespace (ex::)?(detail|why)")
             set(hidden TRUE)
         elseif(line MATCHES "^}  // namespace (ex::)?(detail|why)")
             set(hidden FALSE)
-        elseif(NOT hidden AND line MATCHES "${start}([a-z_]+)([ {]|$)")
+        elseif(NOT hidden AND line MATCHES "${start}([a-z_]+)([ {;]|$)")
             string(REGEX REPLACE "_t$" "" name ${CMAKE_MATCH_3})
             math(EXPR count "${count} + 1")
             if(NOT reference MATCHES "[^a-z_]${name}(_t)?[^a-z_]")

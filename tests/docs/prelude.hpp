@@ -20,6 +20,7 @@
 #include <ex/future.hpp>
 #include <ex/inspect.hpp>
 #include <ex/interrupt.hpp>
+#include <ex/kit.hpp>
 #include <ex/testing.hpp>
 
 using namespace std::chrono_literals;

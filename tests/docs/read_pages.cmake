@@ -105,7 +105,7 @@ function(read_page page)
 endfunction()
 
 file(GLOB_RECURSE pages RELATIVE ${ROOT} ${ROOT}/docs/*.md ${ROOT}/examples/*.md)
-foreach(page IN LISTS pages ITEMS README.md)
+foreach(page IN LISTS pages ITEMS README.md .github/CONTRIBUTING.md)
     read_page(${page})
 endforeach()
 

@@ -150,8 +150,8 @@ private:
     Function function_;
     place place_;
     arguments arguments_;
-    kit::gather_t<Channel, first_signatures, second_operation, first_or>
-        running_;  // This is last, so it is destroyed first.
+    // This is last, so that it is destroyed first.
+    kit::gather_t<Channel, first_signatures, second_operation, first_or> running_;
 };
 
 /// `Channel` is the one whose completions go to the function.

@@ -59,7 +59,8 @@ concept forwarded = forwarding_query(Query{}) ||
 /// call.
 template <class Env, class Query>
 auto refuse_throwing_query() {
-    static_assert(answers_without_throwing<Env, Query>, "an environment's query member must be noexcept");
+    static_assert(noexcept(std::declval<const Env&>().query(Query{})),
+                  "an environment's query member must be noexcept");
 }
 
 /// For the library's own queries, all of which must be answered without throwing.

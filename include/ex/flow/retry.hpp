@@ -245,9 +245,9 @@ struct [[nodiscard]] retry_sender
 
 }  // namespace detail
 
-/// `retry(sender, policy)` runs a copy of the sender until one does not fail. With `retry(sender, policy,
-/// predicate)`, only errors for which the predicate is true are retried; an error that it cannot take is
-/// offered as a std::exception_ptr. It needs a clock, and does not allocate. Beyond the standard.
+/// `retry(sender, policy)` runs a copy of the sender until one does not fail. With a predicate as a third
+/// argument, only errors for which the predicate is true are retried; an error that it cannot take is offered
+/// as a std::exception_ptr. It needs a clock, and does not allocate. Beyond the standard.
 struct retry_t
     : kit::adaptor<retry_t, why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate> {
     template <sender Sender, kit::storable Predicate = detail::any_error>

@@ -23,8 +23,7 @@ using detail::is_mistake;
 /// `connect_verdict_t<Sender, Receiver>` is the mistake in connecting the two, or else some other type.
 using detail::connect_verdict_t;
 
-/// The base of such an algorithm, which reports a mistake at the user's call. `Algorithm` has three static
-/// functions:
+/// The base of such an algorithm. It reports a mistake at the user's call. `Algorithm` has these statics:
 /// - `accept(args...)` is only declared, and is constrained on the kinds of the arguments;
 /// - `check<Args...>()` returns a mistake if there is one, and otherwise anything else;
 /// - `run(args...)` does the work.

@@ -220,8 +220,8 @@ private:
     const node* running_ = nullptr;
     inplace_stop_source* next = nullptr;  // in the request's path, which only that thread touches
     inplace_stop_source* previous = nullptr;
-    detail::time_point deadline_ =
-        detail::never;  // of the earliest timeout above; set before a token is polled
+    // That of the earliest timeout above. It is set before a token is polled.
+    detail::time_point deadline_ = detail::never;
 };
 
 inline bool inplace_stop_token::stop_requested() const noexcept {
