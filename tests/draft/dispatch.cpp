@@ -60,7 +60,7 @@ struct decorating_domain {
 TEST_CASE("a sender's member connect does not ask the domain again", "[exec.snd.expos]") {
     int calls = 0;
     auto work = ex::just() | ex::bulk(ex::seq, 3, [&](int) noexcept { ++calls; });
-    CHECK(test::run(std::move(work), ex::prop{ex::get_domain, decorating_domain{}}) == "value()");
+    CHECK(test::run(work, ex::prop{ex::get_domain, decorating_domain{}}) == "value()");
     CHECK(calls == 3);
     CHECK(decorating_domain::uses == 1);
 }

@@ -30,7 +30,7 @@ struct turnstile {
             return true;
         }
 
-        void send_to(auto& receiver) noexcept { ex::set_value(std::move(receiver), int{number}); }
+        void send_to(auto& receiver) noexcept { ex::set_value(std::move(receiver), std::move(number)); }
 
         turnstile* owner;
         int number = 0;

@@ -4,8 +4,8 @@
 constexpr auto increment = [](int value) { return value + 1; };
 
 auto ten_more(ex::sender auto work) {
-    const auto step = ex::then(increment);
-    return std::move(work) | step | step | step | step | step | step | step | step | step | step;
+    const auto two = ex::then(increment) | ex::then(increment);
+    return two(two(two(two(two(std::move(work))))));
 }
 
 auto fifty_more(ex::sender auto work) {

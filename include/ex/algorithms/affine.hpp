@@ -30,7 +30,7 @@ struct the_start_scheduler_can_fail_so_the_way_back_is_not_safe;
 namespace detail {
 
 template <class Scheduler, class Receiver>
-class way_back_operation : kit::job {
+class return_operation : kit::job {
     struct make_env {
         const Receiver* receiver;
         env<copied_prop<get_stop_token_t, never_stop_token>, kit::child_env_t<Receiver>> operator()()
@@ -42,7 +42,7 @@ class way_back_operation : kit::job {
 public:
     using operation_state_concept = operation_state_tag;
 
-    way_back_operation(const Scheduler& origin, Receiver& receiver)
+    return_operation(const Scheduler& origin, Receiver& receiver)
         : kit::job(&arrive), origin_(origin), receiver_(std::move(receiver)) {
         way_.connect(origin_, {std::addressof(receiver_)});
     }
@@ -55,7 +55,7 @@ public:
 
 private:
     static void arrive(kit::job* self) noexcept {
-        ex::set_value(std::move(static_cast<way_back_operation*>(self)->receiver_));
+        ex::set_value(std::move(static_cast<return_operation*>(self)->receiver_));
     }
 
     Scheduler origin_;
@@ -65,7 +65,7 @@ private:
 
 /// `Scheduler`, with a hop that cannot be cancelled and is skipped when this thread is there already.
 template <class Scheduler>
-struct way_back {
+struct returning_scheduler {
     using scheduler_concept = scheduler_tag;
     Scheduler origin;
 
@@ -75,7 +75,7 @@ struct way_back {
         Scheduler origin;
 
         template <receiver Receiver>
-        way_back_operation<Scheduler, Receiver> connect(Receiver receiver) const
+        return_operation<Scheduler, Receiver> connect(Receiver receiver) const
             noexcept(nothrow_hop<Scheduler, env<>>) {
             return {origin, receiver};
         }
@@ -87,13 +87,13 @@ struct way_back {
     forward_progress_guarantee query(get_forward_progress_guarantee_t ask) const noexcept {
         return ask(origin);
     }
-    bool operator==(const way_back& other) const noexcept {
+    bool operator==(const returning_scheduler& other) const noexcept {
         return detail::same_scheduler(origin, other.origin);
     }
 };
 
 template <class Env>
-concept has_way_back = dependable_scheduler<start_scheduler_t<Env>, Env>;
+concept can_return = dependable_scheduler<start_scheduler_t<Env>, Env>;
 
 template <class Sender>
 concept nothrow_affine = kit::nothrow_storable<Sender> && (!requires { std::declval<Sender>().child.affine(); } || requires {
@@ -134,7 +134,7 @@ struct affine_t : kit::closure_adaptor<affine_t, why::expected_one_sender> {
         return {{env<>{}, std::forward<Sender>(sender)}};
     }
 
-    template <detail::sender_for<affine_t> Sender, detail::has_way_back Env>
+    template <detail::sender_for<affine_t> Sender, detail::can_return Env>
     static constexpr auto transform_sender(
         set_value_t /*pass*/, Sender&& sender,
         [[maybe_unused]] const Env& env) noexcept(detail::nothrow_affine<Sender>) {
@@ -145,7 +145,7 @@ struct affine_t : kit::closure_adaptor<affine_t, why::expected_one_sender> {
         } else {
             return continues_on_t::make_sender(
                 std::forward<Sender>(sender).child,
-                detail::way_back<detail::start_scheduler_t<Env>>{get_start_scheduler(env)});
+                detail::returning_scheduler<detail::start_scheduler_t<Env>>{get_start_scheduler(env)});
         }
     }
 };

@@ -77,18 +77,19 @@ struct plain_connect {
 };
 
 /// Whether connect only has to call the member, as it nearly always does. A pipeline recurses through here,
-/// and the compiler limits how deep, so this uses no alias that it can do without.
+/// and compilers limit how deep. So the member is tried directly, and check_connect then finds it done.
 template <class Sender, class Receiver>
 concept connects_plainly =
-    connect_arguments<Sender, Receiver> && !is_mistake<decltype(detail::check_connect<Sender, Receiver>())> &&
+    receiver<Receiver> && sender<Sender> && !hides_get_env<std::remove_cvref_t<Receiver>> &&
+    takes_completions<std::remove_cvref_t<Receiver>, signatures_t<Sender, env_of_t<Receiver>>> &&
     !wraps_operations<env_of_t<Receiver>> && !replaced<Sender, env_of_t<Receiver>> &&
-    connects_by_member<Sender, Receiver>;
+    connects_by_member<Sender, Receiver> && !is_mistake<connect_verdict_t<Sender, Receiver>>;
 
 /// With no member that fits, the call is ill-formed in a way that `requires` can see.
 template <class Sender, class Receiver>
-concept lacks_connect = connect_arguments<Sender, Receiver> &&
-                        is_missing_connect<decltype(detail::check_connect<Sender, Receiver>())> &&
-                        !inner_receiver<std::remove_cvref_t<Receiver>>;
+concept lacks_connect =
+    !connects_plainly<Sender, Receiver> && connect_arguments<Sender, Receiver> &&
+    is_missing_connect<connect_verdict_t<Sender, Receiver>> && !inner_receiver<std::remove_cvref_t<Receiver>>;
 
 template <class Sender, class Receiver>
 struct refused_connect {};

@@ -77,7 +77,7 @@ struct accepting_rule {
 /// False if a domain or the sender itself wants a say in the way back; then the real `affine` is used.
 /// Otherwise the awaiter returns there itself, which saves storing the result twice.
 template <class Sender, class Env>
-concept takes_plain_way_back =
+concept returns_plainly =
     !requires { std::declval<Sender>().affine(); } && !has_await_adaptor<Sender> &&
     among<completion_domain_t<void, Sender, forwarding_env_t<Env>>, default_domain, parallel_domain>;
 
@@ -122,8 +122,8 @@ class task_promise : public task_return<T, Environment> {
     using state = task_state<T, Environment>;
 
     template <class Sender>
-    static constexpr bool needs_way_back = !std::is_same_v<typename options::scheduler, inline_scheduler> &&
-                                           !kit::completes_where_started<Sender>;
+    static constexpr bool needs_to_return = !std::is_same_v<typename options::scheduler, inline_scheduler> &&
+                                            !kit::completes_where_started<Sender>;
 
     /// An lvalue is copied, as `affine` would copy it, unless it is an awaiter that needs no way back.
     template <class Sender>
@@ -244,10 +244,10 @@ private:
     EX_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
         if constexpr (is_plain_task<Sender> && std::is_same_v<Environment, env<>>) {
             return awaiter_for_child(sender);
-        } else if constexpr (!needs_way_back<Sender>) {
+        } else if constexpr (!needs_to_return<Sender>) {
             return awaiter_for(std::forward<Sender>(sender));
         } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
-                             takes_plain_way_back<Sender, task_env<T, Environment>>) {
+                             returns_plainly<Sender, task_env<T, Environment>>) {
             return sender_awaiter<Sender, task_promise, true>(std::forward<Sender>(sender), *this);
         } else {
             return awaiter_for(ex::affine(std::forward<Sender>(sender)));
