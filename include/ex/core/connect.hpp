@@ -23,10 +23,10 @@ namespace ex {
 namespace detail {
 
 // These connect a sender that no domain will change any more. Their return types are spelled out, so that
-// naming one does not compile the body of a user's connect.
+// naming one does not compile the body of a user's connect. Clang 16 looks at a return type before a
+// constraint, which is why there is an enable_if here and in connect_t.
 
-template <class Sender, class Receiver>
-    requires connects_by_member<Sender, Receiver>
+template <class Sender, class Receiver, std::enable_if_t<connects_by_member<Sender, Receiver>, int> = 0>
 member_connect_t<Sender, Receiver> connect_as_it_is(Sender&& sender, Receiver&& receiver) {
     if constexpr (has_static_connect<Sender, Receiver>) {
         return std::remove_reference_t<Sender>::connect(std::forward<Sender>(sender),
@@ -109,8 +109,8 @@ struct refused_connect<Sender, Receiver> {
 
 /// Makes the operation state that runs `sender` and completes `receiver`. Nothing runs until start.
 struct connect_t {
-    template <class Sender, class Receiver>
-        requires detail::connects_plainly<Sender, Receiver>
+    template <class Sender, class Receiver,
+              std::enable_if_t<detail::connects_plainly<Sender, Receiver>, int> = 0>
     [[nodiscard]] EX_INLINE constexpr detail::member_connect_t<Sender, Receiver> operator()(
         Sender&& sender, Receiver&& receiver) const noexcept(detail::nothrow_connectable<Sender, Receiver>) {
         if constexpr (detail::has_static_connect<Sender, Receiver>) {

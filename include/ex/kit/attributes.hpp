@@ -98,9 +98,10 @@ template <class Child>
 struct forwarded_attributes {
     env_of_t<const Child&> inner;
 
-    template <detail::forwarded Query, class... Args>
-        requires(!detail::is_completion_query<Query>) &&
-                detail::answers<env_of_t<const Child&>, Query, Args...>
+    // With a constraint in place of enable_if, clang 16 would ask the child all the same.
+    template <detail::forwarded Query, class... Args,
+              std::enable_if_t<!detail::is_completion_query<Query>, int> = 0>
+        requires detail::answers<env_of_t<const Child&>, Query, Args...>
     constexpr detail::answer_t<env_of_t<const Child&>, Query, Args...> query(Query query,
                                                                              Args&&... args) const
         noexcept(detail::answers_without_throwing<env_of_t<const Child&>, Query, Args...>) {
@@ -134,9 +135,8 @@ struct adaptor_attributes : forwarded_attributes<Child> {
 
     template <detail::completion_channel Out, class... Env>
         requires(!std::is_void_v<domain_t<Out, Env...>>)
-    static constexpr domain_t<Out, Env...> query(get_completion_domain_t<Out> /*query*/,
-                                                 const Env&... /*env*/) noexcept {
-        return {};
+    static constexpr auto query(get_completion_domain_t<Out> /*query*/, const Env&... /*env*/) noexcept {
+        return domain_t<Out, Env...>();
     }
 };
 
