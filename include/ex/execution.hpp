@@ -1,7 +1,7 @@
 // ex: senders and receivers. This is the one header that a program needs.
 //
-// Opt-in, because they cost more to compile or need more: testing.hpp, inspect.hpp, interrupt.hpp,
-// future.hpp, asio.hpp.
+// Opt-in, because they cost more to compile or need more: extras.hpp, testing.hpp, inspect.hpp,
+// interrupt.hpp, future.hpp, asio.hpp.
 #pragma once
 
 // These report mistakes. They come first, so that a compiler's "included from" lines are few.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <ex/kit/algorithm.hpp>
+#include <ex/kit/arrival_notice.hpp>
 #include <ex/kit/attributes.hpp>
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/cancellable_call.hpp>

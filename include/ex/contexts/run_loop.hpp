@@ -10,7 +10,12 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <utility>
 
+#include <ex/kit/arrival_notice.hpp>
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/mailbox.hpp>
 #include <ex/kit/queue_scheduler.hpp>
@@ -26,9 +31,14 @@ class EX_PROCESS_WIDE run_loop {
     struct queue {
         kit::mailbox jobs;
         kit::timer_queue timers;
+        kit::arrival_notice* notice = nullptr;
 
-        void submit(kit::job& work) noexcept { jobs.post(work); }
-        void timers_changed() noexcept { jobs.wake(); }
+        void submit(kit::job& work) noexcept {
+            notice == nullptr ? jobs.post(work) : notice->announce([&] { jobs.post(work); });
+        }
+        void timers_changed() noexcept {
+            notice == nullptr ? jobs.wake() : notice->announce([&] { jobs.wake(); });
+        }
         [[nodiscard]] bool running_in_this_thread() const noexcept { return kit::blocking_wait::is_in(this); }
     };
 
@@ -38,23 +48,32 @@ public:
     run_loop() noexcept = default;
     run_loop(run_loop&&) = delete;
 
+    /// For use with poll(). `wake()` is called, from any thread, when a job arrives or the next timer moves
+    /// closer. It should only ask the loop's thread to poll. Beyond the standard.
+    template <std::invocable Function>
+    explicit run_loop(Function wake) {
+        queue_.notice = kit::arrival_notice::make(std::move(wake));
+    }
+
     /// Pending timers complete as stopped. Terminates if the loop is running or has work queued.
     ~run_loop() {
         if (running_.load(std::memory_order_acquire) || queue_.jobs.has_jobs()) {
             kit::terminate_because("a run_loop was destroyed while it was running or had work queued");
         }
-        if (!queue_.timers.was_used()) return;
-        finish();
-        run();
-        // This takes the lock, which a thread that withdrew the last timer may still hold.
-        queue_.timers.close();
+        if (queue_.timers.was_used()) {
+            finish();
+            run();
+            // This takes the lock, which a thread that withdrew the last timer may still hold.
+            queue_.timers.close();
+        }
+        if (queue_.notice != nullptr) queue_.notice->destroy();
     }
 
     [[nodiscard]] scheduler_type get_scheduler() noexcept { return scheduler_type(&queue_); }
 
     /// Runs work until finish() has been called and none is left. Then the loop may be destroyed at once.
     void run() noexcept {
-        const kit::blocking_wait wait = begin_run();
+        const kit::blocking_wait wait = begin_run(running_.exchange(true, std::memory_order_relaxed));
         run_until_done();
         end_run();
     }
@@ -62,10 +81,35 @@ public:
     /// The same, but first it starts `operation` as if that were a job of the loop. Beyond the standard.
     template <class Operation>
     void start_and_run(Operation& operation) noexcept {
-        const kit::blocking_wait wait = begin_run();
+        // No exchange here, since it would be much of the cost of a sync_wait.
+        const kit::blocking_wait wait = begin_run(running_.load(std::memory_order_relaxed));
+        running_.store(true, std::memory_order_relaxed);
         ex::start(operation);
         if (!is_done()) run_until_done();  // Work that was ready needs no loop.
         end_run();
+    }
+
+    /// Runs the timers that are due and the jobs that are queued, and returns how many. What those queue in
+    /// turn is left for the next call, so this always ends. Beyond the standard, as are the next two.
+    std::size_t poll() noexcept {
+        const kit::blocking_wait wait = begin_run(running_.exchange(true, std::memory_order_relaxed));
+        if (queue_.notice != nullptr) queue_.notice->rearm();
+        const std::size_t jobs = queue_.jobs.collect();
+        std::size_t count = 0;
+        for (kit::timer_queue::round due; kit::job* timer = queue_.timers.take_due(due); ++count)
+            timer->run();
+        for (std::size_t left = jobs; left != 0; --left) queue_.jobs.take()->run();
+        end_run();
+        return count + jobs;
+    }
+
+    /// Whether a job is queued. Only the thread that polls may ask.
+    [[nodiscard]] bool has_jobs() const noexcept { return queue_.jobs.has_jobs(); }
+
+    /// When the next timer is due: the present time if it is due already, and time_point::max() if there is
+    /// none.
+    [[nodiscard]] std::chrono::steady_clock::time_point next_timer() const noexcept {
+        return queue_.timers.next_due();
     }
 
     /// Lets run() return once the queue is empty. Timers that are still pending then complete as stopped.
@@ -74,11 +118,8 @@ public:
     }
 
 private:
-    kit::blocking_wait begin_run() noexcept {
-        if (running_.load(std::memory_order_relaxed)) {
-            kit::terminate_because("run() was called on a run_loop that is already running");
-        }
-        running_.store(true, std::memory_order_relaxed);
+    kit::blocking_wait begin_run(bool was_running) noexcept {
+        if (was_running) kit::terminate_because("a run_loop that is already running was told to run or poll");
         return kit::blocking_wait(&queue_);
     }
 

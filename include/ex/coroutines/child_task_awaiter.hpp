@@ -16,7 +16,7 @@
 
 namespace ex::detail {
 
-template <class T, class Environment>
+template <class T, class Environment, class Derived = void>
 class task_promise;
 
 /// Both tasks have the default environment. `Parent` is the promise of the one that awaits.

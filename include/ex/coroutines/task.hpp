@@ -94,7 +94,7 @@ public:
     }
 
 private:
-    template <class Result, class Options>
+    template <class Result, class Options, class Derived>
     friend class detail::task_promise;
 
     explicit task(std::coroutine_handle<> frame) noexcept : frame_(frame) {}

@@ -116,8 +116,10 @@ protected:
     task_state<void, Environment>* state_ = nullptr;
 };
 
-template <class T, class Environment>
+/// `Derived` is void for a task. Another kind of coroutine that awaits as a task does names its own promise.
+template <class T, class Environment, class Derived>
 class task_promise : public task_return<T, Environment> {
+    using promise = std::conditional_t<std::is_void_v<Derived>, task_promise, Derived>;
     using options = task_options<Environment>;
     using state = task_state<T, Environment>;
 
@@ -240,6 +242,8 @@ public:
 private:
     friend state;
 
+    EX_INLINE promise& self() noexcept { return static_cast<promise&>(*this); }
+
     template <class Sender>
     EX_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
         if constexpr (is_plain_task<Sender> && std::is_same_v<Environment, env<>>) {
@@ -248,23 +252,22 @@ private:
             return awaiter_for(std::forward<Sender>(sender));
         } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
                              returns_plainly<Sender, task_env<T, Environment>>) {
-            return sender_awaiter<Sender, task_promise, true>(std::forward<Sender>(sender), *this);
+            return sender_awaiter<Sender, promise, true>(std::forward<Sender>(sender), self());
         } else {
             return awaiter_for(ex::affine(std::forward<Sender>(sender)));
         }
     }
 
     template <class Result>
-    EX_INLINE child_task_awaiter<Result, task_promise> awaiter_for_child(
-        task<Result, env<>>& child) noexcept {
-        return {child.own_frame(), *this};
+    EX_INLINE child_task_awaiter<Result, promise> awaiter_for_child(task<Result, env<>>& child) noexcept {
+        return {child.own_frame(), self()};
     }
 
     template <class Sender>
     EX_INLINE decltype(auto) awaiter_for(Sender&& sender) {
-        using awaiter = decltype(ex::as_awaitable(std::forward<Sender>(sender), *this));
-        if constexpr (!resumes_through_promise<awaiter, task_promise>) this->state_->tell_resumer = nullptr;
-        return ex::as_awaitable(std::forward<Sender>(sender), *this);
+        using awaiter = decltype(ex::as_awaitable(std::forward<Sender>(sender), self()));
+        if constexpr (!resumes_through_promise<awaiter, promise>) this->state_->tell_resumer = nullptr;
+        return ex::as_awaitable(std::forward<Sender>(sender), self());
     }
 };
 

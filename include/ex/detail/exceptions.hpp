@@ -1,8 +1,11 @@
 // The library's only `try` and `throw`, so that it also builds without exceptions.
 #pragma once
 
+#include <concepts>
+#include <cstddef>
 #include <cstdio>
 #include <exception>
+#include <stdexcept>
 #include <system_error>
 #include <type_traits>
 #include <utility>
@@ -83,6 +86,13 @@ template <class Exception>
 #else
     detail::terminate_because(exception.what());
 #endif
+}
+
+/// A count from the user, which may be of a signed type. Below `least` it is a std::invalid_argument.
+template <std::integral Count>
+std::size_t count_of_at_least(int least, Count count, const char* complaint) {
+    if (std::cmp_less(count, least)) detail::throw_exception(std::invalid_argument(complaint));
+    return static_cast<std::size_t>(count);
 }
 
 /// A std::system_error with a fixed text. The base would join two strings, which is slow to compile.

@@ -19,8 +19,11 @@ struct EX_PROCESS_WIDE thread_state {
     /// See inline_completion.hpp.
     inline_marker* innermost_marker = nullptr;
 
-    /// The pool or loop whose work this thread runs. Inside a sync_wait it is that call's loop alone.
+    /// The pool, loop or strand whose work this thread runs. Inside a sync_wait it is that call's loop alone.
     const void* context = nullptr;
+    /// The innermost strand that has a job on this stack, and the pool or loop beneath it.
+    const void* strand = nullptr;
+    const void* beneath_strand = nullptr;
 
     /// Set on the threads of a pool, also while they are inside a sync_wait.
     worker_thread* worker = nullptr;
@@ -30,5 +33,10 @@ struct EX_PROCESS_WIDE thread_state {
 };
 
 EX_PROCESS_WIDE inline thread_local constinit thread_state per_thread{};
+
+/// The pool or loop that this thread is working for, be it directly or through a strand.
+EX_INLINE const void* driving_context() noexcept {
+    return per_thread.context == per_thread.strand ? per_thread.beneath_strand : per_thread.context;
+}
 
 }  // namespace ex::detail

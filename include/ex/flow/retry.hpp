@@ -2,6 +2,7 @@
 //
 //     fetch(url) | ex::retry({.attempts = 4, .delay = 1s, .factor = 2})   // pauses for 1, 2 and 4 seconds
 //     fetch(url) | ex::retry({.attempts = 4}, [](const auto& error) { return is_transient(error); })
+//     ex::retry([&] { return fetch_task(url); }, {.delay = 1s, .jitter = 0.5})   // a new task each time
 //
 // The last error is the one reported. Stopped is never retried, and a stop request ends a pause.
 #pragma once
@@ -10,7 +11,9 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/call_sender.hpp>
 #include <ex/flow/repeat.hpp>
+#include <ex/flow/retry_policy.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
 #include <ex/kit/child_env.hpp>
@@ -29,33 +32,9 @@ struct retry_t;
 
 namespace why {
 struct expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate;
+struct the_sender_cannot_be_copied_so_give_retry_the_function_that_makes_it;
 struct the_predicate_must_take_this_error_or_an_exception_ptr_and_return_bool;
 }  // namespace why
-
-namespace detail {
-
-/// Takes a duration of any unit. One too long to count in the clock's ticks becomes the longest there is.
-struct any_duration : clock::duration {
-    template <class Rep, class Period>
-    constexpr any_duration(std::chrono::duration<Rep, Period> length) noexcept  // NOLINT: `.delay = 1s`
-        : clock::duration(detail::saturating_ceil<clock::duration>(length)) {}
-
-    template <class Number>
-        requires std::is_arithmetic_v<Number>
-    any_duration(Number /*number*/) : clock::duration(0) {  // NOLINT: `.delay = 100`
-        detail::report<mistake<retry_t, why::expected_a_duration_such_as_100ms, Number>>();
-    }
-};
-
-}  // namespace detail
-
-/// How often and how soon `retry` tries again.
-struct retry_policy {
-    int attempts = 3;                                                   ///< in all; at least one is made
-    detail::any_duration delay = detail::clock::duration::zero();       ///< before the second attempt
-    double factor = 1;                                                  ///< by which each delay grows
-    detail::any_duration max_delay = (detail::clock::duration::max)();  ///< the cap on a delay
-};
 
 namespace detail {
 
@@ -179,10 +158,7 @@ private:
 
     void pause(inline_marker* marker) noexcept {
         --policy_.attempts;
-        const clock::duration length = policy_.delay < policy_.max_delay ? policy_.delay : policy_.max_delay;
-        // Less half a tick, because the assignment rounds up.
-        using exact = std::chrono::duration<long double, clock::period>;
-        policy_.delay = exact(policy_.delay) * policy_.factor - exact(0.5);
+        const duration length = detail::take_pause(policy_);
         if (length.count() > 0) {
             if (launch(pause_sender{{}, length}, pause_receiver{this})) try_again(marker, false);
         } else {
@@ -230,7 +206,8 @@ struct [[nodiscard]] retry_sender
         if constexpr (copyable<Child>) {
             return retry_signatures_t<Tag, Predicate, Child, Env...>{};
         } else {
-            return not_copyable_mistake<Tag, Child>{};
+            return mistake<Tag, why::the_sender_cannot_be_copied_so_give_retry_the_function_that_makes_it,
+                           Child>{};
         }
     }
 
@@ -243,9 +220,33 @@ struct [[nodiscard]] retry_sender
     kit::forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(this->child)}; }
 };
 
+template <class Function>
+concept makes_sender =
+    !sender<Function> && kit::storable<Function> && sender<invoke_result_t<std::decay_t<Function>&>>;
+
+/// A let_value keeps this, so the function outlives all its attempts, as a coroutine lambda must.
+template <class Function, class Predicate>
+struct retry_of_call {
+    struct call {
+        Function* function;
+        invoke_result_t<Function&> operator()() const noexcept(nothrow_invocable<Function&>) {
+            return kit::invoke(*function);
+        }
+    };
+    using attempt = call_sender_t<retry_t, call>;
+
+    Function function;
+    retry_data<Predicate> data;
+
+    retry_sender<Predicate, attempt> operator()() noexcept(kit::nothrow_storable<Predicate>) {
+        return {{std::move(data), attempt{{call{std::addressof(function)}, ex::just()}}}};
+    }
+};
+
 }  // namespace detail
 
-/// `retry(sender, policy)` runs a copy of the sender until one does not fail. With a predicate as a third
+/// `retry(sender, policy)` runs a copy of the sender until one does not fail, and `retry(f, policy)` runs the
+/// sender `f()` in the same way. With a predicate as a third
 /// argument, only errors for which the predicate is true are retried; an error that it cannot take is offered
 /// as a std::exception_ptr. It needs a clock, and does not allocate. Beyond the standard.
 struct retry_t
@@ -257,6 +258,15 @@ struct retry_t
         return {{{policy, std::forward<Predicate>(predicate)}, std::forward<Sender>(sender)}};
     }
 
+    template <detail::makes_sender Function, kit::storable Predicate = detail::any_error,
+              class Start = detail::retry_of_call<std::decay_t<Function>, std::decay_t<Predicate>>>
+    static constexpr detail::call_sender_t<retry_t, Start> make_sender(Function&& function,
+                                                                       retry_policy policy = {},
+                                                                       Predicate&& predicate = {}) {
+        return {{Start{std::forward<Function>(function), {policy, std::forward<Predicate>(predicate)}},
+                 ex::just()}};
+    }
+
     using retry_t::algorithm::operator();
 
     // A list in braces has no type to deduce, so it takes these.
@@ -265,7 +275,8 @@ struct retry_t
         return retry_t::algorithm::operator()(retry_policy(policy), std::forward<Predicate>(predicate)...);
     }
 
-    template <sender Sender, kit::storable... Predicate>
+    template <class Sender, kit::storable... Predicate>
+        requires sender<Sender> || detail::makes_sender<Sender>
     [[nodiscard]] constexpr auto operator()(Sender&& sender, const retry_policy& policy,
                                             Predicate&&... predicate) const {
         using verdict = kit::signatures_t<detail::made_t<retry_t, Sender, retry_policy, Predicate...>>;
@@ -278,7 +289,7 @@ struct retry_t
 
     template <class Other, class... Predicate,
               class Mistake = detail::refusal_t<
-                  sender<Other>, retry_t,
+                  sender<Other> || detail::makes_sender<Other>, retry_t,
                   why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate, Other>>
     auto operator()(Other&& other, const retry_policy& policy, Predicate&&... predicate) const;
 };

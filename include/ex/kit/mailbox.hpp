@@ -1,6 +1,7 @@
 // How other threads reach the one that runs a loop.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include <ex/detail/clock.hpp>
@@ -65,11 +66,16 @@ public:
 
     /// The oldest job, or null.
     detail::job* take() noexcept {
-        if (collected_.empty() && has_jobs()) {
-            collected_.append_stack(
-                pointer_in<detail::job>(word_.fetch_and(finished, std::memory_order_acquire)));
-        }
+        if (collected_.empty() && has_jobs()) collect_posted();
         return collected_.pop_front();
+    }
+
+    /// How many jobs are waiting now. They are what the next calls of take() give.
+    std::size_t collect() noexcept {
+        collect_posted();
+        std::size_t count = 0;
+        for (const detail::job* each = collected_.front(); each != nullptr; each = each->next) ++count;
+        return count;
     }
 
     /// Polls for a moment and then sleeps, until something arrives or one of the timers is due. It may return
@@ -101,6 +107,11 @@ private:
     template <class T>
     static T* pointer_in(word value) noexcept {
         return reinterpret_cast<T*>(value & ~flags);  // NOLINT: the low bits of an aligned pointer are free
+    }
+
+    void collect_posted() noexcept {
+        collected_.append_stack(
+            pointer_in<detail::job>(word_.fetch_and(finished, std::memory_order_acquire)));
     }
 
     static void wake_if_asleep(word old) noexcept {

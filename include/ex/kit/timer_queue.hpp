@@ -56,6 +56,14 @@ public:
     /// `wake`.
     [[nodiscard]] time_point earliest() const noexcept { return earliest_.load(std::memory_order_seq_cst); }
 
+    /// The same on the real clock, but never in the past, so that it is safe to subtract the present time
+    /// from.
+    [[nodiscard]] time_point next_due() const noexcept {
+        const time_point first = earliest();
+        const time_point now = detail::current_time();
+        return first < now ? now : first;
+    }
+
     template <class Wake>
     void add(timer& added, time_point deadline, Wake wake) noexcept {
         const std::lock_guard guard(lock_);

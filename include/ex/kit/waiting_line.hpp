@@ -5,6 +5,8 @@
 // So a hand-over happens once, no latecomer gets ahead, and a call that is cancelled has had no effect.
 #pragma once
 
+#include <mutex>
+
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
@@ -36,6 +38,13 @@ class served_waiters {
 public:
     void add(const waiter& served) noexcept { jobs_.push_back(served.wake_up); }
 
+    /// Takes the first waiter out of a line, as the `Request` that it is, for the caller to serve.
+    template <class Request = waiter>
+    Request& add_first_of(waiting_line& line) noexcept {
+        add(*line.front());
+        return static_cast<Request&>(*line.pop_front());
+    }
+
     EX_INLINE void wake() noexcept {
         while (!jobs_.empty()) jobs_.pop_front()->run();
     }
@@ -43,5 +52,16 @@ public:
 private:
     detail::intrusive_list<detail::job> jobs_;
 };
+
+/// Calls `change(served)` under the lock, and then wakes the waiters that it has added to `served`.
+template <class Lock, class Change>
+EX_INLINE void change_and_wake(Lock& lock, Change change) noexcept {
+    served_waiters served;
+    {
+        const std::lock_guard guard(lock);
+        change(served);
+    }
+    served.wake();
+}
 
 }  // namespace ex::kit

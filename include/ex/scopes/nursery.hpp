@@ -18,6 +18,7 @@
 #include <ex/scopes/also_stopped_by.hpp>
 #include <ex/scopes/scope_counter.hpp>
 #include <ex/scopes/spawn.hpp>
+#include <ex/scopes/spawn_future.hpp>
 #include <ex/stop/either_stop_token.hpp>
 
 namespace ex {
@@ -121,8 +122,8 @@ struct drop_values {
 
 }  // namespace detail
 
-/// What with_scope gives its function: a copyable handle with `spawn(sender)` and `request_stop()`, for use
-/// by the body and the children on any thread. It is also a scope_token. Beyond the standard.
+/// What with_scope gives its function: a copyable handle with `spawn`, `spawn_future` and `request_stop`, for
+/// use by the body and the children on any thread. It is also a scope_token. Beyond the standard.
 class nursery {
 public:
     explicit nursery(detail::nursery_state* state) noexcept : state_(state) {}
@@ -141,6 +142,22 @@ public:
     template <class Other,
               class Mistake = detail::refusal_t<sender<Other>, spawn_t, why::expected_one_sender, Other>>
     auto spawn(Other&& other) const;
+
+    /// Starts `sender` as spawn does, and returns a sender of its values. Dropping that asks the child to
+    /// stop. An error ends the whole with_scope, as any child's does, and the future then sends stopped.
+    template <sender Sender>
+    [[nodiscard]] auto spawn_future(Sender&& sender) const {
+        using verdict = kit::signatures_t<detail::nursery_child_sender<std::decay_t<Sender>>, env<>>;
+        if constexpr (kit::is_mistake<verdict>) {
+            return verdict::please_fix;
+        } else {
+            return ex::spawn_future(std::forward<Sender>(sender), *this);
+        }
+    }
+
+    template <class Other, class Mistake = detail::refusal_t<sender<Other>, spawn_future_t,
+                                                             why::expected_one_sender, Other>>
+    auto spawn_future(Other&& other) const;
 
     /// Asks all the children, present and future, to stop. That is no failure, and the body goes on.
     void request_stop() const noexcept { state_->children.request_stop(); }

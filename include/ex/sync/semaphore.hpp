@@ -13,9 +13,9 @@
 #include <utility>
 
 #include <ex/coroutines/waiting_awaiter.hpp>
+#include <ex/detail/exceptions.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/kit/waiting_line.hpp>
-#include <ex/sync/channel.hpp>
 
 namespace ex {
 namespace detail {
@@ -85,17 +85,12 @@ public:
         void release() noexcept {
             detail::semaphore_state* owner = std::exchange(owner_, nullptr);
             if (owner == nullptr) return;
-            kit::served_waiters served;
-            {
-                const std::lock_guard guard(owner->lock);
+            kit::change_and_wake(owner->lock, [owner](kit::served_waiters& served) {
                 ++owner->unused;
                 while (owner->unused != 0 && !owner->line.empty()) {
-                    auto& first = static_cast<detail::acquire_request<permit>&>(*owner->line.pop_front());
-                    first.attempt(served);
-                    served.add(first);
+                    served.add_first_of<detail::acquire_request<permit>>(owner->line).attempt(served);
                 }
-            }
-            served.wake();
+            });
         }
 
     private:
@@ -106,7 +101,7 @@ public:
     /// A negative number throws std::invalid_argument.
     template <std::integral Count>
     explicit semaphore(Count permits)
-        : state_(detail::not_negative(permits, "ex::semaphore: the number of permits is negative")) {}
+        : state_(detail::count_of_at_least(0, permits, "ex::semaphore: the number of permits is negative")) {}
     semaphore(semaphore&&) = delete;
 
     ~semaphore() {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/simulated_threads.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/storage.hpp>
@@ -27,12 +29,16 @@ public:
             outer_ = loop.driver_.exchange(detail::current_thread(), std::memory_order_relaxed);
         }
         driving(driving&&) = delete;
-        ~driving() { loop_.driver_.store(outer_, std::memory_order_relaxed); }
+        ~driving() {
+            simulated_threads::current = outer_threads_;
+            loop_.driver_.store(outer_, std::memory_order_relaxed);
+        }
 
     private:
         virtual_loop& loop_;
         kit::blocking_wait wait_{&loop_};
         thread::id outer_;
+        simulated_threads* outer_threads_ = std::exchange(simulated_threads::current, &loop_.blocking_);
     };
 
     void submit(kit::job& work) noexcept {
@@ -58,6 +64,9 @@ public:
     /// False if there was nothing to run.
     bool run_next(time_point limit) noexcept {
         const time_point next = timers.earliest();
+        // A blocking call takes no time. It goes last, since it may be waiting for any of the other jobs.
+        if (ready_.empty() && next > now_ && !blocking_.calls.empty())
+            ready_.push_back(blocking_.calls.pop_front());
         if (ready_.empty() && next > now_ && next <= limit && next < end_of_time) now_ = next;
         kit::timer_queue::round due;
         while (timer* fired = timers.take_due(now_, due)) ready_.push_back(fired);
@@ -95,6 +104,7 @@ private:
 
     chooser* chooser_ = chooser::current;
     intrusive_list<kit::job> ready_;
+    simulated_threads blocking_{this};
     time_point now_{};
     atomic<thread::id> driver_{};
 };

@@ -223,6 +223,13 @@ public:
                functions_->equals(storage_, other.functions_->address(other.storage_));
     }
 
+    /// The scheduler inside, or null if that is of another type.
+    template <class Scheduler>
+    [[nodiscard]] const Scheduler* target() const noexcept {
+        const bool matches = functions_->type == &scheduler_type_id<Scheduler>::id;
+        return matches ? static_cast<const Scheduler*>(functions_->address(storage_)) : nullptr;
+    }
+
     template <class Scheduler>
     [[nodiscard]] bool holds(const Scheduler& scheduler) const noexcept {
         return functions_->type == &scheduler_type_id<Scheduler>::id &&

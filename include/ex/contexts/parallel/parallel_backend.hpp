@@ -68,24 +68,41 @@ private:
     }
 };
 
-/// The statics are local, so that a program which never calls these has none of the default backend's code.
+/// For an object that work may still use while static objects are being torn down.
+template <class T>
+union never_destroyed {
+    constexpr never_destroyed() noexcept : object() {}
+    ~never_destroyed() {}  // NOLINT(modernize-use-equals-default): the union would delete it
+    T object;
+};
+
+struct call_at_exit {
+    ~call_at_exit() {
+        if (function != nullptr) function();
+    }
+    void (*function)() noexcept;
+};
+
+/// The backends are local statics, so that a program which never calls these has none of the default
+/// backend's code.
 struct EX_PROCESS_WIDE backends {
     static pool_backend* builtin() noexcept {
-        // Work may still use it while static objects are being torn down.
-        union never_destroyed {
-            constexpr never_destroyed() noexcept : backend() {}
-            ~never_destroyed() {}  // NOLINT(modernize-use-equals-default): the union would delete it
-            pool_backend backend;
-        };
-        static constinit never_destroyed kept;
-        return &kept.backend;
+        static constinit never_destroyed<pool_backend> kept;
+        return &kept.object;
     }
 
     static std::shared_ptr<parallel_scheduler_backend>& replacement() noexcept {
-        static constinit std::shared_ptr<parallel_scheduler_backend> backend;
-        return backend;
+        static constinit never_destroyed<std::shared_ptr<parallel_scheduler_backend>> kept;
+        return kept.object;
     }
 
+    static void restore_default() noexcept {
+        std::shared_ptr<parallel_scheduler_backend> last;
+        const std::lock_guard guard(replacement_lock);
+        last.swap(replacement());
+    }
+
+    static inline constinit call_at_exit drop_replacement{};  // not local, so it outlasts the user's statics
     static inline spin_lock replacement_lock;
     static inline atomic<bool> was_ever_replaced{false};  // spares the lock, which a fork could leave held
 };
@@ -100,6 +117,7 @@ namespace parallel_scheduler_replacement {
 inline void set_parallel_scheduler_backend(std::shared_ptr<parallel_scheduler_backend> backend) noexcept {
     const std::lock_guard guard(detail::backends::replacement_lock);
     detail::backends::replacement().swap(backend);
+    detail::backends::drop_replacement.function = &detail::backends::restore_default;
     detail::backends::was_ever_replaced.store(true, std::memory_order_relaxed);
 }
 

@@ -81,7 +81,7 @@ inline detail::proxy_sender<parallel_scheduler::launch> parallel_scheduler::sche
 }
 
 /// The scheduler of the process-wide pool, or of the backend that has replaced it.
-inline parallel_scheduler get_parallel_scheduler() {
+[[nodiscard]] inline parallel_scheduler get_parallel_scheduler() {
     return parallel_scheduler(parallel_scheduler_replacement::query_parallel_scheduler_backend());
 }
 

@@ -7,6 +7,7 @@
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/parallel_loop.hpp>
 #include <ex/contexts/pool/pool_threads.hpp>
+#include <ex/contexts/pool/priority_queues.hpp>
 #include <ex/contexts/pool/seat.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
@@ -28,7 +29,9 @@ class EX_PROCESS_WIDE pool_context {
 public:
     using domain = parallel_domain;
 
-    explicit pool_context(std::size_t size) : size_(size), seats_(new own_seat[size]) {
+    /// `maker`, unless it is null, makes the threads and must outlive the pool.
+    explicit pool_context(std::size_t size, thread_maker* maker = nullptr)
+        : size_(size), seats_(new own_seat[size]), threads(maker) {
         for (std::size_t index = 0; index < size; ++index)
             seats_[index].join(*this, seats_[(index + 1) % size]);
         rollback on_failure([this] { shut_down(); });
@@ -56,7 +59,7 @@ public:
 
     /// The pool whose job this thread is running, and not from inside a sync_wait. Null if there is none.
     static pool_context* running_here() noexcept {
-        return of_this_thread() == per_thread.context ? of_this_thread() : nullptr;
+        return of_this_thread() == detail::driving_context() ? of_this_thread() : nullptr;
     }
 
     /// True in a process that was forked from the one that has the pool's threads.
@@ -71,7 +74,8 @@ public:
     EX_HOT void submit(kit::job& work) noexcept {
         own_seat* here = seat_of_this_thread();
         if (here == nullptr) return submit_to_inbox(work);
-        if (per_thread.context != this) ++per_thread.worker->awaited_jobs;
+        if (per_thread.context != this && detail::driving_context() != this)
+            ++per_thread.worker->awaited_jobs;
         here->queue.push(work);
         notify();
     }
@@ -94,6 +98,19 @@ public:
         for (; spins > 0 && should_wake() && target.inbox.has_jobs(); --spins) detail::relax_processor();
         if (should_wake() && target.inbox.has_jobs()) idle.wake_one();
         target.submitters.fetch_sub(1, std::memory_order_release);
+    }
+
+    priority_level<pool_context>& level(priority wanted) noexcept {
+        return wanted == priority::high ? high_ : wanted == priority::low ? low_ : normal_;
+    }
+
+    /// `queue` is one of `priorities`.
+    void submit_to(shared_job_queue& queue, kit::job& work) noexcept {
+        check_caller();
+        seats_[0].submitters.fetch_add(1, std::memory_order_relaxed);  // as above
+        queue.push(work);
+        notify();
+        seats_[0].submitters.fetch_sub(1, std::memory_order_release);
     }
 
     void timers_changed() noexcept {
@@ -144,7 +161,7 @@ private:
         for (std::size_t index = 0; index < size_; ++index) {
             if (seats_[index].has_jobs()) return long_ago;
         }
-        return timers.earliest();
+        return priorities.has_jobs() ? long_ago : timers.earliest();
     }
 
     [[nodiscard]] std::size_t workers_awake() const noexcept { return size_ - idle.sleepers(); }
@@ -210,11 +227,16 @@ private:
 
 public:
     alignas(cache_line) kit::timer_queue timers;
+    priority_queues priorities;
 
 private:
     idle_workers idle;
     alignas(cache_line) atomic<std::ptrdiff_t> outside_holds_{0};
     pool_threads<pool_context> threads;
+
+    priority_level<pool_context> high_{*this, &priorities.high, timers};
+    priority_level<pool_context> normal_{*this, nullptr, timers};
+    priority_level<pool_context> low_{*this, &priorities.low, timers};
 };
 
 /// Runs bulk work on the pool that this thread belongs to, or right here if it belongs to none.

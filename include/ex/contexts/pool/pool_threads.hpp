@@ -24,6 +24,19 @@ namespace ex::detail {
 /// Each blocked job keeps a thread. Common limits on a process's threads and mappings allow this many.
 inline constexpr std::size_t max_blocked_jobs = 10'000;
 
+/// Long enough that making threads costs next to nothing, whatever the pattern of blocking.
+inline constexpr duration spare_thread_lifetime = 100'000 * microsecond;
+
+/// Makes a pool's threads in place of std::thread.
+class EX_PROCESS_WIDE thread_maker {
+public:
+    virtual ~thread_maker() = default;
+
+    /// Calls `body(argument)` on a new thread, and returns what to give to join().
+    virtual void* start(void (*body)(void*) noexcept, void* argument) = 0;
+    virtual void join(void* started) noexcept = 0;
+};
+
 template <class Pool>
 class EX_PROCESS_WIDE pool_thread final : public worker_thread {
 public:
@@ -67,6 +80,7 @@ public:
     seat<Pool>* own_seat;
     parker parked;  // where it waits as a spare
     thread handle;
+    void* made = nullptr;  // in place of `handle`, if the pool has a thread_maker
     pool_thread* next = nullptr;
     pool_thread* previous = nullptr;
 
@@ -82,6 +96,8 @@ class pool_threads {
     using member = pool_thread<Pool>;
 
 public:
+    explicit pool_threads(thread_maker* maker) noexcept : maker_(maker) {}
+
     /// Starts the first thread of a seat. Throws if the system has none to give.
     void start_first(Pool& pool, seat<Pool>& place) {
         const std::lock_guard lock(mutex_);
@@ -114,7 +130,7 @@ public:
 
         std::unique_lock lock(mutex_);
         spares_.push_back(&self);
-        const time_point expiry = detail::current_time() + spare_lifetime;
+        const time_point expiry = detail::current_time() + spare_thread_lifetime;
         for (bool is_early = true; is_early && self.own_seat == nullptr && !closing_;) {
             lock.unlock();
             is_early = self.parked.park(expiry);
@@ -146,24 +162,27 @@ public:
     }
 
 private:
-    /// Long enough that making threads costs next to nothing, whatever the pattern of blocking.
-    static constexpr duration spare_lifetime = 100'000 * microsecond;
-
     static void start(pool_threads& self, Pool& pool, seat<Pool>& place, bool is_first) {
         auto* added = new member(pool, place, is_first);
         rollback on_failure([added] { delete added; });
-        added->handle = thread([added] { member::run(added); });
+        if (self.maker_ == nullptr) {
+            added->handle = thread([added] { member::run(added); });
+        } else {
+            added->made =
+                self.maker_->start([](void* own) noexcept { member::run(static_cast<member*>(own)); }, added);
+        }
         on_failure.dismiss();
         ++self.running_;
     }
 
-    static void join(member* ended) noexcept {
-        if (ended != nullptr) ended->handle.join();
+    void join(member* ended) const noexcept {
+        if (ended != nullptr) maker_ != nullptr ? maker_->join(ended->made) : ended->handle.join();
         delete ended;
     }
 
     // Each shared library may have its own copy of start(). All the threads run that of the pool's maker.
     decltype(&start) start_ = &start;
+    thread_maker* maker_;
     atomic<std::size_t> without_seat_{0};
     mutex mutex_;  // guards the rest, each thread's handle, and the seat of a spare
     condition_variable none_running_;

@@ -1,5 +1,5 @@
-// The two pools that belong to the whole process. Each is made when it is first used, and made anew in a
-// child of fork. Neither is destroyed: work may still use it while static objects are being torn down.
+// The pools that belong to the whole process. Each is made when it is first used, and made anew in a
+// child of fork. None is destroyed: work may still use it while static objects are being torn down.
 #pragma once
 
 #include <cstddef>
@@ -13,13 +13,13 @@
 namespace ex::detail {
 
 /// A `Size` of zero is one worker for each core.
-template <std::size_t Size>
+template <std::size_t Size, class Pool = pool_context>
 class EX_PROCESS_WIDE process_pool {
 public:
     /// Throws std::system_error if the pool has yet to be made and the system has no threads to give.
-    static pool_context& get() {
+    static Pool& get() {
         // Acquire pairs with the release in make().
-        pool_context* pool = instance.load(std::memory_order_acquire);
+        Pool* pool = instance.load(std::memory_order_acquire);
         return pool != nullptr && !pool->is_inherited() ? *pool : make(pool);
     }
 
@@ -30,8 +30,8 @@ public:
 
 private:
     /// No lock, since a fork could leave one held. If two threads make a pool, one of them keeps it.
-    EX_COLD static pool_context& make(pool_context* inherited) {
-        auto* made = new pool_context(Size != 0 ? Size : detail::usable_cores());
+    EX_COLD static Pool& make(Pool* inherited) {
+        auto* made = new Pool(Size != 0 ? Size : detail::usable_cores());
         made->keep_code_loaded();
 
         if (instance.compare_exchange_strong(inherited, made, std::memory_order_acq_rel)) {
@@ -42,7 +42,7 @@ private:
         return *inherited;
     }
 
-    static inline atomic<pool_context*> instance{nullptr};
+    static inline atomic<Pool*> instance{nullptr};
 };
 
 /// Behind the parallel scheduler.

@@ -8,6 +8,7 @@
 
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/job_queue.hpp>
+#include <ex/contexts/pool/priority_queues.hpp>
 #include <ex/contexts/pool/wake_record.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/kit/storage.hpp>
@@ -34,14 +35,11 @@ public:
 
     EX_HOT kit::job* next_job() noexcept {
         kit::job* found = pool_->timers.take_due(timer_round_);
-        if (found == nullptr) {
-            if (awaited_jobs != 0) {
-                --awaited_jobs;
-            } else if (++jobs_taken_ % fairness_interval == 0) {
-                found = overdue_job();
-            }
+        if (found == nullptr && awaited_jobs != 0) {
+            --awaited_jobs;
+            found = queue.pop();
         }
-        if (found == nullptr) found = queue.pop();
+        if (found == nullptr) found = pool_->priorities.has_jobs() ? take_by_priority() : own_job();
         if (found != nullptr) return found;
         pool_->idle.begin_search();
         return search();
@@ -67,6 +65,18 @@ private:
     static constexpr unsigned fairness_interval = 16;
     static constexpr duration between_visits = 20 * microsecond;
     static constexpr duration between_rescues = 2'000 * microsecond;
+
+    EX_HOT kit::job* own_job() noexcept {
+        kit::job* found = ++jobs_taken_ % fairness_interval == 0 ? overdue_job() : nullptr;
+        return found != nullptr ? found : queue.pop();
+    }
+
+    EX_COLD kit::job* take_by_priority() noexcept {
+        return turns_.take(pool_->priorities, [this] {
+            kit::job* found = own_job();
+            return found != nullptr ? found : steal();
+        });
+    }
 
     /// Gives a turn to what a busy worker would otherwise never reach: its inbox, the bottom of its own
     /// queue, and the queue of a worker that is in a long job.
@@ -98,7 +108,6 @@ private:
 
     /// Looks everywhere once.
     kit::job* steal() noexcept {
-        if (kit::job* timer = pool_->timers.take_due(timer_round_)) return timer;
         intrusive_list<kit::job> jobs;
         for (seat* victim = last_robbed_;;) {
             victim->queue.steal(jobs);
@@ -113,6 +122,11 @@ private:
         }
     }
 
+    kit::job* find_job() noexcept {
+        if (kit::job* timer = pool_->timers.take_due(timer_round_)) return timer;
+        return pool_->priorities.has_jobs() ? take_by_priority() : steal();
+    }
+
     void keep(intrusive_list<kit::job>& jobs) noexcept {
         if (jobs.empty()) return;
         queue.accept(jobs);
@@ -124,7 +138,7 @@ private:
         // If it is measuring here, it was woken and has run out of work. Was there enough of it?
         bool slept_briefly = record_.is_measuring() && end_measuring(!record_.has_measured_long());
         kit::job* found = nullptr;
-        for (backoff idle; !pool_->is_closing() && (found = steal()) == nullptr;) {
+        for (backoff idle; !pool_->is_closing() && (found = find_job()) == nullptr;) {
             if (record_.is_measuring()) {
                 if (record_.has_measured_long()) slept_briefly = end_measuring(true);
             } else if (slept_briefly || idle.should_sleep()) {
@@ -159,6 +173,7 @@ private:
     Pool* pool_ = nullptr;
     seat* neighbour_ = nullptr;
     kit::timer_queue::round timer_round_;
+    priority_turns turns_;
     wake_record record_;
     unsigned jobs_taken_ = 0;
     int turns_to_skip_ = 0;
