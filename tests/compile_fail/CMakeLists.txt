@@ -16,7 +16,7 @@ target_precompile_headers(mistakes_corrected REUSE_FROM ex_library_headers)
 
 # Both compilers take umbrella.hpp.gch in place of `-include umbrella.hpp`, so a case costs only itself.
 set(umbrella ${CMAKE_CURRENT_BINARY_DIR}/umbrella.hpp)
-file(CONFIGURE OUTPUT ${umbrella} CONTENT "#include <chrono>\n#include <ex/execution.hpp>\n")
+file(CONFIGURE OUTPUT ${umbrella} CONTENT "#include <chrono>\n#include <ex/extras.hpp>\n")
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
     set(instantiate_once -fpch-instantiate-templates)
 endif()

@@ -88,10 +88,10 @@ void retry_delay_is_a_number() {
 
 // case: retry_a_task
 void retry_a_task() {
-#ifdef MISTAKE  // error: the_sender_runs_more_than_once
+#ifdef MISTAKE  // error: so_give_retry_the_function_that_makes_it
     ex::sync_wait(number() | ex::retry({}));
 #else
-    ex::sync_wait(ex::just() | ex::let_value(number) | ex::retry({}));
+    ex::sync_wait(ex::retry(number, {}));
 #endif
 }
 

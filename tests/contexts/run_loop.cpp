@@ -78,5 +78,58 @@ TEST_CASE("run waits for work from other threads until finish", "[exec.run.loop.
     driver.join();
 }
 
+TEST_CASE("poll runs what is ready, and leaves later timers and newer jobs") {
+    using namespace std::chrono_literals;
+    ex::run_loop loop;
+    const scheduler here = loop.get_scheduler();
+    constexpr auto none = std::chrono::steady_clock::time_point::max();
+    CHECK((loop.poll() == 0 && !loop.has_jobs() && loop.next_timer() == none));
+
+    ex::inplace_stop_source source;
+    const auto in_an_hour = here.now() + 1h;
+    const auto later = test::start(ex::schedule_at(here, in_an_hour), test::stop_env(source));
+    const auto due = test::start(ex::schedule_after(here, 0s));
+    const auto twice = test::start(ex::schedule(here) | ex::continues_on(here));
+    const auto first_due = loop.next_timer();
+    CHECK((loop.has_jobs() && first_due <= here.now()));
+    CHECK(loop.poll() == 2);
+    CHECK(due.result() + twice.result() + later.result() == "value()pendingpending");
+    CHECK((loop.poll() == 1 && twice.done() && loop.next_timer() == in_an_hour));
+
+    const auto before = here.now();
+    source.request_stop();
+    CHECK(loop.next_timer() >= before);
+    CHECK((loop.poll() == 1 && later.result() == "stopped" && loop.next_timer() == none));
+}
+
+TEST_CASE("poll returns though a task or a timer is always ready") {
+    using namespace std::chrono_literals;
+    ex::run_loop loop;
+    ex::inplace_stop_source source;
+    const auto spinning =
+        test::start(ex::starts_on(loop.get_scheduler(),
+                                  ex::when_all(ex::just() | ex::repeat(), ex::sleep_for(0s) | ex::repeat())),
+                    test::stop_env(source));
+    for (int frame = 0; frame < 5; ++frame) CHECK(loop.poll() <= 2);
+    source.request_stop();
+    while (!spinning.done()) loop.poll();
+}
+
+TEST_CASE("a loop's wake function hears once between polls of a new job or a closer timer") {
+    using namespace std::chrono_literals;
+    int wakes = 0;
+    std::list<test::operation> started;
+    ex::run_loop loop{[&] { ++wakes; }};
+    const scheduler here = loop.get_scheduler();
+    const auto wakes_after = [&](auto sender) { return started.emplace_back(sender).start(), wakes; };
+    CHECK(wakes_after(ex::schedule(here)) == 1);
+    CHECK(wakes_after(ex::schedule(here)) == 1);
+    loop.poll();
+    CHECK(wakes_after(ex::schedule_after(here, 2h)) == 2);
+    loop.poll();
+    CHECK(wakes_after(ex::schedule_after(here, 3h)) == 2);
+    CHECK(wakes_after(ex::schedule_after(here, 1h)) == 3);
+}
+
 }  // namespace run_loop_test
 }  // namespace

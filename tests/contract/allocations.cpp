@@ -1,6 +1,8 @@
 // Pipelines allocate nothing. suite.cpp, in the same program, replaces operator new.
 #include "support/support.hpp"
 
+#include <ex/extras.hpp>
+
 #include <chrono>
 #include <memory>
 #include <system_error>
@@ -140,6 +142,25 @@ TEST_CASE("a pool that cannot be built cleans up and throws", "[allocations][thr
         CHECK((threw == fired && leaked == 0));
     }
     CHECK(step > 4);
+}
+
+TEST_CASE("the extras allocate nothing to wait", "[allocations]") {
+    using namespace std::chrono_literals;
+    ex::thread_pool pool{2};
+    const ex::strand strand{pool.get_scheduler(ex::priority::high)};
+    ex::event ready;
+    ex::mutex lock;
+    ex::rate_limiter limiter{1, 10us};
+    ex::broadcast<int> news{1};
+    auto mine = news.subscribe();
+    const auto shared = ex::share(ready.wait());
+    const auto locked = lock.lock() | ex::let_value([&](auto& /*guard*/) { return limiter.acquire(); });
+    const auto wake_all =
+        ex::schedule(strand.get_scheduler()) | ex::let_value([&] { return ready.set(), news.send(1); });
+    CHECK(allocations_of([&] {
+              ex::sync_wait(ex::when_all(shared, shared, locked, locked,
+                                         ex::when_any(mine.next(), ex::until_stopped()), wake_all));
+          }) == 0);
 }
 
 }  // namespace allocations_test

@@ -56,6 +56,7 @@ struct findings {
 /// Does one thing that the operation may be waiting for. False if there is none.
 bool step(inputs& in, const pacing& pace, findings& found) {
     if (in.home.run_one()) return true;
+    if (ex::kit::job* call = in.blocking.calls.pop_front()) return call->run(), true;
     if (in.away.run_one()) return found.used_hop = true;
     if (pace.reversed && in.timers.run_one()) return true;
     for (const int index : {0, 1}) {
@@ -103,6 +104,7 @@ findings play(const scenario& plan, connector connect, unsigned exempt) {
     const test::census census;
     {
         inputs in;
+        ex::detail::simulated_threads::current = &in.blocking;
         const pacing& pace = pacings[plan.pace];
         for (const int index : {0, 1}) {
             in.scripts[index].how = index == 0 ? plan.first : plan.second;

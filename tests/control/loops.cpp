@@ -2,7 +2,10 @@
 #include "support/support.hpp"
 #include "support/virtual_time.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 namespace {
@@ -153,6 +156,40 @@ TEST_CASE("retry asks its predicate about each error") {
         return false;
     };
     CHECK(outcome(context, ex::retry(test::play(attempt), {.attempts = 4}, as_exception)) == seen);
+}
+
+TEST_CASE("retry's jitter shortens each pause by at most its fraction, and a seed repeats it") {
+    const auto times_with = [](std::uint64_t seed) {
+        flaky api;
+        CHECK(
+            outcome(api.context,
+                    api.until(99) | ex::retry({.attempts = 50, .delay = 4s, .jitter = 0.25, .seed = seed})) ==
+            "thrown 50");
+        return api.times;
+    };
+    const std::vector<double> times = times_with(7);
+    std::vector<double> pauses(times.size());
+    std::adjacent_difference(times.begin(), times.end(), pauses.begin());
+    const auto [shortest, longest] = std::minmax_element(pauses.begin() + 1, pauses.end());
+    CHECK((3 <= *shortest && *shortest < 3.2 && 3.8 < *longest && *longest <= 4));
+    CHECK(times_with(7) == times);
+    CHECK(times_with(0) != times_with(0));
+    for (const double bad : {-0.1, 1.1, std::nan("")})
+        CHECK_THROWS_AS(ex::retry_policy{.jitter = bad}, std::invalid_argument);
+}
+
+TEST_CASE("retry calls a function for each attempt, keeps it meanwhile, and retries what it throws") {
+    ex::test_context context;
+    auto make = [calls = std::make_unique<int>(0)]() -> ex::task<int> {
+        co_await ex::sleep_for(1s);
+        co_return ++*calls < 3 ? throw std::runtime_error("busy") : *calls;
+    };
+    CHECK(outcome(context, ex::retry(std::move(make), {.attempts = 5, .delay = 10s})) == "value(3)");
+    CHECK(test::seconds(context) == 23);
+
+    const auto twice =
+        ex::retry([calls = 0]() mutable { return ++calls < 2 ? throw calls : ex::just(calls); });
+    CHECK(outcome(context, ex::when_all(twice, twice)) == "value(2, 2)");
 }
 
 }  // namespace loops_test

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include <ex/execution.hpp>
+#include <ex/extras.hpp>
 #include <ex/future.hpp>
 #include <ex/inspect.hpp>
 #include <ex/interrupt.hpp>

@@ -42,7 +42,9 @@ foreach(case IN ITEMS
         "open_scope=scope" "closed_scope=scope" "busy_scope=scope" "queued_loop=run_loop" "running_loop=run_loop"
         "escaping_exception=exception" "unhandled_stop=stop" "failed_way_back=scheduler"
         "failed_way_back_of_a_call=scheduler" "pool_suicide=thread_pool"
-        "checked_outside_a_test=exactly one start" "threaded_test_context=single-threaded")
+        "checked_outside_a_test=exactly one start" "threaded_test_context=single-threaded"
+        "locked_mutex=mutex" "awaited_event=event" "subscribed_broadcast=broadcast" "generator_read_twice=generator"
+        "throwing_start_function=start or end function" "poll_in_a_job=already running")
     string(REPLACE "=" ";" case ${case})
     list(POP_FRONT case name word)
     ex_add_test(termination.${name} portability portability_termination ${name})

@@ -1,5 +1,6 @@
 // fork copies no threads. A child can still use the process-wide pool, and can always exit.
 #include <ex/execution.hpp>
+#include <ex/interop/blocking.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -19,7 +20,7 @@ ex::task<int> sleep_and_count() {
     co_await (ex::sleep_for(100us) | ex::timeout(1h));
     auto loop = ex::just() | ex::bulk(ex::par, 10, [&](int) { ++count; });
     co_await std::move(loop);
-    co_return count;
+    co_return co_await ex::blocking([&] { return count.load(); });
 }
 
 void use(const ex::parallel_scheduler& scheduler) {

@@ -1,6 +1,7 @@
 // A pool's threads as the system sees them, and what happens when it refuses one.
 // Linux only: a limit on address space leaves no room for more stacks.
 #include <ex/execution.hpp>
+#include <ex/interop/blocking.hpp>
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -64,6 +65,13 @@ void a_refused_thread_is_tried_again() {
     ex::sync_wait(scope.join());
 }
 
+void a_blocking_call_with_no_thread_fails() {
+    allow_more_memory(1);
+    const auto call = ex::blocking([] { return true; }) | ex::upon_error([](auto) { return false; });
+    test::expect(ex::sync_wait(call) == std::tuple{false}, "it is an error, and not a hang");
+    allow_any_memory();
+}
+
 void blocking_has_a_limit_and_leaves_no_threads() {
     constexpr std::size_t limit = ex::thread_pool::max_blocked;
     ex::thread_pool pool{1};
@@ -109,7 +117,8 @@ void a_pool_that_cannot_start_throws() {
 }  // namespace
 
 int main() {
-    a_refused_thread_is_tried_again();  // first, before the C library has stacks to use again
+    a_blocking_call_with_no_thread_fails();  // these two first, before the C library has stacks to use again
+    a_refused_thread_is_tried_again();
     a_pool_that_cannot_start_throws();
     blocking_has_a_limit_and_leaves_no_threads();
 }

@@ -1,5 +1,6 @@
 // A shared library that leaves threads behind, for unloading.cpp.
 #include <ex/execution.hpp>
+#include <ex/interop/blocking.hpp>
 #include <ex/interrupt.hpp>
 
 #include <chrono>
@@ -21,6 +22,10 @@ extern "C" {
     ex::thread_pool pool{1};
     ex::sync_wait(
         ex::starts_on(pool.get_scheduler(), ex::just() | ex::timeout(std::chrono::milliseconds(5))));
+}
+
+[[gnu::visibility("default")]] void use_blocking() {
+    ex::sync_wait(ex::blocking([] {}));
 }
 
 [[gnu::visibility("default")]] void use_interrupt_token() { (void)ex::interrupt_token(); }

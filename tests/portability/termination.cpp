@@ -1,4 +1,5 @@
 // Each case breaks one precondition. CMakeLists.txt checks that the program says so and then terminates.
+#include <ex/extras.hpp>
 #include <ex/testing.hpp>
 
 #include <coroutine>
@@ -82,6 +83,23 @@ void misuse(std::string_view name) {
         ex::test_context context;
         const auto come_back = [&] { ex::sync_wait(ex::schedule(context.get_scheduler())); };
         context.run(ex::just() | ex::then([&] { std::thread(come_back).join(); }));
+    } else if (name == "locked_mutex") {
+        const ex::mutex::guard outlives_it = ex::mutex().try_lock();
+    } else if (name == "awaited_event") {
+        auto ready = std::make_unique<ex::event>();
+        ex::spawn(ready->wait(), scope->get_token());
+        ready.reset();
+    } else if (name == "subscribed_broadcast") {
+        const auto outlives_it = ex::broadcast<int>(1).subscribe();
+    } else if (name == "generator_read_twice") {
+        auto items = []() -> ex::generator<int> { co_await ex::until_stopped(); }();
+        ex::sync_wait(ex::when_all(items.next(), items.next()));
+    } else if (name == "throwing_start_function") {
+        const ex::thread_pool other({.workers = 1}, [] { throw 1; });
+    } else if (name == "poll_in_a_job") {
+        ex::spawn(ex::schedule(loop->get_scheduler()) | ex::then([&]() noexcept { loop->poll(); }),
+                  scope->get_token());
+        loop->poll();
     } else if (name == "pool_suicide") {
         ex::sync_wait(ex::schedule(pool->get_scheduler()) | ex::then([&] { pool.reset(); }));
     }

@@ -12,7 +12,7 @@
 int main(int count, char** arguments) {
     test::expect(count == 2, "the plugin is named");
     for (const std::string name :
-         {"use_own_pool", "use_default_pool", "use_timer_thread", "use_interrupt_token"}) {
+         {"use_own_pool", "use_default_pool", "use_timer_thread", "use_blocking", "use_interrupt_token"}) {
         const auto use_and_unload = [&] {
             void* plugin = ::dlopen(arguments[1], RTLD_NOW);
             test::expect(plugin != nullptr, "the plugin loads");

@@ -1,6 +1,8 @@
 // Random trees of algorithms, run in simulated time and compared with a model of what each one does.
 #include "support/support.hpp"
 
+#include <ex/extras.hpp>
+
 #include <algorithm>
 #include <cstdint>
 #include <deque>
@@ -33,6 +35,10 @@ enum class kind {
     bulk,
     associate,
     spawn_future,
+    strand,
+    share,
+    generator,
+    locked,
     let_value,
     let_error,
     let_stopped,
@@ -48,6 +54,7 @@ struct node {
     int id = 0;
     node *left = nullptr, *right = nullptr;
     test::script plan;
+    ex::mutex lock;
     int rank = 0;
     ticks due = never;
 
@@ -99,9 +106,12 @@ outcome model(const node& n, ticks start, ticks stop) {
     switch (n.what) {
         case kind::leaf: return {n.plan.how, n.id, n.bit(), start, n.bit()};
         case kind::timed_leaf: return wait_for(n, start, stop);
+        case kind::share:
+        case kind::generator:
         case kind::unstoppable: return model(*n.left, start, never);
         case kind::when_all:
         case kind::when_all_with_variant: return model_when_all(n, start, stop);
+        case kind::strand:
         case kind::starts_on: {
             const outcome hop = wait_for(n, start, stop);
             return hop.how == channel::value ? followed_by(hop, model(*n.left, hop.end, stop)) : hop;
@@ -253,6 +263,8 @@ ex::task<int> one_then_the_other(tree left, tree right) {
     co_return co_await right;
 }
 
+ex::generator<int> just_one(tree item) { co_yield co_await item; }
+
 std::unique_ptr<running> connect_node(node& n, context& shared, sink& target) {
     const auto connect = [&]<class Sender>(Sender sender) -> std::unique_ptr<running> {
         struct holder final : running {
@@ -288,6 +300,20 @@ std::unique_ptr<running> connect_node(node& n, context& shared, sink& target) {
             return connect(left | ex::bulk(ex::par, 3, [](int index, int& value) { value += index; }));
         case kind::associate: return connect(left | ex::associate(shared.scope.get_token()));
         case kind::spawn_future: return connect(ex::spawn_future(left, shared.scope.get_token()));
+        case kind::strand:
+            return connect(ex::starts_on(ex::strand{timed_scheduler{&n.plan}}.get_scheduler(), left));
+        // These look at the token as they start, where the model cannot order events. random_calls.cpp stops
+        // them.
+        case kind::share: {
+            const auto waiter = ex::unstoppable(ex::share(left));
+            return connect(ex::when_all(waiter, waiter) |
+                           ex::then([](int one, int other) { return (one + other) / 2; }));
+        }
+        case kind::generator:
+            return connect(ex::unstoppable(ex::collect(just_one(left))) |
+                           ex::then([](const std::vector<int>& all) { return all.at(0); }));
+        case kind::locked:
+            return connect(ex::unstoppable(n.lock.lock()) | ex::let_value([left](auto&) { return left; }));
         case kind::let_value: return connect(left | ex::let_value(next));
         case kind::let_error: return connect(left | ex::let_error(next));
         case kind::let_stopped: return connect(left | ex::let_stopped(next));

@@ -1,6 +1,6 @@
 // flags: -O0
 // Without optimisation there are no tail calls, so only the library can keep these off the stack.
-#include <ex/execution.hpp>
+#include <ex/extras.hpp>
 
 #include <chrono>
 #include <optional>
@@ -21,7 +21,7 @@ ex::task<int> sum_of_many(Make make) {
 }
 
 enum class ending { value, error, stopped, cancelled };
-enum class joint { plain, when_all, when_any, timeout, with_scope };
+enum class joint { plain, when_all, when_any, timeout, share, with_scope };
 
 int frames_alive = 0;
 std::optional<ex::inplace_stop_source> source;
@@ -53,6 +53,8 @@ ex::task<int> descend(int levels, ending how) {
         co_return 1 + co_await ex::when_any(std::move(next));
     } else if constexpr (By == joint::timeout) {
         co_return 1 + co_await ex::timeout(std::move(next), std::chrono::hours(1));
+    } else if constexpr (By == joint::share) {
+        co_return 1 + co_await ex::share(std::move(next));
     } else {
         auto scoped = ex::with_scope([&](ex::nursery& /*scope*/) { return std::move(next); });
         co_return 1 + co_await std::move(scoped);
@@ -104,6 +106,7 @@ int main() {
     chain_tasks<joint::when_all>();
     chain_tasks<joint::when_any>();
     chain_tasks<joint::timeout>();
+    chain_tasks<joint::share>();
     chain_tasks<joint::with_scope>();
     chain_futures(false);
     chain_futures(true);

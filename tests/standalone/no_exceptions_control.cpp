@@ -1,10 +1,15 @@
 // flags: -fno-exceptions -fno-rtti
-#include <ex/execution.hpp>
+#include <ex/extras.hpp>
 
 #include <chrono>
 #include <vector>
 
 #include "support/expect.hpp"
+
+static ex::generator<int> one_and_two() {
+    co_yield co_await ex::share(ex::blocking([] { return 1; }));
+    co_yield 2;
+}
 
 int main() {
     using namespace std::chrono_literals;
@@ -30,4 +35,10 @@ int main() {
     using number = ex::any_sender<ex::set_value_t(int), ex::set_stopped_t()>;
     number dropped = ex::from_callback<int>([](auto /*done*/) {}) | ex::upon_error(minus_one);
     test::expect(ex::sync_wait(std::move(dropped)) == std::tuple{-1}, "the bridges work");
+
+    const auto batched = ex::with_scope(
+        [](ex::nursery scope) { return one_and_two() | ex::batch(scope, 2, 1h) | ex::collect(); });
+    const auto [groups] = ex::sync_wait(batched).value();
+    test::expect(ex::sync_wait(ex::reduce(ex::inline_scheduler{}, groups.at(0), 0)) == std::tuple{3},
+                 "the extras work");
 }

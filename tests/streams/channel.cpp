@@ -218,5 +218,46 @@ TEST_CASE("a permit can be moved and released early, and a cancelled acquire tak
     CHECK_THROWS_AS(ex::semaphore{-1}, std::invalid_argument);
 }
 
+TEST_CASE("try_send leaves the item with the caller unless it went in") {
+    struct base {
+        virtual ~base() = default;
+    };
+    struct derived : base {};
+    ex::channel<std::unique_ptr<base>> items{1};
+    std::unique_ptr<base> first = std::make_unique<base>();
+    auto second = std::make_unique<derived>();
+    // NOLINTBEGIN(bugprone-use-after-move): that is what is tested
+    CHECK((items.try_send(std::move(first)) && first == nullptr));
+    CHECK((!items.try_send(std::move(second)) && second != nullptr));
+    items.close();
+    CHECK((items.is_closed() && items.try_next() && !items.try_next()));
+    CHECK((!items.try_send(std::move(second)) && second != nullptr));
+    // NOLINTEND(bugprone-use-after-move)
+}
+
+TEST_CASE("try_send and try_next serve calls that wait, with or without a capacity") {
+    const int capacity = GENERATE(0, 1);
+    ex::channel<std::string> items{capacity};
+    CHECK((!items.try_next() && !items.is_closed()));
+    const auto reader = start(items.next());
+    std::string kept = "lvalue";
+    CHECK((items.try_send(kept) && kept == "lvalue" && reader.result() == "value(lvalue)"));
+
+    CHECK(items.try_send("first") == (capacity == 1));
+    const auto writer = start(items.send("second"));
+    if (capacity == 1) CHECK(items.try_next() == "first");
+    CHECK((items.try_next() == "second" && writer.result() == "value()"));
+}
+
+TEST_CASE("try_next throws if the item cannot be moved, and the item stays") {
+    ex::channel<test::fragile> items{1};
+    CHECK(items.try_send(test::fragile{3}));
+    {
+        const test::fail_at failure{1};
+        CHECK_THROWS_AS(items.try_next(), test::injected_failure);
+    }
+    CHECK(items.try_next().value().value() == 3);
+}
+
 }  // namespace channel_test
 }  // namespace

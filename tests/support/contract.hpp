@@ -7,6 +7,8 @@
 // `in` is a contract::inputs. CONTRACT_EXCEPT also names the rules that do not apply to the algorithm.
 #pragma once
 
+#include <ex/detail/simulated_threads.hpp>
+
 #include <ex/execution.hpp>
 
 #include <chrono>
@@ -122,6 +124,7 @@ public:
     test::script scripts[2];
     bool used[2] = {};
     test::manual_context home{"home"}, away{"away"}, timers{"timers"};
+    ex::detail::simulated_threads blocking{nullptr};  ///< the calls of ex::blocking, for the suite to run
     ex::inplace_stop_source stop;
     std::atomic<int> callbacks{0};
     test::arena arena;
