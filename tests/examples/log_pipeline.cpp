@@ -17,7 +17,7 @@ using namespace std::string_literals;
 std::string program;
 
 outcome run_on(const std::string& text) {
-    write_file("in.log", text);
+    write_file("./in.log", text);
     return driver::run({program, "in.log"});
 }
 
@@ -50,7 +50,7 @@ void what_came_before_an_error_is_written() {
         expect(result.status == 1 && result.out == "t1\tINFO\tup\n" && contains(result.err, complaint),
                result.describe().substr(0, 200));
     }
-    write_file("in.log", "t1 INFO up");
+    write_file("./in.log", "t1 INFO up");
     for (const char* unreadable : {"missing.log", "."}) {
         const outcome result = driver::run({program, "in.log", unreadable});
         expect(

@@ -131,7 +131,9 @@ std::vector<std::vector<int>> patterns(std::size_t size) {
     return all;
 }
 
-double most_comparisons(std::size_t size) { return 3.0 * static_cast<double>(size * std::bit_width(size)); }
+double most_comparisons(std::size_t size) {
+    return 3.0 * static_cast<double>(size) * static_cast<double>(std::bit_width(size));
+}
 
 TEST_CASE("sort handles every size and pattern, in O(n log n)") {
     ex::thread_pool pool{3};
