@@ -19,11 +19,11 @@ MODEL("job_queue: each job is taken once, by its owner or by a thief", 2) {
     {
         const model::thread thief([&] {
             intrusive_list<job> stolen;
-            queue.steal(stolen);
-            queue.steal(stolen);
+            queue.take_oldest(stolen, 2);
+            queue.take_oldest(stolen, 2);
             run_all(stolen);
         });
-        for (model::counted_job& each : jobs) queue.push(each.prepared());
+        for (model::counted_job& each : jobs) queue.push(&each.prepared());
         while (job* next = queue.pop()) next->run();
     }
     for (const model::counted_job& each : jobs) expect(each.runs.get() == 1);
@@ -57,8 +57,8 @@ MODEL("job_queue: a worker that is falling asleep sees a new job, or is woken fo
         idle.sleep(rest, [&] { return queue.has_jobs() ? ex::detail::long_ago : ex::detail::never; });
         expect(queue.has_jobs());
     });
-    queue.push(work.prepared());
-    if (idle.would_wake()) idle.wake_one();
+    queue.push(&work.prepared());
+    idle.notify();
 }
 
 // The rest run the whole pool, with its own threads.

@@ -19,6 +19,22 @@ namespace ex::detail {
 template <class T, class Environment, class Derived = void>
 class task_promise;
 
+struct error_taker {
+    using receiver_concept = receiver_tag;
+    std::exception_ptr* taken;
+    void set_error(std::exception_ptr&& error) && noexcept {
+        *taken = kit::as_exception_ptr(std::move(error));
+    }
+};
+
+/// The exception that a task has ended with.
+inline std::exception_ptr take_error(kit::stored_completion<kit::exception_unless<false>>& error) noexcept {
+    std::exception_ptr taken;
+    error_taker taker{&taken};
+    error.send_to(taker);
+    return taken;
+}
+
 /// Both tasks have the default environment. `Parent` is the promise of the one that awaits.
 template <class T, class Parent>
 class child_task_awaiter : task_state<T, env<>> {
@@ -26,7 +42,8 @@ class child_task_awaiter : task_state<T, env<>> {
 
 public:
     EX_INLINE child_task_awaiter(std::coroutine_handle<>& child, Parent& parent) noexcept
-        : state(child, &finished_later, parent.running_state()), parent_(parent) {}
+        : state(parent.running_state(), parent.running_state().stop_token, child, &finished_later),
+          parent_(parent) {}
     EX_INLINE ~child_task_awaiter() = default;
 
     static constexpr bool await_ready() noexcept { return false; }
@@ -39,7 +56,7 @@ public:
             return true;
         }
         const trampoline::level deeper;
-        return !this->run_to_end() || !parent_may_go_on();
+        return !this->run_to_end(parent_.running_state().has_worker) || !parent_may_go_on();
     }
 
     EX_INLINE T await_resume() {
@@ -50,20 +67,9 @@ public:
     }
 
 private:
-    struct error_taker {
-        using receiver_concept = receiver_tag;
-        std::exception_ptr* taken;
-        void set_error(std::exception_ptr&& error) && noexcept {
-            *taken = kit::as_exception_ptr(std::move(error));
-        }
-    };
-
     [[noreturn]] EX_COLD void rethrow() {
-        std::exception_ptr taken;
-        error_taker taker{&taken};
-        this->error.send_to(taker);
         parent_.await_ended(ending::error);
-        std::rethrow_exception(std::move(taken));
+        std::rethrow_exception(detail::take_error(this->error));
     }
 
     EX_INLINE bool parent_may_go_on() noexcept {

@@ -96,6 +96,8 @@ public:
 private:
     template <class Result, class Options, class Derived>
     friend class detail::task_promise;
+    template <class Sender, class Group>
+    friend class detail::forked_task;
 
     explicit task(std::coroutine_handle<> frame) noexcept : frame_(frame) {}
 

@@ -11,6 +11,7 @@
 #include <ex/algorithms/affine.hpp>
 #include <ex/coroutines/as_awaitable.hpp>
 #include <ex/coroutines/child_task_awaiter.hpp>
+#include <ex/coroutines/fork_join/when_all_awaiter.hpp>
 #include <ex/coroutines/frame_memory.hpp>
 #include <ex/coroutines/task_state.hpp>
 #include <ex/detail/config.hpp>
@@ -228,9 +229,9 @@ public:
     auto await_transform(Other&& other);
 
     /// How sender_awaiter resumes this coroutine.
-    EX_INLINE void resume_body() noexcept {
+    EX_INLINE void resume_body(bool has_worker_to_itself = false) noexcept {
         state& running = *this->state_;
-        if (running.run_to_end()) running.finish(running, false);
+        if (running.run_to_end(has_worker_to_itself)) running.finish(running, false);
     }
 
     void await_ended(ending how) noexcept { this->state_->end_await(how); }
@@ -248,6 +249,9 @@ private:
     EX_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
         if constexpr (is_plain_task<Sender> && std::is_same_v<Environment, env<>>) {
             return awaiter_for_child(sender);
+        } else if constexpr (std::is_same_v<Environment, env<>> &&
+                             requires { typename direct_awaiter<Sender, promise>::type; }) {
+            return typename direct_awaiter<Sender, promise>::type(sender, self());
         } else if constexpr (!needs_to_return<Sender>) {
             return awaiter_for(std::forward<Sender>(sender));
         } else if constexpr (std::is_same_v<typename options::scheduler, task_scheduler> &&
@@ -266,7 +270,10 @@ private:
     template <class Sender>
     EX_INLINE decltype(auto) awaiter_for(Sender&& sender) {
         using awaiter = decltype(ex::as_awaitable(std::forward<Sender>(sender), self()));
-        if constexpr (!resumes_through_promise<awaiter, promise>) this->state_->tell_resumer = nullptr;
+        if constexpr (!resumes_through_promise<awaiter, promise>) {
+            this->state_->tell_resumer = nullptr;
+            this->state_->has_worker = false;
+        }
         return ex::as_awaitable(std::forward<Sender>(sender), self());
     }
 };

@@ -49,6 +49,17 @@ concept lends = requires(const Env& env) {
     { env.query(Query{}) } -> decays_to<borrowed<Handle>>;
 };
 
+/// The pool whose plain scheduler this is, or null.
+template <class Scheduler>
+EX_INLINE pool_context* pool_behind([[maybe_unused]] const Scheduler& held) noexcept {
+    if constexpr (std::is_same_v<Scheduler, borrowed<task_scheduler>>) {
+        const auto* inner = held.target->template target<kit::queue_scheduler<pool_context>>();
+        return inner != nullptr ? &inner->get_context() : nullptr;
+    } else {
+        return nullptr;
+    }
+}
+
 /// The scheduler, as the task's state holds it.
 template <class Scheduler>
 using held_scheduler_t =

@@ -85,22 +85,24 @@ struct task_state : kit::job {
           environment(around.custom),
           scheduler(around.schedulers.scheduler(env)),
           clock(around.schedulers.clock(env)),
+          pool(detail::pool_behind(scheduler)),
           way(&around.own_way),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
           stop_token(around.stop.token(get_stop_token(env))),
           frame(std::exchange(owned, {})) {}
 
-    /// A child that shares all its surroundings with the task that awaits it.
+    /// A child that shares its surroundings with the task that awaits it, but for the stop token.
     template <class Other>
-    EX_INLINE task_state(std::coroutine_handle<>& owned, finisher* on_finish,
-                         const task_state<Other, Environment>& parent) noexcept
+    EX_INLINE task_state(const task_state<Other, Environment>& parent, inplace_stop_token token,
+                         std::coroutine_handle<>& owned, finisher* on_finish) noexcept
         : kit::job(left_unset{}),
           finish(on_finish),
           environment(parent.environment),
           scheduler(parent.scheduler),
           clock(parent.clock),
+          pool(parent.pool),
           way(parent.way),
-          stop_token(parent.stop_token),
+          stop_token(token),
           frame(std::exchange(owned, {})),
           watcher(parent.watcher) {}
 
@@ -131,7 +133,11 @@ struct task_state : kit::job {
 
     template <function* Next>
     [[nodiscard]] EX_INLINE bool return_to_scheduler(kit::job& step) noexcept {
-        return detail::runs_this_thread(scheduler) || hop(step, Next, false);
+        return is_on_scheduler() || hop(step, Next, false);
+    }
+
+    [[nodiscard]] EX_INLINE bool is_on_scheduler() const noexcept {
+        return pool != nullptr ? pool->running_in_this_thread() : detail::runs_this_thread(scheduler);
     }
 
     /// For the end of each await, on the task's scheduler.
@@ -140,15 +146,18 @@ struct task_state : kit::job {
         return !budget.spend() || hop(step, Next, true);
     }
 
-    [[nodiscard]] EX_COLD bool hop(kit::job& step, function* on_arrival, bool is_on_scheduler) noexcept {
+    [[nodiscard]] EX_COLD bool hop(kit::job& step, function* on_arrival, bool is_there) noexcept {
         if (watcher != nullptr) watcher->note_visit();
         step.execute = on_arrival;
-        return way->hop(scheduler, step, is_on_scheduler);
+        if (pool == nullptr) return way->hop(scheduler, step, is_there);
+        pool->submit(step);
+        return false;
     }
 
     /// Runs the body until it suspends or ends. If it suspended, this object may be gone. If it ended, the
     /// frame has destroyed itself, which is cheaper than suspending once more to be destroyed.
-    [[nodiscard]] EX_INLINE bool run_to_end() noexcept {
+    [[nodiscard]] EX_INLINE bool run_to_end(bool has_worker_to_itself = false) noexcept {
+        has_worker = has_worker_to_itself;
         bool ended = false;
         tell_resumer = &ended;
         frame.resume();
@@ -175,8 +184,12 @@ struct task_state : kit::job {
     EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
     held_scheduler_t<typename options::scheduler> scheduler;
     borrowed<any_scheduler> clock;
+    pool_context* pool;  // null unless that is the scheduler, which then needs no `way`
     return_trip<typename options::scheduler>* way;  // shared with child tasks: only one runs at a time
     step_budget budget;
+    /// Set at each resumption: no caller on this stack has anything left to do that another worker could not
+    /// take.
+    bool has_worker;  // NOLINT
     EX_NO_UNIQUE_ADDRESS typename options::allocator allocator;
     token_of_source_t<typename options::stop_source> stop_token;
     std::coroutine_handle<> frame;

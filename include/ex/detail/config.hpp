@@ -35,6 +35,14 @@
 #define EX_HOT inline
 #endif
 
+// For a hot function that a coroutine calls, where g++ inlines next to nothing by itself: this inlines all
+// that the function calls, but for what is EX_COLD.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define EX_FLAT __attribute__((flatten))
+#else
+#define EX_FLAT
+#endif
+
 #ifdef __GNUC__
 #define EX_FUNCTION_SIGNATURE __PRETTY_FUNCTION__
 #else

@@ -27,9 +27,6 @@ struct EX_PROCESS_WIDE thread_state {
 
     /// Set on the threads of a pool, also while they are inside a sync_wait.
     worker_thread* worker = nullptr;
-
-    /// Set at the end of each wait, for whoever cares to clear it.
-    bool has_just_waited = false;
 };
 
 EX_PROCESS_WIDE inline thread_local constinit thread_state per_thread{};

@@ -14,6 +14,7 @@
 
 #include <ex/core/connect.hpp>
 #include <ex/detail/ranges.hpp>
+#include <ex/flow/when_all_range_awaiter.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>

@@ -47,7 +47,6 @@ public:
 
     EX_INLINE ~blocking_wait() {
         detail::per_thread.context = outer_context_;
-        detail::per_thread.has_just_waited = true;
         if (detail::per_thread.worker != nullptr) detail::per_thread.worker->awaited_jobs = 0;
     }
 

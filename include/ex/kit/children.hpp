@@ -85,9 +85,10 @@ public:
     }
 
     /// Returns true for the last to arrive, who then sees all that the others wrote before they arrived. For
-    /// the others, the operation may be gone on return.
-    [[nodiscard]] EX_HOT bool arrive() noexcept {
-        return is_last() || remaining_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+    /// the others, the operation may be gone on return. One call may arrive for several.
+    [[nodiscard]] EX_HOT bool arrive(std::size_t count = 1) noexcept {
+        return remaining_.load(std::memory_order_acquire) == count ||
+               remaining_.fetch_sub(count, std::memory_order_acq_rel) == count;
     }
 
 private:

@@ -24,16 +24,19 @@ public:
     /// winner, so they can be relaxed: the owner's count of children publishes the result.
     template <class Channel, class... Error>
     bool keep([[maybe_unused]] Channel channel, Error&&... error) noexcept {
-        constexpr unsigned kind = std::is_same_v<Channel, set_error_t> ? has_error : has_stop;
+        constexpr unsigned kind = std::is_same_v<Channel, set_error_t> ? saw_error : saw_stop;
         const unsigned before = seen_.fetch_or(kind, std::memory_order_relaxed);
         this->request_stop();
-        if constexpr (kind == has_error) {
-            if ((before & has_error) == 0) error_.store(channel, std::forward<Error>(error)...);
+        if constexpr (kind == saw_error) {
+            if ((before & saw_error) == 0) error_.store(channel, std::forward<Error>(error)...);
         }
         return before == 0;
     }
 
     [[nodiscard]] bool has_failed() const noexcept { return seen_.load(std::memory_order_relaxed) != 0; }
+
+    /// For when all the children have ended.
+    [[nodiscard]] bool has_error() const noexcept { return !error_.empty(); }
 
     /// Call when all the children have ended. It detaches, and if one has failed completes `receiver` and
     /// returns true.
@@ -41,7 +44,7 @@ public:
     [[nodiscard]] bool report_to(Receiver& receiver) noexcept {
         this->detach();
         if (!has_failed()) return false;
-        if (!error_.empty()) {
+        if (has_error()) {
             error_.send_to(receiver);
         } else if constexpr (has_signature<Signatures, set_stopped_t()>) {
             ex::set_stopped(std::move(receiver));
@@ -50,8 +53,8 @@ public:
     }
 
 private:
-    static constexpr unsigned has_error = 1;
-    static constexpr unsigned has_stop = 2;
+    static constexpr unsigned saw_error = 1;
+    static constexpr unsigned saw_stop = 2;
 
     detail::atomic<unsigned> seen_{0};
     stored_completion<only_t<set_error_t, Signatures>> error_;

@@ -117,12 +117,15 @@ public:
 
     /// The same on the real clock, which it reads only if there is a timer.
     EX_HOT timer* take_due(round& current) noexcept {
-        if (const time_point first = earliest(); first != never) {
-            const time_point now = detail::current_time();
-            if (first <= now) return take_due(now, current);
-        }
+        if (has_due()) return take_due(detail::current_time(), current);
         current = {};
         return nullptr;
+    }
+
+    /// Whether a timer is due on the real clock.
+    [[nodiscard]] EX_HOT bool has_due() const noexcept {
+        const time_point first = earliest();
+        return first != never && first <= detail::current_time();
     }
 
     [[nodiscard]] bool empty() const noexcept { return earliest() == never; }

@@ -226,8 +226,8 @@ public:
     /// The scheduler inside, or null if that is of another type.
     template <class Scheduler>
     [[nodiscard]] const Scheduler* target() const noexcept {
-        const bool matches = functions_->type == &scheduler_type_id<Scheduler>::id;
-        return matches ? static_cast<const Scheduler*>(functions_->address(storage_)) : nullptr;
+        if (functions_->type != &scheduler_type_id<Scheduler>::id) return nullptr;
+        return static_cast<const Scheduler*>(functions_->address(storage_));
     }
 
     template <class Scheduler>

@@ -26,18 +26,10 @@ struct sleeper {
 
 class idle_workers {
 public:
-    /// Ask after publishing work: whether some worker sleeps and none is searching.
-    [[nodiscard]] bool would_wake() const noexcept {
-        return needs_waking(counts_.load(std::memory_order_seq_cst));
-    }
-
-    EX_COLD void wake_one() noexcept {
-        std::unique_lock lock(mutex_);
-        if (!would_wake()) return;
-        sleeper* chosen = sleepers_.pop_back();  // the latest to sleep has the warmest cache
-        count_as_searching(*chosen);
-        lock.unlock();
-        chosen->parked.unpark();
+    /// Call after publishing work that `wanted` workers could share. It wakes one, unless so many are
+    /// searching.
+    EX_HOT void notify(std::size_t wanted = 1) noexcept {
+        if (needs_waking(counts_.load(std::memory_order_seq_cst), wanted)) wake_one(wanted);
     }
 
     [[nodiscard]] std::size_t sleepers() const noexcept {
@@ -62,26 +54,20 @@ public:
         return watched_.load(std::memory_order_seq_cst);
     }
 
-    /// Whether a sleeper will wake in a moment in any case, as wake_record.hpp explains.
-    [[nodiscard]] bool has_brief_sleeper() const noexcept {
-        return is_brief_.load(std::memory_order_seq_cst);
-    }
-
     /// A searcher sleeps, and is a searcher again on return. `wake_by()` is its last look for work: it gives
-    /// `long_ago` if there is some, or else when to wake. Returns true if another thread woke it.
+    /// `long_ago` if there is some, or else when to wake.
     template <class WakeBy>
-    bool sleep(sleeper& self, WakeBy wake_by, bool is_brief = false) noexcept {
+    void sleep(sleeper& self, WakeBy wake_by) noexcept {
         std::unique_lock lock(mutex_);
         counts_.fetch_add(one_sleeping - one_searching, std::memory_order_seq_cst);
         time_point deadline = wake_by();
         if (deadline == long_ago) {
             counts_.fetch_sub(one_sleeping - one_searching, std::memory_order_seq_cst);
-            return false;
+            return;
         }
         if (deadline < watched_.load(std::memory_order_relaxed)) {
             // One sleeper keeps the time for all. It is the last to be woken for a job.
             watched_.store(deadline, std::memory_order_seq_cst);
-            is_brief_.store(is_brief, std::memory_order_seq_cst);
             timekeeper_ = &self;
             sleepers_.push_front(&self);
         } else {
@@ -91,10 +77,8 @@ public:
         if (observer_ != nullptr) observer_->unpark();
         lock.unlock();
 
-        if (self.parked.park(deadline)) return true;
-        if (withdraw(self)) return false;
-        self.parked.park();  // someone has picked this sleeper, and is about to unpark it
-        return true;
+        // If it cannot withdraw, someone has picked this sleeper and is about to unpark it.
+        if (!self.parked.park(deadline) && !withdraw(self)) self.parked.park();
     }
 
     /// Wakes `target` if it is asleep.
@@ -129,8 +113,17 @@ private:
     static constexpr std::uint64_t one_searching = 1;
     static constexpr std::uint64_t one_sleeping = std::uint64_t{1} << 32U;
 
-    static bool needs_waking(std::uint64_t counts) noexcept {
-        return counts != 0 && counts % one_sleeping == 0;
+    EX_HOT static bool needs_waking(std::uint64_t counts, std::size_t wanted = 1) noexcept {
+        return counts >= one_sleeping && counts % one_sleeping < wanted;
+    }
+
+    EX_COLD void wake_one(std::size_t wanted) noexcept {
+        std::unique_lock lock(mutex_);
+        if (!needs_waking(counts_.load(std::memory_order_seq_cst), wanted)) return;
+        sleeper* chosen = sleepers_.pop_back();  // the latest to sleep has the warmest cache
+        count_as_searching(*chosen);
+        lock.unlock();
+        chosen->parked.unpark();
     }
 
     /// Takes a sleeper off the list. False if it is not on it.
@@ -146,14 +139,12 @@ private:
         if (timekeeper_ == &woken) {
             timekeeper_ = nullptr;
             watched_.store(never, std::memory_order_seq_cst);
-            is_brief_.store(false, std::memory_order_seq_cst);
         }
     }
 
     alignas(cache_line) atomic<std::uint64_t> counts_{0};
     alignas(cache_line) atomic<time_point> watched_{never};
-    atomic<bool> is_brief_{false};  // whether the timekeeper's sleep is
-    mutex mutex_;  // guards the rest, and changes to the two above and to the count of sleepers
+    mutex mutex_;  // guards the rest, and changes to the deadline and to the count of sleepers
     intrusive_list<sleeper> sleepers_;
     const sleeper* timekeeper_ = nullptr;
     parker* observer_ = nullptr;

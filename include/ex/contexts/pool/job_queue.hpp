@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include <ex/contexts/pool/turn_taking.hpp>
-#include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
@@ -14,6 +13,34 @@
 
 namespace ex::detail {
 
+/// Jobs in a ring, through a link that belongs to it. With no ends to test for, it is quicker than an
+/// intrusive_list, and unlike that it cannot be moved.
+class job_ring {
+public:
+    job_ring() noexcept { link_.next = link_.previous = &link_; }
+
+    [[nodiscard]] EX_HOT kit::job* newest() const noexcept { return link_.previous; }
+    [[nodiscard]] kit::job* oldest() const noexcept { return link_.next; }
+
+    EX_HOT void add_newest(kit::job& added) noexcept { insert(added, *link_.previous, link_); }
+    void add_oldest(kit::job& added) noexcept { insert(added, link_, *link_.next); }
+
+    EX_HOT static kit::job& remove(kit::job& member) noexcept {
+        member.previous->next = member.next;
+        member.next->previous = member.previous;
+        return member;
+    }
+
+private:
+    EX_HOT static void insert(kit::job& added, kit::job& before, kit::job& after) noexcept {
+        added.previous = &before;
+        added.next = &after;
+        before.next = after.previous = &added;
+    }
+
+    kit::job link_{nullptr};
+};
+
 /// Holds two kinds of job. Those that the worker queued itself run newest first: their data is still in
 /// the cache, and recursive work stays depth-first, which bounds its memory. Those that arrived from
 /// elsewhere run in order. A thief takes the oldest, which in recursive work is the biggest.
@@ -21,116 +48,88 @@ namespace ex::detail {
 /// The lock is the worker's own, so it is contended only during a theft.
 class alignas(cache_line) job_queue {
 public:
-    /// How long a lone job is left to its worker: about what it costs to move work between cores.
-    static constexpr duration patience = 10 * microsecond;
-
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
-    [[nodiscard]] bool has_jobs() const noexcept {
-        return fullness_.load(std::memory_order_seq_cst) != empty;
-    }
+    [[nodiscard]] EX_HOT bool has_jobs() const noexcept { return has_jobs_.load(std::memory_order_seq_cst); }
 
-    EX_HOT void push(kit::job& work) noexcept {
-        const changing guard(*this);
-        own_.push_back(&work);
-        ++own_count_;
+    /// Queues `count` jobs that lie in a row.
+    template <class Job>
+    EX_HOT void push(Job* first, std::size_t count = 1) noexcept {
+        const std::lock_guard guard(lock_);
+        for (Job* each = first; each != first + count; ++each) own_.add_newest(*each);
+        own_count_ += count;
+        note_jobs();
     }
 
     void accept(intrusive_list<kit::job>& jobs) noexcept {
-        if (jobs.empty()) return;
-        const changing guard(*this);
+        const std::lock_guard guard(lock_);
         arrivals_.append(jobs);
+        note_jobs();
     }
 
     /// The worker's next job, or null.
     EX_HOT kit::job* pop() noexcept {
         if (!has_jobs()) return nullptr;
-        const changing guard(*this);
-        noticed_at_.store(never, std::memory_order_relaxed);
-        return own_.empty() ? arrivals_.pop_front() : take_own(own_.pop_back());
+        const std::lock_guard guard(lock_);
+        return own_count_ == 0 ? take_arrival() : take_own(own_.newest());
     }
 
-    /// A job that pop() would keep waiting, or null. The worker asks now and then, so that none starves.
-    kit::job* pop_overdue() noexcept {
-        const changing guard(*this);
-        arrivals_turn_ = !arrivals_turn_;
-        if (!arrivals_.empty() && (arrivals_turn_ || own_.empty())) return arrivals_.pop_front();
+    /// Pops the job if it is the one that pop() would give.
+    EX_HOT bool take_back(kit::job& wanted) noexcept {
+        const std::lock_guard guard(lock_);
+        return own_.newest() == &wanted && take_own(&wanted) != nullptr;
+    }
+
+    bool has_arrivals() noexcept {
+        const std::lock_guard guard(lock_);
+        return !arrivals_.empty();
+    }
+
+    /// The oldest job from elsewhere, or null.
+    kit::job* pop_arrival() noexcept {
+        const std::lock_guard guard(lock_);
+        return take_arrival();
+    }
+
+    /// Whether it is time to run a job that pop() would keep waiting. The worker asks now and then.
+    bool is_time_for_oldest() noexcept {
+        const std::lock_guard guard(lock_);
         const turn_taking::step step = turns_.next(own_count_);
-        if (step == turn_taking::step::send_newest_back) own_.push_front(own_.pop_back());
-        return step == turn_taking::step::run_oldest ? take_own(own_.pop_front()) : nullptr;
+        if (step == turn_taking::step::send_newest_back) own_.add_oldest(job_ring::remove(*own_.newest()));
+        return step == turn_taking::step::run_oldest;
     }
 
-    /// Moves some of the oldest jobs to `stolen`. A lone job is most likely what its worker runs next, with
-    /// the data in its cache, so that is taken only once it has been neglected.
-    void steal(intrusive_list<kit::job>& stolen) noexcept {
-        const fullness level = fullness_.load(std::memory_order_relaxed);
-        if (level == several || (level == lone_job && is_neglected())) take_oldest(stolen);
-    }
-
-    /// Steals only from a worker that has taken no job for a while: it may be blocked.
-    void steal_if_neglected(intrusive_list<kit::job>& stolen) noexcept {
-        if (has_jobs() && is_neglected()) take_oldest(stolen);
+    /// Moves up to `most` of the oldest jobs to `taken`, but leaves the worker half of its own.
+    void take_oldest(intrusive_list<kit::job>& taken, std::size_t most) noexcept {
+        if (!has_jobs()) return;
+        const std::lock_guard guard(lock_);
+        if (!arrivals_.empty()) {
+            for (; most != 0 && !arrivals_.empty(); --most) taken.push_back(take_arrival());
+        } else {
+            for (std::size_t half = (own_count_ + 1) / 2; most != 0 && half != 0; --most, --half) {
+                taken.push_back(take_own(own_.oldest()));
+            }
+        }
     }
 
 private:
-    using fullness = unsigned char;
-    static constexpr fullness empty = 0;
-    static constexpr fullness lone_job = 1;
-    static constexpr fullness several = 2;
-
-    /// Holds the lock, and at the end tells the other workers if the queue's fullness has changed.
-    struct changing {
-        EX_HOT explicit changing(job_queue& changed) noexcept : queue(changed), guard(changed.lock_) {}
-        EX_HOT ~changing() {
-            const fullness level = queue.measure();
-            if (queue.fullness_.load(std::memory_order_relaxed) != level) queue.publish(level);
-        }
-
-        job_queue& queue;
-        std::lock_guard<spin_lock> guard;
-    };
-
-    static constexpr std::size_t largest_theft = 16;
-    static constexpr std::size_t jobs_per_stolen_job = 32;  // a recursion is rarely deeper than this
-
-    /// The first thief to ask starts the clock, and pop() stops it. This is a hint, so it is relaxed.
-    bool is_neglected() noexcept {
-        const time_point now = detail::current_time();
-        const time_point since = noticed_at_.load(std::memory_order_relaxed);
-        if (since == never) noticed_at_.store(now, std::memory_order_relaxed);
-        return since != never && now - since >= patience;
+    EX_HOT void note_jobs() noexcept {
+        if (!has_jobs_.load(std::memory_order_relaxed)) has_jobs_.store(true, std::memory_order_seq_cst);
     }
 
-    /// Takes several jobs if there are many, so that thieves come less often.
-    void take_oldest(intrusive_list<kit::job>& stolen) noexcept {
-        const changing guard(*this);
-        std::size_t taken = 0;
-        for (; taken < largest_theft && !arrivals_.empty(); ++taken) stolen.push_back(arrivals_.pop_front());
-        const std::size_t share = taken != 0 ? 0 : 1 + own_count_ / jobs_per_stolen_job;
-        for (; taken < largest_theft && taken < share && !own_.empty(); ++taken) {
-            stolen.push_back(take_own(own_.pop_front()));
-        }
+    EX_HOT kit::job* take_own(kit::job* work) noexcept {
+        if (--own_count_ == 0 && arrivals_.empty()) has_jobs_.store(false, std::memory_order_relaxed);
+        return &job_ring::remove(*work);
     }
 
-    kit::job* take_own(kit::job* work) noexcept {
-        if (work != nullptr) --own_count_;
+    kit::job* take_arrival() noexcept {
+        kit::job* work = arrivals_.pop_front();
+        if (own_count_ == 0 && arrivals_.empty()) has_jobs_.store(false, std::memory_order_relaxed);
         return work;
     }
 
-    [[nodiscard]] fullness measure() const noexcept {
-        if (own_count_ > 1 || !arrivals_.empty()) return several;
-        return own_count_ == 1 ? lone_job : empty;
-    }
-
-    EX_COLD void publish(fullness level) noexcept {
-        fullness_.store(level, std::memory_order_seq_cst);
-        noticed_at_.store(never, std::memory_order_relaxed);
-    }
-
-    atomic<time_point> noticed_at_{never};
-    atomic<fullness> fullness_{empty};
-    spin_lock lock_;  // guards the rest, and writes to fullness_
-    bool arrivals_turn_ = false;
-    intrusive_list<kit::job> own_;
+    atomic<bool> has_jobs_{false};
+    spin_lock lock_;  // guards the rest, and writes to has_jobs_
+    job_ring own_;
     intrusive_list<kit::job> arrivals_;
     std::size_t own_count_ = 0;
     turn_taking turns_;

@@ -9,6 +9,7 @@
 #include <ex/contexts/pool/pool_threads.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
 #include <ex/contexts/pool/seat.hpp>
+#include <ex/contexts/pool/seat_set.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/process.hpp>
@@ -31,9 +32,9 @@ public:
 
     /// `maker`, unless it is null, makes the threads and must outlive the pool.
     explicit pool_context(std::size_t size, thread_maker* maker = nullptr)
-        : size_(size), seats_(new own_seat[size]), threads(maker) {
-        for (std::size_t index = 0; index < size; ++index)
-            seats_[index].join(*this, seats_[(index + 1) % size]);
+        : size_(size), seats_with_jobs(size), loops(*this, size), threads(maker) {
+        seats_ = new own_seat[size];
+        for (std::size_t index = 0; index < size; ++index) seats_[index].join(*this, index);
         rollback on_failure([this] { shut_down(); });
         for (std::size_t index = 0; index < size; ++index) threads.start_first(*this, seats_[index]);
         on_failure.dismiss();
@@ -71,50 +72,41 @@ public:
     /// For a pool that is never destroyed, and may have been made by a shared library.
     void keep_code_loaded() const noexcept { threads.keep_code_loaded(); }
 
-    EX_HOT void submit(kit::job& work) noexcept {
-        own_seat* here = seat_of_this_thread();
-        if (here == nullptr) return submit_to_inbox(work);
-        if (per_thread.context != this && detail::driving_context() != this)
-            ++per_thread.worker->awaited_jobs;
-        here->queue.push(work);
-        notify();
+    /// The number of this thread's seat, or zero if it has none.
+    static std::size_t index_of_this_thread() noexcept {
+        const own_thread* self = own_thread::current();
+        return self != nullptr && self->own_seat != nullptr ? self->own_seat->index : 0;
     }
 
-    /// Leaves the job for whichever worker is free first.
-    void submit_to_inbox(kit::job& work) noexcept {
-        check_caller();
-        // Each thread keeps to one inbox, so its jobs stay in order and submitters seldom meet.
-        if (submitter_number == 0) {
-            submitter_number = submitters_seen.fetch_add(1, std::memory_order_relaxed) + 1;
-        }
-        own_seat& target = seats_[submitter_number % size_];
-        // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
-        // pairs with the acquire in shut_down().
-        target.submitters.fetch_add(1, std::memory_order_relaxed);
-        target.inbox.push(work);
-        // If a worker has just handed this thread a result, it is a moment away from looking for the next
-        // job.
-        int spins = std::exchange(per_thread.has_just_waited, false) ? grace_spins : 0;
-        for (; spins > 0 && should_wake() && target.inbox.has_jobs(); --spins) detail::relax_processor();
-        if (should_wake() && target.inbox.has_jobs()) idle.wake_one();
-        target.submitters.fetch_sub(1, std::memory_order_release);
+    EX_HOT void submit(kit::job& work) noexcept {
+        own_seat* here = seat_of_this_thread();
+        if (here == nullptr) return submit_to(inbox, work);
+        if (per_thread.context != this && detail::driving_context() != this)
+            ++per_thread.worker->awaited_jobs;
+        here->push(&work);
     }
+
+    /// The seat of this thread, which must be a pool's. Null if it has given that up.
+    EX_INLINE static own_seat* own_seat_if_any() noexcept { return own_thread::current()->own_seat; }
 
     priority_level<pool_context>& level(priority wanted) noexcept {
         return wanted == priority::high ? high_ : wanted == priority::low ? low_ : normal_;
     }
 
-    /// `queue` is one of `priorities`.
-    void submit_to(shared_job_queue& queue, kit::job& work) noexcept {
+    /// `queue` is the inbox, or one of `priorities`.
+    template <class Queue>
+    void submit_to(Queue& queue, kit::job& work) noexcept {
         check_caller();
-        seats_[0].submitters.fetch_add(1, std::memory_order_relaxed);  // as above
+        // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
+        // pairs with the acquire in shut_down().
+        submitters_.fetch_add(1, std::memory_order_relaxed);
         queue.push(work);
-        notify();
-        seats_[0].submitters.fetch_sub(1, std::memory_order_release);
+        idle.notify();
+        submitters_.fetch_sub(1, std::memory_order_release);
     }
 
     void timers_changed() noexcept {
-        if (timers.earliest() < idle.watched_deadline()) notify();
+        if (timers.earliest() < idle.watched_deadline()) idle.notify();
     }
 
     void check_caller() const noexcept {
@@ -124,44 +116,44 @@ public:
 
     [[nodiscard]] bool running_in_this_thread() const noexcept { return per_thread.context == this; }
 
-    /// Nearly all holds are taken and released in seats, where counting them takes no atomic.
     EX_HOT context_hold hold() noexcept {
+        add_hold();
+        return {this, [](void* pool) noexcept { static_cast<pool_context*>(pool)->remove_hold(); }};
+    }
+
+    /// Nearly all holds are taken and released in seats, where counting them takes no atomic.
+    EX_HOT void add_hold() noexcept {
         if (own_seat* here = seat_of_this_thread()) {
             ++here->holds;
         } else {
             outside_holds_.fetch_add(1, std::memory_order_relaxed);
         }
-        return {this, &release_hold};
     }
 
-    open_loops<pool_context> loops{*this};
+    void remove_hold() noexcept {
+        if (own_seat* here = seat_of_this_thread()) {
+            --here->holds;
+        } else if (!is_inherited()) {
+            idle.tell_observer([this] { outside_holds_.fetch_sub(1, std::memory_order_relaxed); });
+        }
+    }
 
 private:
     friend own_seat;
     friend own_thread;
     friend pool_threads<pool_context>;
-
-    static constexpr int grace_spins = 32;
+    friend open_loops<pool_context>;
 
     [[nodiscard]] EX_INLINE own_seat* seat_of_this_thread() const noexcept {
         return of_this_thread() == this ? own_thread::current()->own_seat : nullptr;
     }
 
-    static void release_hold(void* held) noexcept {
-        auto& pool = *static_cast<pool_context*>(held);
-        if (own_seat* here = pool.seat_of_this_thread()) {
-            --here->holds;
-        } else if (!pool.is_inherited()) {
-            pool.idle.tell_observer([&] { pool.outside_holds_.fetch_sub(1, std::memory_order_relaxed); });
-        }
-    }
-
     /// When a worker is next needed: `long_ago` if a job is waiting, or else the earliest timer.
     [[nodiscard]] time_point wake_by() const noexcept {
-        for (std::size_t index = 0; index < size_; ++index) {
-            if (seats_[index].has_jobs()) return long_ago;
-        }
-        return priorities.has_jobs() ? long_ago : timers.earliest();
+        const bool has_work =
+            inbox.has_jobs() || loops.has_open() || priorities.has_jobs() ||
+            seats_with_jobs.any_of(0, [this](std::size_t each) { return seats_[each].queue.has_jobs(); });
+        return has_work ? long_ago : timers.earliest();
     }
 
     [[nodiscard]] std::size_t workers_awake() const noexcept { return size_ - idle.sleepers(); }
@@ -169,19 +161,8 @@ private:
     // Sequentially consistent, because to a worker that is about to sleep this is like new work.
     [[nodiscard]] bool is_closing() const noexcept { return closing_.load(std::memory_order_seq_cst); }
 
-    /// A worker in a brief sleep will wake by itself, so with one, only a pool that is wholly asleep is
-    /// woken.
-    [[nodiscard]] EX_HOT bool should_wake() const noexcept {
-        return idle.would_wake() && (!idle.has_brief_sleeper() || workers_awake() == 0);
-    }
-
-    /// Call after publishing work.
-    EX_HOT void notify() noexcept {
-        if (should_wake()) idle.wake_one();
-    }
-
     void notify_if_work_waits() noexcept {
-        if (wake_by() < idle.watched_deadline()) notify();
+        if (wake_by() < idle.watched_deadline()) idle.notify();
     }
 
     /// For when every seat is asleep: whether work is blocked, or away and due to come back.
@@ -205,22 +186,18 @@ private:
 
     void shut_down() noexcept {
         closing_.store(true, std::memory_order_seq_cst);
-        for (std::size_t index = 0; index < size_; ++index) {
-            own_seat& each = seats_[index];
-            for (backoff waiting; each.submitters.load(std::memory_order_acquire) != 0;) waiting.pause();
-            idle.wake(each.rest);
-        }
+        for (backoff waiting; submitters_.load(std::memory_order_acquire) != 0;) waiting.pause();
+        for (std::size_t index = 0; index < size_; ++index) idle.wake(seats_[index].rest);
         threads.join_all();
         timers.close();  // takes the lock, which a thread that withdrew the last timer may still hold
         delete[] seats_;
     }
 
-    static inline atomic<std::size_t> submitters_seen{0};
-    static inline thread_local constinit std::size_t submitter_number = 0;
     static inline atomic<pool_context*> last_abandoned{nullptr};
 
     alignas(cache_line) std::size_t size_;
-    own_seat* seats_;
+    own_seat* seats_ = nullptr;
+    seat_set seats_with_jobs;
     unsigned forks_before_ = detail::begin_counting_forks();
     atomic<bool> closing_{false};
     pool_context* abandoned_before_ = nullptr;
@@ -228,8 +205,11 @@ private:
 public:
     alignas(cache_line) kit::timer_queue timers;
     priority_queues priorities;
+    open_loops<pool_context> loops;
 
 private:
+    job_inbox inbox;
+    alignas(cache_line) atomic<unsigned> submitters_{0};  // threads that are in submit_to()
     idle_workers idle;
     alignas(cache_line) atomic<std::ptrdiff_t> outside_holds_{0};
     pool_threads<pool_context> threads;

@@ -5,11 +5,11 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
-#include <ex/contexts/pool/wake_record.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
@@ -20,10 +20,10 @@ namespace ex::detail {
 template <class Pool>
 class seat {
 public:
-    /// The seats form a ring. A new one counts as asleep, so that starting a pool does not search it.
-    void join(Pool& pool, seat& neighbour) noexcept {
+    /// A new seat counts as asleep, so that starting a pool does not search it.
+    void join(Pool& pool, std::size_t number) noexcept {
         pool_ = &pool;
-        neighbour_ = &neighbour;
+        index = last_victim_ = number;
         pool.idle.add_sleeper(rest);
     }
 
@@ -40,19 +40,29 @@ public:
             found = queue.pop();
         }
         if (found == nullptr) found = pool_->priorities.has_jobs() ? take_by_priority() : own_job();
-        if (found != nullptr) return found;
-        pool_->idle.begin_search();
-        return search();
+        return found != nullptr ? found : others_job();
     }
 
-    [[nodiscard]] bool has_jobs() const noexcept { return queue.has_jobs() || inbox.has_jobs(); }
+    template <class Job>
+    EX_HOT void push(Job* first, std::size_t count = 1) noexcept {
+        queue.push(first, count);
+        announce_jobs();
+    }
+
+    /// Whether next_job() would give the newest job of this seat's own. If so, that job is counted, and the
+    /// caller may run it without returning to the worker's loop.
+    EX_HOT bool may_go_on_with_newest() noexcept {
+        if (turn_ != turn::newest || pool_->priorities.has_jobs() || pool_->timers.has_due()) return false;
+        count_job();
+        return true;
+    }
 
     job_queue queue;
-    job_inbox inbox;
-    alignas(cache_line) atomic<unsigned> submitters{0};  // outside threads now using the inbox
     alignas(cache_line) sleeper rest;
 
     // The rest is for the thread in the seat.
+
+    std::size_t index = 0;
 
     /// The newest jobs that the seat's last thread is blocked on. They go before any other job, which might
     /// need a lock which that thread holds.
@@ -62,124 +72,121 @@ public:
     std::ptrdiff_t holds = 0;
 
 private:
+    enum class turn : unsigned char { newest, arrival, oldest };
+
+    /// One job in so many is chosen for fairness. Fewer would show in the cost of a job, and more in the
+    /// delay.
     static constexpr unsigned fairness_interval = 16;
-    static constexpr duration between_visits = 20 * microsecond;
-    static constexpr duration between_rescues = 2'000 * microsecond;
+
+    /// Enough tiny jobs to be worth the theft, and few enough that the victim's lock is soon free.
+    static constexpr std::size_t largest_theft = 16;
+
+    EX_HOT void announce_jobs() noexcept {
+        if (!is_listed_) [[unlikely]] {
+            is_listed_ = true;
+            pool_->seats_with_jobs.add(index);
+        }
+        pool_->idle.notify();
+    }
 
     EX_HOT kit::job* own_job() noexcept {
-        kit::job* found = ++jobs_taken_ % fairness_interval == 0 ? overdue_job() : nullptr;
+        kit::job* found = turn_ != turn::newest ? overdue_job() : nullptr;
+        count_job();
         return found != nullptr ? found : queue.pop();
     }
 
+    EX_HOT void count_job() noexcept {
+        if (++jobs_taken_ % fairness_interval == 0) choose_turn();
+    }
+
+    /// A busy worker would never reach jobs from outside, loops, the bottom of its own queue, or that of a
+    /// worker which is in a long job. So the first two and the last two get a turn alternately.
+    EX_COLD void choose_turn() noexcept {
+        if (jobs_taken_ / fairness_interval % 2 == 0) {
+            if (pool_->inbox.has_jobs() || pool_->loops.has_open() || queue.has_arrivals())
+                turn_ = turn::arrival;
+        } else if (queue.is_time_for_oldest()) {
+            turn_ = turn::oldest;
+        }
+    }
+
+    EX_COLD kit::job* overdue_job() noexcept {
+        intrusive_list<kit::job> jobs;
+        if (std::exchange(turn_, turn::newest) == turn::oldest) {
+            take_from_next_queue(jobs, 1, last_victim_ + 1);
+            return jobs.pop_front();
+        }
+        pool_->inbox.take_all(jobs);
+        keep(jobs);
+        return pool_->loops.has_open() ? &pool_->loops : queue.pop_arrival();
+    }
+
     EX_COLD kit::job* take_by_priority() noexcept {
-        return turns_.take(pool_->priorities, [this] {
+        return priority_turns_.take(pool_->priorities, [this] {
             kit::job* found = own_job();
             return found != nullptr ? found : steal();
         });
     }
 
-    /// Gives a turn to what a busy worker would otherwise never reach: its inbox, the bottom of its own
-    /// queue, and the queue of a worker that is in a long job.
-    kit::job* overdue_job() noexcept {
-        intrusive_list<kit::job> jobs;
-        inbox.take_all(jobs);
-        keep(jobs);
-        visit_neighbour();
-        return queue.pop_overdue();
+    void take_from_next_queue(intrusive_list<kit::job>& jobs, std::size_t most, std::size_t first) noexcept {
+        pool_->seats_with_jobs.any_of(first < pool_->size() ? first : 0, [&](std::size_t victim) {
+            pool_->seats_[victim].queue.take_oldest(jobs, most);
+            if (!jobs.empty()) last_victim_ = victim;
+            return !jobs.empty();
+        });
     }
 
-    /// A visit takes a cache line from a worker that is probably busy, so tiny jobs do not make it frequent.
-    void visit_neighbour() noexcept {
-        if (turns_to_skip_-- > 0) return;
-        const time_point now = detail::current_time();
-        turns_to_skip_ = now < next_visit_ ? 7 : 0;  // among tiny jobs, even reading the clock shows
-        if (now < next_visit_) return;
-        last_visited_ = last_visited_->neighbour_;
-        if (last_visited_ == this) last_visited_ = neighbour_;
-
-        intrusive_list<kit::job> jobs;
-        if (last_visited_ != this) last_visited_->queue.steal_if_neglected(jobs);
-        // The neighbour may only be off its core, and taking on its recursions too fast would fill the
-        // memory.
-        next_visit_ = now + (jobs.empty() ? between_visits : between_rescues);
-        last_visited_->inbox.take_all(jobs);
-        keep(jobs);
-    }
-
-    /// Looks everywhere once.
+    /// Looks once wherever there may be an ordinary job.
     kit::job* steal() noexcept {
+        if (pool_->loops.has_open()) return &pool_->loops;
         intrusive_list<kit::job> jobs;
-        for (seat* victim = last_robbed_;;) {
-            victim->queue.steal(jobs);
-            if (jobs.empty()) victim->inbox.take_all(jobs);
-            if (kit::job* first = jobs.pop_front()) {
-                last_robbed_ = victim;
-                keep(jobs);
-                return first;
-            }
-            victim = victim->neighbour_;
-            if (victim == last_robbed_) return nullptr;
-        }
-    }
-
-    kit::job* find_job() noexcept {
-        if (kit::job* timer = pool_->timers.take_due(timer_round_)) return timer;
-        return pool_->priorities.has_jobs() ? take_by_priority() : steal();
+        pool_->inbox.take_all(jobs);
+        if (jobs.empty()) take_from_next_queue(jobs, largest_theft, last_victim_);
+        kit::job* first = jobs.pop_front();
+        keep(jobs);
+        return first;
     }
 
     void keep(intrusive_list<kit::job>& jobs) noexcept {
         if (jobs.empty()) return;
         queue.accept(jobs);
-        pool_->notify();  // while they were in no queue, a worker may have found nothing and slept
+        announce_jobs();  // while they were in no queue, a worker may have found nothing and slept
+    }
+
+    /// A worker that finds a job at the first look never counts as a searcher, so it writes nothing shared.
+    kit::job* others_job() noexcept {
+        if (kit::job* found = steal()) return found;
+        pool_->idle.begin_search();
+        return search();
     }
 
     /// Polls for a while, then sleeps. The caller has been counted as a searcher.
     kit::job* search() noexcept {
-        // If it is measuring here, it was woken and has run out of work. Was there enough of it?
-        bool slept_briefly = record_.is_measuring() && end_measuring(!record_.has_measured_long());
-        kit::job* found = nullptr;
-        for (backoff idle; !pool_->is_closing() && (found = find_job()) == nullptr;) {
-            if (record_.is_measuring()) {
-                if (record_.has_measured_long()) slept_briefly = end_measuring(true);
-            } else if (slept_briefly || idle.should_sleep()) {
-                if (sleep()) record_.begin_measuring();
-                slept_briefly = false;
+        if (std::exchange(is_listed_, false)) pool_->seats_with_jobs.remove(index);
+        for (backoff idle; !pool_->is_closing();) {
+            kit::job* found = pool_->timers.take_due(timer_round_);
+            if (found == nullptr) found = pool_->priorities.has_jobs() ? take_by_priority() : steal();
+            if (found != nullptr) {
+                if (pool_->idle.end_search()) pool_->notify_if_work_waits();
+                return found;
+            }
+            if (idle.should_sleep()) {
+                pool_->idle.sleep(rest, [this] { return pool_->is_closing() ? long_ago : pool_->wake_by(); });
                 idle = {};
             } else {
                 idle.pause();
             }
         }
-        if (slept_briefly || record_.is_measuring()) record_.begin_measuring();
-        if (found != nullptr && pool_->idle.end_search()) pool_->notify_if_work_waits();
-        return found;
-    }
-
-    /// Returns true if it slept until its time was up. The only worker awake is never there in vain.
-    bool end_measuring(bool had_too_little) noexcept {
-        const duration length = record_.end_measuring(had_too_little && pool_->workers_awake() > 1);
-        return length != duration::zero() && !sleep(detail::current_time() + length);
-    }
-
-    /// Returns true if another thread woke it. A brief sleep leaves waiting jobs alone, but not timers.
-    bool sleep(time_point brief_end = never) noexcept {
-        const bool is_brief = brief_end != never;
-        const auto wake_by = [&] {
-            if (pool_->is_closing()) return long_ago;
-            return detail::earlier(is_brief ? pool_->timers.earliest() : pool_->wake_by(), brief_end);
-        };
-        return pool_->idle.sleep(rest, wake_by, is_brief);
+        return nullptr;
     }
 
     Pool* pool_ = nullptr;
-    seat* neighbour_ = nullptr;
     kit::timer_queue::round timer_round_;
-    priority_turns turns_;
-    wake_record record_;
+    priority_turns priority_turns_;
+    turn turn_ = turn::newest;
     unsigned jobs_taken_ = 0;
-    int turns_to_skip_ = 0;
-    time_point next_visit_{};
-    seat* last_visited_ = this;
-    seat* last_robbed_ = this;
+    bool is_listed_ = false;  // in the pool's seats_with_jobs
+    std::size_t last_victim_ = 0;
 };
 
 }  // namespace ex::detail
