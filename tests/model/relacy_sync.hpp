@@ -339,7 +339,7 @@ inline thread::id current_thread() noexcept { return rl::thread_index() + 1; }
 /// Sleeps after one pause, so that a short run reaches the sleep.
 class backoff {
 public:
-    void pause() noexcept {
+    void pause(bool /*is_spare*/ = false) noexcept {
         const model::own_thread_locals kept;
         // After a yield Relacy gives no value that was stale before it, which would hide a faulty last look.
         if (std::exchange(paused_, true) || ++model::pauses % 4 == 0) rl::yield(1, model::here());

@@ -11,17 +11,15 @@ namespace ex::detail {
 /// Paces a thread that polls for something another thread is about to do.
 class EX_PROCESS_WIDE backoff {
 public:
-    /// Lets a moment pass. It spins at first and then yields, since the other thread may need this core.
-    void pause() noexcept {
-        if (rounds_ == 0 && brief_spins_left > 0) {
-            --brief_spins_left;
-            rounds_ = spins - brief_spins + 1;
-        } else if (rounds_ < spins) {
+    /// Lets a moment pass. It spins at first and then yields, since the other thread may need this core. A
+    /// thread that `is_spare` is one of several that could do the work, so it does no harm if it loses its
+    /// core.
+    void pause(bool is_spare = false) noexcept {
+        if (rounds_ < spins) {
+            ++rounds_;
             relax_processor();
-            // The spin was in vain, perhaps because the other thread is waiting for this very core.
-            if (++rounds_ == spins - brief_spins) brief_spins_left = waits_between_long_spins;
         } else if (!should_sleep()) {
-            rounds_ = yield() ? rounds_ + 1 : spins + yields;
+            rounds_ = yield(is_spare) ? rounds_ + 1 : spins + yields;
         } else {
             std::this_thread::sleep_for(50 * microsecond);
         }
@@ -31,18 +29,17 @@ public:
     [[nodiscard]] EX_INLINE bool should_sleep() const noexcept { return rounds_ >= spins + yields; }
 
 private:
-    static constexpr int spins = 512;  // about as long as switching to another thread and back
-    static constexpr int brief_spins = 32;
-    static constexpr int waits_between_long_spins = 16;
-    static constexpr int yields = 64;
-    static constexpr duration time_slice = 500 * microsecond;
-    static constexpr duration pause_in_yields = 100 * time_slice;
+    static constexpr int spins = 128;  // about as long as switching to another thread and back
+    static constexpr int yields = 64;  // about as long as sleeping and being woken
+    static constexpr duration time_slice =
+        500 * microsecond;  // the least that a system gives another program
+    static constexpr duration pause_in_yields = 100 * time_slice;  // so that finding out again costs 2%
 
     /// On a busy machine a yield can hand a whole time slice to another program, whereas a sleeper that
     /// is woken runs at once. So after two such yields close together, this thread does without for a while.
-    static bool yield() noexcept {
+    static bool yield(bool is_spare) noexcept {
         const time_point before = clock::now();
-        if (before < no_yields_until) return false;
+        if (before < no_yields_until && !is_spare) return false;
         std::this_thread::yield();
         const time_point after = clock::now();
         if (after - before < time_slice) return true;
@@ -51,7 +48,6 @@ private:
         return false;
     }
 
-    static inline thread_local constinit int brief_spins_left = 0;
     static inline thread_local constinit time_point no_yields_until{};
     static inline thread_local constinit time_point last_slow_yield{};
     int rounds_ = 0;

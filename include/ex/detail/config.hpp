@@ -35,14 +35,6 @@
 #define EX_HOT inline
 #endif
 
-// For a hot function that a coroutine calls, where g++ inlines next to nothing by itself: this inlines all
-// that the function calls, but for what is EX_COLD.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
-#define EX_FLAT __attribute__((flatten))
-#else
-#define EX_FLAT
-#endif
-
 #ifdef __GNUC__
 #define EX_FUNCTION_SIGNATURE __PRETTY_FUNCTION__
 #else
@@ -62,6 +54,14 @@
 #define EX_SUSPEND __attribute__((noinline))
 #else
 #define EX_SUSPEND EX_INLINE
+#endif
+
+// For a hot function that a coroutine calls, where g++ inlines next to nothing by itself: this inlines all
+// that the function calls, but for what is EX_COLD. It can stand in place of EX_SUSPEND.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+#define EX_FLAT __attribute__((flatten))
+#else
+#define EX_FLAT EX_SUSPEND
 #endif
 
 #if defined(__SANITIZE_ADDRESS__)

@@ -97,15 +97,5 @@ EX_INLINE void add_to(Sum& sum, const Operation& operation, Next&& next) {
     sum = std::move(result);
 }
 
-/// `Plan` has a `cut`, an `operation` and `element(index)`.
-template <class Sum, class Plan>
-Sum sum_of_chunk(const Plan& plan, std::size_t chunk) {
-    std::size_t index = plan.cut.start_of(chunk);
-    const std::size_t end = plan.cut.start_of(chunk + 1);
-    auto sum = static_cast<Sum>(plan.element(index));
-    while (++index != end) detail::add_to(sum, plan.operation, plan.element(index));
-    return sum;
-}
-
 }  // namespace detail
 }  // namespace ex

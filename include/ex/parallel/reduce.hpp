@@ -80,7 +80,13 @@ struct reduce_plan {
         }
     }
 
-    void run(std::size_t chunk) { sums[chunk].emplace(detail::sum_of_chunk<Sum>(*this, chunk)); }
+    void run(std::size_t chunk) {
+        std::size_t index = cut.start_of(chunk);
+        const std::size_t end = cut.start_of(chunk + 1);
+        auto sum = static_cast<Sum>(element(index));
+        while (++index != end) detail::add_to(sum, operation, element(index));
+        sums[chunk].emplace(std::move(sum));
+    }
 
     static std::size_t next_phase() noexcept { return 0; }
 

@@ -8,14 +8,17 @@
 #include <cstddef>
 #include <mutex>
 #include <new>
+#include <thread>
 #include <utility>
 
 #include <ex/contexts/parallel/receiver_proxy.hpp>
+#include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/storage.hpp>
+#include <ex/kit/timer_queue.hpp>
 
 namespace ex::detail {
 
@@ -32,9 +35,11 @@ struct alignas(cache_line) spaced_loop_part : loop_part {};
 /// round.
 class parallel_loop {
 public:
-    parallel_loop(const bulk_request& request, std::size_t workers) noexcept
+    /// `workers` may take part from the start, and all the `pool_size` if it goes on for long.
+    parallel_loop(const bulk_request& request, std::size_t workers, std::size_t pool_size) noexcept
         : items(request.items),
           places_left(request.count < workers ? request.count : workers),
+          later_places((request.count < pool_size ? request.count : pool_size) - places_left),
           largest_chunk_(request.chunked ? 1 + (request.count - 1) / (workers * chunks_per_worker) : 1) {
         whole_.end = request.count;
     }
@@ -61,6 +66,8 @@ public:
 
     // These are under the lock of open_loops.
     std::size_t places_left;
+    std::size_t later_places;
+    bool has_met_timer = false;
     std::size_t taking_part = 0;
     parallel_loop* next = nullptr;
     parallel_loop* previous = nullptr;
@@ -94,11 +101,18 @@ private:
 
 /// The loops that could use another worker. Any number of workers may run the job at once, and each then
 /// takes part in one of the loops, if there still is one.
+///
+/// More workers than cores only slow a short loop down. But a pool is that large so that its work may block,
+/// and so a timer lets the others in if the loop is still there a moment later.
 template <class Pool>
 class alignas(cache_line) open_loops : public kit::job {
 public:
     open_loops(Pool& pool, std::size_t workers)
-        : kit::job(&help), pool_(pool), room_(new spaced_loop_part[workers]) {}
+        : kit::job(&help),
+          pool_(pool),
+          cores_(cores_among(workers)),
+          room_(new spaced_loop_part[cores_]),
+          later_(*this) {}
     ~open_loops() { delete[] room_; }
 
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
@@ -115,17 +129,51 @@ public:
     void offer(const bulk_request& request) noexcept {
         std::unique_lock guard(lock_);
         loops_.push_back(&build(request));
-        publish();
-        guard.unlock();
+        publish_and_unlock(guard);
         pool_.idle.notify();
     }
 
 private:
+    struct later_timer : timer {
+        explicit later_timer(open_loops& loops) noexcept : timer(&open_later_places), owner(loops) {}
+
+        open_loops& owner;
+        bool is_set = false;
+    };
+
+    /// About a time slice, so that the threads which it wakes in vain cost little.
+    static constexpr duration later = 1'000 * microsecond;
+
+    static std::size_t cores_among(std::size_t workers) noexcept {
+        const std::size_t cores = std::thread::hardware_concurrency();
+        return cores != 0 && cores < workers ? cores : workers;
+    }
+
+    static void open_later_places(kit::job* fired) noexcept {
+        open_loops& self = static_cast<later_timer*>(fired)->owner;
+        std::unique_lock guard(self.lock_);
+        self.later_.is_set = false;
+        // A loop that the timer meets for the first time may only just have begun.
+        for (parallel_loop* after = self.full_loops_.front(); after != nullptr;) {
+            parallel_loop& loop = *std::exchange(after, after->next);
+            if (!std::exchange(loop.has_met_timer, true)) continue;
+            loop.places_left = std::exchange(loop.later_places, 0);
+            self.loops_.push_back(self.full_loops_.remove(&loop));
+        }
+        self.publish_and_unlock(guard);
+        help(&self);
+    }
+
+    intrusive_list<parallel_loop>& list_of(const parallel_loop& loop) noexcept {
+        return loop.places_left != 0 ? loops_ : full_loops_;
+    }
+
     /// There is room for the parts of one loop. While several are running, the workers are spread over them
     /// anyway.
     parallel_loop& build(const bulk_request& request) noexcept {
         static_assert(sizeof(parallel_loop) <= bulk_scratch_size);
-        auto* loop = ::new (static_cast<void*>(request.space.data)) parallel_loop(request, pool_.size());
+        auto* loop =
+            ::new (static_cast<void*>(request.space.data)) parallel_loop(request, cores_, pool_.size());
         if (loop->places_left > 1 && !std::exchange(is_room_taken_, true)) loop->divide(room_);
         return *loop;
     }
@@ -133,6 +181,14 @@ private:
     void publish() noexcept {
         if (has_open_.load(std::memory_order_relaxed) == loops_.empty())
             has_open_.store(!loops_.empty(), std::memory_order_seq_cst);
+    }
+
+    void publish_and_unlock(std::unique_lock<spin_lock>& guard) noexcept {
+        const bool must_set_timer = !full_loops_.empty() && !std::exchange(later_.is_set, true);
+        publish();
+        guard.unlock();
+        if (must_set_timer)
+            pool_.timers.add(later_, detail::current_time() + later, [this] { pool_.timers_changed(); });
     }
 
     static void help(kit::job* base) noexcept {
@@ -145,16 +201,16 @@ private:
     void take_part(parallel_loop& loop, std::unique_lock<spin_lock>& guard) noexcept {
         ++loop.taking_part;
         const std::size_t wanted = --loop.places_left;
-        if (wanted != 0) loops_.push_back(&loop);  // at the back, so that several loops take turns
-        publish();
-        guard.unlock();
+        if (wanted + loop.later_places != 0)
+            list_of(loop).push_back(&loop);  // at the back, so loops take turns
+        publish_and_unlock(guard);
 
         // With the one that each wakes as it ends its search, the number of helpers doubles at each step.
         pool_.idle.notify(wanted);
         loop.run_chunks(Pool::index_of_this_thread());
 
         guard.lock();
-        if (loops_.contains(&loop)) loops_.remove(&loop);
+        if (list_of(loop).contains(&loop)) list_of(loop).remove(&loop);
         publish();
         const bool is_last = --loop.taking_part == 0;
         if (is_last && loop.parts != nullptr) is_room_taken_ = false;
@@ -163,11 +219,14 @@ private:
     }
 
     Pool& pool_;
+    std::size_t cores_;
     spaced_loop_part* room_;
     atomic<bool> has_open_{false};
     spin_lock lock_;  // guards the rest, and writes to has_open_
     bool is_room_taken_ = false;
     intrusive_list<parallel_loop> loops_;
+    intrusive_list<parallel_loop> full_loops_;  // that have later places
+    later_timer later_;
 };
 
 }  // namespace ex::detail

@@ -174,7 +174,7 @@ private:
                 pool_->idle.sleep(rest, [this] { return pool_->is_closing() ? long_ago : pool_->wake_by(); });
                 idle = {};
             } else {
-                idle.pause();
+                idle.pause(pool_->workers_awake() > 1);
             }
         }
         return nullptr;

@@ -54,10 +54,7 @@ private:
             return begin(last_child, ended), ended;
 
         ended += last_child.run_here(true) ? 1U : 0U;
-        const auto take_back = [&](auto& child) {
-            return !child.is_queued || this->take_back_and_run(child, ended);
-        };
-        (void)((Is == 0 || take_back(children_.template get<last - Is>())) && ...);
+        (void)((Is == 0 || go_on_with(children_.template get<last - Is>(), ended)) && ...);
         return ended;
     }
 
@@ -68,6 +65,12 @@ private:
         } else {
             ended += child.run_here(false) ? 1U : 0U;
         }
+    }
+
+    /// Returns false if this child, and so those before it, must be left to the pool.
+    template <class Child>
+    EX_INLINE bool go_on_with(Child& child, std::size_t& ended) noexcept {
+        return !Child::is_queued || this->take_back_and_run(child, ended);
     }
 
     void start_in_order() noexcept { starter_.start(children_); }
