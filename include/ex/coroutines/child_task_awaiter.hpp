@@ -60,15 +60,21 @@ public:
     }
 
     EX_INLINE T await_resume() {
-        this->end_await(ending::error);
-        if (!this->error.empty()) rethrow();
-        parent_.await_ended(ending::value);
+        if (!this->error.empty()) [[unlikely]]
+            rethrow();
+        if (this->watcher != nullptr) [[unlikely]]  // the parent has one only if the child has
+            tell_watchers(ending::value);
         if constexpr (!std::is_void_v<T>) return this->take_result();
     }
 
 private:
+    EX_COLD void tell_watchers(ending how) noexcept {
+        this->end_await(ending::error);
+        parent_.await_ended(how);
+    }
+
     [[noreturn]] EX_COLD void rethrow() {
-        parent_.await_ended(ending::error);
+        tell_watchers(ending::error);
         std::rethrow_exception(detail::take_error(this->error));
     }
 
@@ -96,8 +102,7 @@ private:
 
     static void stop_parent(kit::job* stopped) noexcept {
         auto& self = *static_cast<child_task_awaiter*>(stopped);
-        self.end_await(ending::error);
-        self.parent_.await_ended(ending::stopped);
+        self.tell_watchers(ending::stopped);
         self.parent_.unhandled_stopped();
     }
 

@@ -143,7 +143,9 @@ struct task_state : kit::job {
     /// For the end of each await, on the task's scheduler.
     template <function* Next>
     [[nodiscard]] EX_INLINE bool end_step(kit::job& step) noexcept {
-        return !budget.spend() || hop(step, Next, true);
+        if (budget.spend()) [[unlikely]]
+            return hop(step, Next, true);
+        return true;
     }
 
     [[nodiscard]] EX_COLD bool hop(kit::job& step, function* on_arrival, bool is_there) noexcept {

@@ -20,9 +20,12 @@
 // EX_INLINE is for a function that only forwards, which would cost a debug build as much to compile as a real
 // one, and a call at run time. EX_COLD keeps the rare half of a function out of line, which is what lets the
 // common half be inlined.
-#ifdef __GNUC__
+#if defined(__clang__) && defined(__GNUC__)
 #define EX_INLINE __attribute__((always_inline)) inline
 #define EX_COLD __attribute__((noinline, cold))
+#elif defined(__GNUC__)
+#define EX_INLINE __attribute__((always_inline)) inline
+#define EX_COLD __attribute__((noinline))  // given `cold`, g++ 12 treats the common half as rare too
 #else
 #define EX_INLINE inline
 #define EX_COLD
