@@ -33,6 +33,9 @@ need_basics() { need_packages g++-12 cmake ninja-build catch2 libasio-dev relacy
 llvm=$tools/llvm22/bin
 need_llvm() { need_conda llvm22 clang-tidy clangxx=22 clang-tools=22 compiler-rt=22 actionlint; }
 
+python_tools=$tools/python/bin
+need_python_tools() { need_conda python mypy python=3.12 ruff mypy; }
+
 # configure NAME COMPILER [CMAKE OPTION...]
 configure() {
     cmake -S . -B "$builds/$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER="$2" \

@@ -3,11 +3,11 @@ find_package(benchmark REQUIRED)
 find_package(TBB QUIET)
 find_package(OpenMP QUIET COMPONENTS CXX)
 
-ex_add_program(benchmarks main.cpp scheduling.cpp growth.cpp standard_peers.cpp)
+ex_add_program(benchmarks main.cpp real_work.cpp scheduling.cpp growth.cpp standard_peers.cpp)
 target_link_libraries(benchmarks PRIVATE benchmark::benchmark)
 
 if(TBB_FOUND)
-    target_sources(benchmarks PRIVATE tbb_peers.cpp)
+    target_sources(benchmarks PRIVATE tbb_peers.cpp tbb_real_work.cpp)
     target_link_libraries(benchmarks PRIVATE TBB::tbb)
     target_compile_definitions(benchmarks PRIVATE WITH_TBB)
 endif()

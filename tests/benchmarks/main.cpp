@@ -29,11 +29,13 @@ int main(int argc, char** argv) {
     }
     benchmark::AddCustomContext("threads", std::to_string(bench::threads));
 
+    bench::add_real_work();
     bench::add_scheduling();
     bench::add_growth();
     bench::add_standard_peers();
 #ifdef WITH_TBB
     bench::add_tbb_peers();
+    bench::add_tbb_real_work();
 #endif
 #ifdef WITH_OPENMP
     bench::add_openmp_peers();

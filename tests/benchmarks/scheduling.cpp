@@ -31,6 +31,11 @@ void round_trip(benchmark::State& state) {
     measure(state, 1, [&] { return ex::sync_wait(one_job(pool.get_scheduler())) == std::tuple(1); });
 }
 
+void light_load(benchmark::State& state) {
+    ex::thread_pool pool{threads};
+    measure_light_load(state, [&pool] { ex::sync_wait(one_job(pool.get_scheduler())); });
+}
+
 void fan_out(benchmark::State& state) {
     ex::thread_pool pool{threads};
     const auto job = one_job(pool.get_scheduler());
@@ -97,15 +102,16 @@ void uneven_loop(benchmark::State& state) {
 }  // namespace
 
 void add_scheduling() {
+    add("uneven loop/ex", uneven_loop);
+    add("short loop/ex", short_loop);
+    add("recursive fork-join/ex", recursion);
     add("ready pipeline/ex", ready_pipeline);
     add("round trip/ex", round_trip);
     add("fan-out of 8/ex", fan_out);
     add("spawn/ex", [](benchmark::State& state) { spawn(state, spawned_jobs); });
     add("spawn, 10 times as many/ex", [](benchmark::State& state) { spawn(state, 10L * spawned_jobs); });
-    add("recursive fork-join/ex", recursion);
     add("await a task/ex", await_task);
-    add("short loop/ex", short_loop);
-    add("uneven loop/ex", uneven_loop);
+    add_light_load("light load/ex", light_load);
 }
 
 }  // namespace bench

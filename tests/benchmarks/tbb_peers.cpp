@@ -1,23 +1,19 @@
 // The workloads on oneTBB.
-#include <cstddef>
 #include <cstdint>
+#include <future>
+#include <memory>
 #include <vector>
 
-#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 #include "hand_off.hpp"
+#include "tbb_limit.hpp"
 #include "workloads.hpp"
 
 namespace bench {
 namespace {
-
-/// oneTBB counts the calling thread, which takes part in everything but a hand-off.
-tbb::global_control limit_to(int count) {
-    return {tbb::global_control::max_allowed_parallelism, static_cast<std::size_t>(count)};
-}
 
 void hand_off(benchmark::State& state, int width) {
     const auto limit = limit_to(threads + 1);
@@ -40,6 +36,15 @@ std::int64_t fork_join(int n) {
 void add_tbb_peers() {
     add("round trip/oneTBB", [](benchmark::State& state) { hand_off(state, 1); });
     add("fan-out of 8/oneTBB", [](benchmark::State& state) { hand_off(state, fan_width); });
+    add_light_load("light load/oneTBB", [](benchmark::State& state) {
+        const auto limit = limit_to(threads + 1);
+        tbb::task_arena workers(threads, 0);
+        measure_light_load(state, [&workers] {
+            const auto done = std::make_shared<std::promise<void>>();
+            workers.enqueue([done] { done->set_value(); });
+            done->get_future().wait();
+        });
+    });
     add("spawn/oneTBB", [](benchmark::State& state) {
         const auto limit = limit_to(threads);
         measure_spawn(state, spawned_jobs, [](std::vector<unsigned char>& done) {

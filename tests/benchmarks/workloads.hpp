@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <thread>
 #include <vector>
 
 #include <benchmark/benchmark.h>
@@ -89,15 +90,33 @@ void measure_spawn(benchmark::State& state, std::int64_t jobs, SpawnAll spawn_al
     });
 }
 
+/// `run_one_job()` hands a job to another thread and waits for it. That happens once a millisecond.
+template <class RunOneJob>
+void measure_light_load(benchmark::State& state, RunOneJob run_one_job) {
+    run_one_job();  // so that the threads exist
+    measure(state, 1, [&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        run_one_job();
+        return true;
+    });
+}
+
 /// Registers a benchmark as "workload/runtime". Other threads do the work, so it is timed by the wall clock.
 inline benchmark::internal::Benchmark* add(const char* name, void (*function)(benchmark::State&)) {
     return benchmark::RegisterBenchmark(name, function)->UseRealTime();
 }
 
+/// This one counts the processor time of all threads, and not the time that passes.
+inline void add_light_load(const char* name, void (*function)(benchmark::State&)) {
+    benchmark::RegisterBenchmark(name, function)->MeasureProcessCPUTime()->Iterations(200);
+}
+
+void add_real_work();
 void add_scheduling();
 void add_growth();
 void add_standard_peers();
 void add_tbb_peers();
+void add_tbb_real_work();
 void add_openmp_peers();
 void add_asio_peers();
 void add_tcp();

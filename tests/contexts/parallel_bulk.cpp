@@ -160,5 +160,29 @@ TEST_CASE("parallel bulk copes with the limits of the shape's type, and with nes
     CHECK(calls == 64);
 }
 
+TEST_CASE("items that block get all the workers, even more than there are cores",
+          "[exec.bulk][thread_pool]") {
+    const int workers = static_cast<int>(std::thread::hardware_concurrency()) + 3;
+    ex::thread_pool pool{workers};
+    for (int round = 0; round < 3; ++round) {
+        test::meeting all{workers};
+        ex::sync_wait(ex::schedule(pool.get_scheduler()) |
+                      ex::bulk(ex::par, workers, [&](int) { all.attend(); }));
+        REQUIRE(all.took_place());
+    }
+}
+
+TEST_CASE("loops that run at the same time each visit their own indices once", "[exec.bulk][thread_pool]") {
+    ex::thread_pool pool{3};
+    std::vector<int> visits(3'003);
+    const auto loop = [&](std::size_t first) {
+        return ex::schedule(pool.get_scheduler()) |
+               ex::bulk(ex::par, std::size_t{1'001},
+                        [&visits, first](std::size_t index) { ++visits[first + index]; });
+    };
+    for (int round = 0; round < 50; ++round) ex::sync_wait(ex::when_all(loop(0), loop(1'001), loop(2'002)));
+    CHECK(visits == std::vector<int>(3'003, 50));
+}
+
 }  // namespace parallel_bulk_test
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <ctime>
+#include <functional>
 #include <list>
 #include <optional>
 #include <stdexcept>
@@ -233,6 +234,23 @@ TEST_CASE("the destructor waits for work that is away on another context and com
         started.start(pool, [&] { ex::sync_wait(job(other, [&] { depth = depth_reached(pool, 1); })); });
     }
     CHECK(depth == 1);
+}
+
+TEST_CASE("thieves find the jobs of every worker of a large pool", "[thread_pool]") {
+    constexpr int workers = 130;  // more than two words of seats
+    ex::thread_pool pool{workers};
+    test::meeting all{workers};
+    ex::counting_scope scope;
+    // Each job queues the next on its own worker, and then blocks.
+    std::function<void(int)> attend = [&](int left) {
+        const auto next =
+            ex::schedule(pool.get_scheduler()) | ex::then([&, left]() noexcept { attend(left - 1); });
+        if (left != 0) ex::spawn(next, scope.get_token());
+        if (left != workers) all.attend();
+    };
+    attend(workers);
+    ex::sync_wait(scope.join());
+    CHECK(all.took_place());
 }
 
 }  // namespace thread_pool_test

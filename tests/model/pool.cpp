@@ -1,4 +1,5 @@
 #include <chrono>
+#include <memory>
 
 #include "model/operations.hpp"
 
@@ -192,6 +193,51 @@ MODEL("pool: the destructor waits for a hold, wherever that is taken and release
     });
     pool.destroy();
     expect(op.result() == model::outcome::value);
+}
+
+MODEL("job_queue: a job that its owner takes back is not stolen too", 2) {
+    ex::detail::job_queue queue;
+    model::counted_job jobs[2];
+    {
+        const model::thread thief([&] {
+            intrusive_list<job> stolen;
+            queue.take_oldest(stolen, 1);
+            queue.take_oldest(stolen, 1);
+            run_all(stolen);
+        });
+        for (model::counted_job& each : jobs) queue.push(&each.prepared());
+        if (queue.take_back(jobs[1])) jobs[1].run();
+        if (queue.take_back(jobs[0])) jobs[0].run();
+    }
+    for (const model::counted_job& each : jobs) expect(each.runs.get() == 1);
+}
+
+/// Keeps frames out of the library's cache, which would carry memory from one run of a model into the next.
+template <class T>
+struct uncached : std::allocator<T> {
+    uncached() = default;
+    template <class Other>
+    explicit uncached(const uncached<Other>& /*other*/) noexcept {}
+};
+
+ex::task<> add_one(std::allocator_arg_t /*tag*/, uncached<char> /*frames*/, model::plain& count) {
+    count.add(1);
+    co_return;
+}
+
+ex::task<> fork_and_join(std::allocator_arg_t tag, uncached<char> frames,
+                         ex::thread_pool::scheduler_type workers) {
+    model::plain counts[2];
+    co_await ex::when_all(ex::starts_on(workers, add_one(tag, frames, counts[0])),
+                          ex::starts_on(workers, add_one(tag, frames, counts[1])));
+    expect(counts[0].get() == 1 && counts[1].get() == 1);
+}
+
+MODEL("fork_join: a task sees what its children did, whether they were stolen or taken back", 1) {
+    ex::thread_pool pool(2);
+    expect(ex::sync_wait(ex::starts_on(pool.get_scheduler(),
+                                       fork_and_join(std::allocator_arg, {}, pool.get_scheduler())))
+               .has_value());
 }
 
 }  // namespace pool_model

@@ -3,6 +3,8 @@
 #include "support/support.hpp"
 
 #include <numeric>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
 namespace {
@@ -138,6 +140,53 @@ TEST_CASE("parallel bulks at the same time each see all their items", "[stress][
         std::vector<std::size_t> expected(count);
         std::iota(expected.begin(), expected.end(), 1);
         REQUIRE((a == expected && b == expected && c == expected));
+    });
+}
+
+ex::task<test::counted> count_leaves(ex::thread_pool::scheduler_type workers, int depth,
+                                     unsigned leaf_to_fail) {
+    if (depth == 0 && leaf_to_fail == 0) throw std::runtime_error("leaf");
+    if (depth == 0) co_return test::counted(1);
+    const auto child = [&](unsigned index) {
+        const unsigned passed_on = leaf_to_fail % 3 == index ? leaf_to_fail / 3 : ~0U;
+        return count_leaves(workers, depth - 1, passed_on);
+    };
+    std::vector<decltype(ex::starts_on(workers, child(0)))> two;
+    two.push_back(ex::starts_on(workers, child(0)));
+    two.push_back(ex::starts_on(workers, child(1)));
+    const auto sum_of = [](auto children) -> ex::task<int> {
+        const std::vector<test::counted> counts = co_await ex::when_all_range(std::move(children));
+        co_return counts[0].value() + counts[1].value();
+    };
+    const auto [third, others] =
+        co_await ex::when_all(ex::starts_on(workers, child(2)), sum_of(std::move(two)));
+    co_return test::counted(third.value() + others);
+}
+
+TEST_CASE("a tree of tasks ends cleanly as thieves, a failure and a stop request race", "[stress][task]") {
+    ex::thread_pool pool{3};
+    test::rival other;
+    const test::census values;
+    test::repeatedly([&](unsigned round) {
+        const bool fails = round % 3 == 1;
+        const bool stops = round % 4 == 2;
+        ex::inplace_stop_source source;
+        std::string result;
+        other.race(
+            [&] {
+                auto tree = count_leaves(pool.get_scheduler(), 4, fails ? round % 81 : ~0U) |
+                            ex::then([](const test::counted& sum) { return std::to_string(sum.value()); }) |
+                            ex::upon_error([](auto) { return std::string("error"); });
+                const auto sent =
+                    ex::sync_wait(ex::starts_on(pool.get_scheduler(), std::move(tree)), source.get_token());
+                result = sent ? std::get<0>(*sent) : "stopped";
+            },
+            [&] {
+                test::dawdle(round * 37 % 4'096);
+                if (stops) source.request_stop();
+            });
+        REQUIRE((result == (fails ? "error" : "81") || (stops && result == "stopped")));
+        REQUIRE(values.alive() == 0);
     });
 }
 
