@@ -24,7 +24,7 @@ inline auto int_or_double() {
 
 // case: when_any_of_a_vector
 void when_any_of_a_vector() {
-#ifdef MISTAKE  // error: ex::when_any_t, ex::why::expected_one_or_more_senders
+#ifdef MISTAKE  // error: ex::when_any_t, ex::why::a_container_is_not_a_sender
     ex::sync_wait(ex::when_any(std::vector{ex::just(), ex::just()}));
 #else
     ex::sync_wait(ex::when_any(ex::just(), ex::just()));
@@ -306,7 +306,8 @@ void take_a_duration(const std::vector<int>& numbers) {
 
 // case: then_on_a_stream
 void then_on_a_stream(const std::vector<int>& numbers) {
-#ifdef MISTAKE  // error: the_left_side_of_the_pipe_is_not_a_sender
+#ifdef MISTAKE  // error:
+                // the_left_of_the_pipe_is_no_sender_so_use_just_or_after_co_await_put_the_pipeline_in_parentheses
     ex::sync_wait(ex::for_each(ex::from_range(numbers) | ex::then(twice), 1, store));
 #else
     ex::sync_wait(ex::for_each(ex::from_range(numbers) | ex::transform(twice), 1, store));

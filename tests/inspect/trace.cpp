@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <ex/extras.hpp>
 #include <ex/inspect.hpp>
 #include <ex/testing.hpp>
 #include <iomanip>
@@ -214,7 +216,111 @@ TEST_CASE("any name stays text in JSON") {
     ex::trace trace;
     CHECK(json_of(trace) == "{\"traceEvents\": [\n]}\n");
     test::run(ex::just() | ex::named(name) | ex::traced(trace));
-    CHECK(count(json_of(trace), "{\"name\": \"" + written + "\", ") == 2);
+    CHECK(count(json_of(trace), "{\"name\": \"" + written + "\", ") ==
+          4);  // the operation's two ends, and two slices
+    CHECK(count(json_of(trace), "just in " + written + '"') == 1);
+}
+
+/// A record of the JSON, which has one on each line.
+struct record {
+    std::string line;
+
+    [[nodiscard]] double number(const std::string& key) const {
+        return std::stod(line.substr(line.find('"' + key + "\": ") + key.size() + 4));
+    }
+    [[nodiscard]] bool covers(const record& other) const {
+        return number("tid") == other.number("tid") && number("ts") <= other.number("ts") &&
+               other.number("ts") <= end();
+    }
+    [[nodiscard]] double end() const { return number("ts") + number("dur"); }
+};
+
+std::vector<record> records_of(const std::string& json, const std::string& name, char phase) {
+    const std::string start = R"({"name": ")" + name + R"(", "cat": "ex", "ph": ")" + phase;
+    std::vector<record> found;
+    std::istringstream lines(json);
+    for (std::string line; std::getline(lines, line);) {
+        if (line.starts_with(start)) found.push_back({line});
+    }
+    return found;
+}
+
+/// Returns only when two threads are in it at once.
+void meet(std::atomic<int>& arrived) {
+    const int needed = (arrived++ / 2 + 1) * 2;
+    while (arrived < needed) std::this_thread::yield();
+}
+
+ex::task<> meet_in_task(std::atomic<int>& arrived) {
+    co_await ex::just();
+    meet(arrived);
+}
+
+template <class Sender>
+ex::task<> await(Sender sender) {
+    co_await std::move(sender);
+}
+
+TEST_CASE("work that ran in parallel has slices that overlap, on the named tracks of two threads") {
+    ex::thread_pool pool({.workers = 2, .name = "crew"});
+    const auto workers = pool.get_scheduler();
+    std::atomic<int> arrived{0};
+    const auto job = ex::schedule(workers) | ex::then([&] { meet(arrived); });
+    const auto task = [&] { return ex::starts_on(workers, meet_in_task(arrived)); };
+    const auto call = ex::blocking([&] { meet(arrived); });
+
+    const auto check = [](auto work, const std::string& name, bool has_arrows) {
+        CAPTURE(name);
+        ex::trace trace;
+        ex::sync_wait(std::move(work) | ex::traced(trace));
+        const std::string json = json_of(trace);
+        const std::vector<record> slices = records_of(json, name, 'X');
+        const std::vector<record> heads = records_of(json, "hand-over", 'f');
+        int overlaps = 0;
+        for (const record& one : slices) {
+            for (const record& other : slices) {
+                if (one.number("tid") == other.number("tid") || one.number("tid") == 1 ||
+                    other.number("tid") == 1 || one.end() < other.number("ts") ||
+                    other.end() < one.number("ts"))
+                    continue;
+                ++overlaps;
+                if (has_arrows)
+                    CHECK(std::ranges::any_of(heads, [&](const record& head) { return one.covers(head); }));
+            }
+        }
+        CHECK(overlaps >= 2);
+        CHECK(records_of(json, "thread_name", 'M').size() == 3);
+        CHECK(records_of(json, "hand-over", 's').size() == heads.size());
+        CHECK(count(json, "pool worker)") == (name == "blocking" ? 0 : 2));
+#ifdef __linux__
+        CHECK(count(json, "(crew-") == count(json, "pool worker)"));
+#endif
+    };
+    check(ex::when_all(job, job), "then", true);
+    check(await(ex::when_all(job, job)), "job", true);
+    check(await(ex::when_all(task(), task())), "meet_in_task", true);
+    check(await(ex::when_all(call, call)), "blocking", true);
+    check(await(ex::schedule(workers) | ex::bulk(ex::par, 2, [&](int) { meet(arrived); })), "bulk", false);
+}
+
+ex::task<> wait_between(test::script& plan) { co_await test::play(plan); }
+
+TEST_CASE("a task has no slice for the time that it waits") {
+    ex::trace trace;
+    ex::test_context context;
+    test::script plan{.when = test::timing::later};
+    auto work = test::start(ex::starts_on(context.get_scheduler(), wait_between(plan)) | ex::traced(trace));
+    context.run_ready();
+    test::run(ex::just() | ex::named("meanwhile") | ex::traced(trace));
+    plan.finish();
+    context.run_ready();
+
+    const std::string json = json_of(trace);
+    const std::vector<record> slices = records_of(json, "wait_between", 'X');
+    const record meanwhile = records_of(json, "meanwhile", 'X').at(0);
+    REQUIRE(slices.size() == 2);
+    CHECK(slices[0].end() <= meanwhile.number("ts"));
+    CHECK(meanwhile.end() <= slices[1].number("ts"));
 }
 
 TEST_CASE("a trace can be read while other threads write it") {

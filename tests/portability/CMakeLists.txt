@@ -38,7 +38,11 @@ endif()
 
 # Where the standard says terminate, the program must first say why.
 ex_add_program(portability_termination termination.cpp)
-foreach(case IN ITEMS
+if(NOT EX_SANITIZE)  # a sanitizer reports these itself
+    set(dangling "job_on_a_destroyed_pool=pool was destroyed" "timer_on_a_destroyed_pool=pool was destroyed"
+        "job_on_a_destroyed_loop=run_loop was destroyed" "timer_on_a_destroyed_loop=run_loop was destroyed")
+endif()
+foreach(case IN ITEMS ${dangling} "task_started_twice=second time"
         "open_scope=scope" "closed_scope=scope" "busy_scope=scope" "queued_loop=run_loop" "running_loop=run_loop"
         "escaping_exception=exception" "unhandled_stop=stop" "failed_way_back=scheduler"
         "failed_way_back_of_a_call=scheduler" "pool_suicide=thread_pool"

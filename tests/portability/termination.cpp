@@ -100,9 +100,26 @@ void misuse(std::string_view name) {
         ex::spawn(ex::schedule(loop->get_scheduler()) | ex::then([&]() noexcept { loop->poll(); }),
                   scope->get_token());
         loop->poll();
+    } else if (name == "task_started_twice") {
+        auto work = ex::write_env([]() -> ex::task<> { co_return; }(),
+                                  ex::prop{ex::get_start_scheduler, ex::inline_scheduler{}});
+        auto op = ex::connect(
+            std::move(work) | ex::upon_error([](auto) noexcept {}) | ex::upon_stopped([]() noexcept {}),
+            deaf_receiver{});
+        ex::start(op);
+        ex::start(op);
     } else if (name == "pool_suicide") {
         ex::sync_wait(ex::schedule(pool->get_scheduler()) | ex::then([&] { pool.reset(); }));
     }
+}
+
+template <class Context, class... Args>
+void use_after_its_end(bool sets_timer, Args... args) {
+    auto context = std::make_unique<Context>(args...);
+    const auto scheduler = context->get_scheduler();
+    context.reset();
+    if (sets_timer) ex::sync_wait(ex::schedule_after(scheduler, std::chrono::seconds(1)));
+    ex::sync_wait(ex::schedule(scheduler));
 }
 
 }  // namespace
@@ -112,6 +129,9 @@ int main(int count, char** arguments) {
         std::fputs("terminated\n", stderr);
         std::_Exit(0);
     });
-    if (count == 2) misuse(arguments[1]);
+    const std::string_view name = count == 2 ? arguments[1] : "";
+    if (name.ends_with("destroyed_pool")) use_after_its_end<ex::thread_pool>(name.starts_with("timer"), 1);
+    if (name.ends_with("destroyed_loop")) use_after_its_end<ex::run_loop>(name.starts_with("timer"));
+    misuse(name);
     return 1;
 }

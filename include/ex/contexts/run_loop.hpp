@@ -33,7 +33,9 @@ class EX_PROCESS_WIDE run_loop {
         kit::timer_queue timers;
         kit::arrival_notice* notice = nullptr;
 
+        void check_caller() const noexcept { jobs.check_life(); }
         void submit(kit::job& work) noexcept {
+            check_caller();
             notice == nullptr ? jobs.post(work) : notice->announce([&] { jobs.post(work); });
         }
         void timers_changed() noexcept {

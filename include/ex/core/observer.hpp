@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/get_env.hpp>
 #include <ex/core/queries.hpp>
 #include <ex/detail/spelling.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
@@ -23,6 +24,15 @@ struct step_origin {
     const char* spelling;
     source_place place{};
     bool awaited = false;
+};
+
+/// A stretch of time in which one thread runs a part of an operation.
+class EX_PROCESS_WIDE run_record {
+public:
+    virtual void end() noexcept = 0;
+
+protected:
+    ~run_record() = default;
 };
 
 class EX_PROCESS_WIDE observer {
@@ -40,6 +50,13 @@ public:
 
     /// The operation has been on this thread, but will complete on another.
     virtual void note_visit() noexcept = 0;
+
+    /// This thread begins to run a part of the operation, called `part`. `task` is its task, if it is one's
+    /// body. Returns null if no trace wants to know.
+    virtual run_record* begin_run(const char* part, const void* task) noexcept = 0;
+
+    /// This thread is about to queue a part of the operation, which another may run.
+    virtual void note_hand_over() noexcept = 0;
 
     /// Something outside the operation points into it. Even a test that gives up on it must not destroy it.
     virtual void pin() noexcept = 0;
@@ -62,6 +79,11 @@ using observer_of_t = std::remove_cvref_t<decltype(get_observer_t{}(std::declval
 template <class Env>
 concept wraps_operations = requires { typename observer_of_t<Env>::wraps_operations; };
 
+/// Whether an operation may be watched without being wrapped, as one that a task awaits is.
+template <class Receiver>
+concept is_inside_a_step =
+    answers<env_of_t<Receiver>, get_observer_t> && !wraps_operations<env_of_t<Receiver>>;
+
 template <class Env>
 observer* observer_in([[maybe_unused]] const Env& env) noexcept {
     if constexpr (answers<Env, get_observer_t>) {
@@ -70,5 +92,31 @@ observer* observer_in([[maybe_unused]] const Env& env) noexcept {
         return nullptr;
     }
 }
+
+/// The same for a receiver, on a hot path.
+template <class Receiver>
+EX_INLINE observer* observer_of([[maybe_unused]] const Receiver& receiver) noexcept {
+    if constexpr (answers<env_of_t<Receiver>, get_observer_t>) {
+        if (observer::any_made()) [[unlikely]]
+            return get_observer_t{}(ex::get_env(receiver));
+    }
+    return nullptr;
+}
+
+/// Tells an observer, if there is one, that this thread is busy for it. It may outlast the operation.
+class watched_run {
+public:
+    EX_INLINE watched_run(observer* watcher, const char* part, const void* task = nullptr) noexcept
+        : record_(watcher != nullptr ? watcher->begin_run(part, task) : nullptr) {}
+    explicit watched_run(run_record* begun) noexcept : record_(begun) {}
+    watched_run(watched_run&&) = delete;
+
+    EX_INLINE ~watched_run() {
+        if (record_ != nullptr) record_->end();
+    }
+
+private:
+    run_record* record_;
+};
 
 }  // namespace ex::detail

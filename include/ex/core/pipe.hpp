@@ -16,7 +16,7 @@
 namespace ex {
 
 namespace why {
-struct the_left_side_of_the_pipe_is_not_a_sender;
+struct the_left_of_the_pipe_is_no_sender_so_use_just_or_after_co_await_put_the_pipeline_in_parentheses;
 struct the_right_side_of_the_pipe_must_be_an_adaptor_with_its_arguments_such_as_then_of_a_function;
 struct this_adaptor_cannot_be_applied_to_this_argument;
 }  // namespace why
@@ -73,8 +73,10 @@ template <class Left, class Closure>
 constexpr auto why_not_piped() {
     using usage = std::conditional_t<
         scheduler<Left>, why::a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it,
-        std::conditional_t<sender<Left>, why::this_adaptor_cannot_be_applied_to_this_argument,
-                           why::the_left_side_of_the_pipe_is_not_a_sender>>;
+        std::conditional_t<
+            sender<Left>, why::this_adaptor_cannot_be_applied_to_this_argument,
+            why::
+                the_left_of_the_pipe_is_no_sender_so_use_just_or_after_co_await_put_the_pipeline_in_parentheses>>;
     return refusal_t<false, sender_tag, usage, std::conditional_t<storable<Closure>, Left, Closure>>{};
 }
 

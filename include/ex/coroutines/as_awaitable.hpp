@@ -26,9 +26,6 @@ struct co_await_needs_a_sender_such_as_schedule_or_sleep_for_or_an_awaitable;
 
 namespace detail {
 
-/// Where a mistake names the algorithm, this names what the user wrote.
-struct co_await_expression;
-
 /// Its return type says what is wrong with awaiting a sender whose signatures are `Set`, if anything.
 template <class Set>
 constexpr auto check_await() {

@@ -50,6 +50,7 @@ public:
 
     /// Declines to suspend if the child ends at once. Otherwise this object may be gone on return.
     EX_SUSPEND bool await_suspend(std::coroutine_handle<Parent> /*parent*/) noexcept {
+        parent_.note.begin(this);
         this->template introduce_to<task_promise<T, env<>>>();
         if (trampoline::is_deep()) {
             trampoline::run_as<&begin_later>(*this);
@@ -60,6 +61,7 @@ public:
     }
 
     EX_INLINE T await_resume() {
+        parent_.note.end();
         if (!this->error.empty()) [[unlikely]]
             rethrow();
         if (this->watcher != nullptr) [[unlikely]]  // the parent has one only if the child has
@@ -87,12 +89,13 @@ private:
         if (self.run_to_end()) finished_later(self, false);
     }
 
-    static void finished_later(state& finished, bool stopped) noexcept {
-        finished.destroy_frame();
+    EX_NAMES_A_TYPE static void finished_later(state& finished, bool stopped) noexcept {
+        auto& self = static_cast<child_task_awaiter&>(finished);
+        self.destroy_frame();
         if (stopped) {
-            trampoline::run_as<&stop_parent>(finished);
-        } else if (static_cast<child_task_awaiter&>(finished).parent_may_go_on()) {
-            trampoline::run_as<&resume_parent>(finished);
+            trampoline::run_as<&stop_parent>(self);
+        } else if (self.parent_may_go_on()) {
+            trampoline::run_as<&resume_parent>(self);
         }
     }
 

@@ -44,10 +44,12 @@ public:
 
     /// Declines to suspend if the operation completes at once. Otherwise this object may be gone on return.
     EX_SUSPEND bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
+        if constexpr (is_task_promise<Promise>) promise_.note.begin(this);
         return !inline_.start(child_) || !may_go_on();
     }
 
     EX_INLINE value_type await_resume() {
+        if constexpr (is_task_promise<Promise>) promise_.note.end();
         if (error_) rethrow();
         report(ending::value);
         if constexpr (!std::is_void_v<value_type>) return std::move(*value_);

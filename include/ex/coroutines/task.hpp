@@ -23,6 +23,7 @@ namespace ex {
 
 namespace why {
 struct a_task_needs_a_scheduler_so_spawn_or_connect_it_under_starts_on;
+struct a_task_is_not_a_future_so_co_await_it_or_give_it_to_sync_wait;
 struct a_task_cannot_run_on_this_start_scheduler;
 }  // namespace why
 
@@ -92,6 +93,9 @@ public:
     {
         return {};
     }
+
+    template <class Why = why::a_task_is_not_a_future_so_co_await_it_or_give_it_to_sync_wait>
+    auto get() const;
 
 private:
     template <class Result, class Options, class Derived>

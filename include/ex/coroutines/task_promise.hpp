@@ -10,6 +10,7 @@
 
 #include <ex/algorithms/affine.hpp>
 #include <ex/coroutines/as_awaitable.hpp>
+#include <ex/coroutines/await_note.hpp>
 #include <ex/coroutines/child_task_awaiter.hpp>
 #include <ex/coroutines/fork_join/when_all_awaiter.hpp>
 #include <ex/coroutines/frame_memory.hpp>
@@ -206,6 +207,7 @@ public:
     EX_INLINE decltype(auto) await_transform(Sender&& sender, const char* file = __builtin_FILE(),
                                              const char* in_function = __builtin_FUNCTION(),
                                              unsigned line = __builtin_LINE()) {
+        note.set_line(line);
         if (this->state_->watcher != nullptr) {
             this->state_->begin_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), file, in_function,
                                       line);
@@ -239,6 +241,8 @@ public:
     [[nodiscard]] EX_INLINE state& running_state() const noexcept { return *this->state_; }
 
     [[nodiscard]] task_env<T, Environment> get_env() const noexcept { return {this->state_}; }
+
+    await_note note;
 
 private:
     friend state;

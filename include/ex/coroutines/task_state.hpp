@@ -162,9 +162,14 @@ struct task_state : kit::job {
         has_worker = has_worker_to_itself;
         bool ended = false;
         tell_resumer = &ended;
-        frame.resume();
+        watcher == nullptr ? frame.resume() : resume_watched();
         if (ended) frame = {};
         return ended;
+    }
+
+    EX_COLD void resume_watched() noexcept {
+        const watched_run run(watcher, "task", this);
+        frame.resume();
     }
 
     template <class Promise>
@@ -292,8 +297,9 @@ public:
           state(owned, &complete, static_cast<surroundings&>(*this), ex::get_env(this->receiver)) {}
 
     EX_INLINE void start() & noexcept {
+        if (!this->frame) kit::terminate_because("the operation of a task was started a second time");
         this->stop.attach(detail::receiver_token(this->receiver));
-        if (observer::any_made()) this->watcher = detail::observer_in(ex::get_env(this->receiver));
+        this->watcher = detail::observer_of(this->receiver);
         this->template introduce_to<Promise>();
         if (hold_context_and_check() || this->hop(*this, &begin, false)) trampoline::run_as<&begin>(*this);
     }
@@ -319,7 +325,7 @@ private:
         if (self.run_to_end()) send_result(self, false);
     }
 
-    static void complete(state& finished, bool stopped) noexcept {
+    EX_NAMES_A_TYPE static void complete(state& finished, bool stopped) noexcept {
         auto& self = static_cast<task_operation&>(finished);
         self.destroy_frame();
         send_result(self, stopped);

@@ -67,6 +67,14 @@
 #define EX_FLAT EX_SUSPEND
 #endif
 
+// For a function from whose address the debugger learns a type: that of its variable `self`. g++ would
+// otherwise merge it with others that have the same instructions.
+#if defined(__GNUC__) && !defined(__clang__)
+#define EX_NAMES_A_TYPE __attribute__((no_icf))
+#else
+#define EX_NAMES_A_TYPE
+#endif
+
 #if defined(__SANITIZE_ADDRESS__)
 #define EX_HAS_ADDRESS_SANITIZER 1
 #elif defined(__has_feature)

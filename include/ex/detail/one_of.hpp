@@ -15,9 +15,13 @@ consteval std::size_t largest_size() {
     return largest;
 }
 
+/// gdb cannot see the types in a pack of template arguments, but it can in a function's parameters.
+template <class Function>
+struct types_for_debugger {};
+
 /// A slot for an object of any one of several distinct types.
 template <class... Ts>
-class one_of {
+class one_of : types_for_debugger<void(Ts*...)> {
 public:
     EX_INLINE one_of() noexcept {}  // NOLINT: the storage is raw on purpose
     one_of(one_of&&) = delete;

@@ -31,7 +31,7 @@ namespace ex {
 struct retry_t;
 
 namespace why {
-struct expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate;
+struct expected_a_sender_or_a_function_of_no_parameters_that_makes_one_then_a_policy_in_braces;
 struct the_sender_cannot_be_copied_so_give_retry_the_function_that_makes_it;
 struct the_predicate_must_take_this_error_or_an_exception_ptr_and_return_bool;
 }  // namespace why
@@ -250,7 +250,9 @@ struct retry_of_call {
 /// argument, only errors for which the predicate is true are retried; an error that it cannot take is offered
 /// as a std::exception_ptr. It needs a clock, and does not allocate. Beyond the standard.
 struct retry_t
-    : kit::adaptor<retry_t, why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate> {
+    : kit::adaptor<
+          retry_t,
+          why::expected_a_sender_or_a_function_of_no_parameters_that_makes_one_then_a_policy_in_braces> {
     template <sender Sender, kit::storable Predicate = detail::any_error>
     static constexpr detail::retry_sender<std::decay_t<Predicate>, std::decay_t<Sender>>
     make_sender(Sender&& sender, retry_policy policy = {}, Predicate&& predicate = {}) noexcept(
@@ -287,10 +289,12 @@ struct retry_t
         }
     }
 
-    template <class Other, class... Predicate,
-              class Mistake = detail::refusal_t<
-                  sender<Other> || detail::makes_sender<Other>, retry_t,
-                  why::expected_a_sender_then_a_retry_policy_in_braces_and_perhaps_a_predicate, Other>>
+    template <
+        class Other, class... Predicate,
+        class Mistake = detail::refusal_t<
+            sender<Other> || detail::makes_sender<Other>, retry_t,
+            why::expected_a_sender_or_a_function_of_no_parameters_that_makes_one_then_a_policy_in_braces,
+            Other>>
     auto operator()(Other&& other, const retry_policy& policy, Predicate&&... predicate) const;
 };
 inline constexpr retry_t retry{};

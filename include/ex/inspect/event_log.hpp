@@ -1,17 +1,15 @@
-// What a trace remembers: its latest events, up to a fixed number.
+// What a trace remembers: its latest events and slices, up to a fixed number.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <thread>
-#include <utility>
-#include <vector>
 
 #include <ex/core/observer.hpp>
 #include <ex/detail/clock.hpp>
-#include <ex/detail/exceptions.hpp>
-#include <ex/kit/user_code.hpp>
+#include <ex/inspect/ring.hpp>
 
 namespace ex::detail {
 
@@ -41,40 +39,30 @@ struct trace_event {
     ending how;
 };
 
-class event_log {
-public:
-    explicit event_log(std::size_t capacity) noexcept : capacity_(capacity) {}
+/// Where work was last seen before it was queued: at a moment inside the slice `slice`, or zero for nowhere.
+struct hand_over {
+    std::uint64_t slice = 0;
+    moment when;
+};
 
-    /// Keeps what `make_event()` returns, in place of the oldest event if the log is full.
-    template <class MakeEvent>
-    void add(MakeEvent make_event) noexcept {
-        ++added_;
-        // With no memory the event counts as dropped: tracing never fails the work.
-        (void)kit::catch_exception([&] {
-            if (events_.size() < capacity_) {
-                events_.push_back(make_event());
-            } else if (capacity_ != 0) {
-                events_[oldest_] = make_event();
-                oldest_ = (oldest_ + 1) % capacity_;
-            }
-        });
-    }
+/// A stretch of time in which a thread really ran an operation. Slices on one thread nest, as calls do.
+struct thread_slice {
+    std::uint64_t id = 0;
+    step_identity step;
+    const char* part = nullptr;  // of the step; null for the step itself
+    const char* task_function = nullptr;
+    std::string within;  // the nearest label at or above the step
+    std::string thread_name;
+    moment began;
+    time_point ended = never;
+    hand_over source;
+};
 
-    [[nodiscard]] std::vector<trace_event> in_order() const {
-        const auto oldest = events_.begin() + static_cast<std::ptrdiff_t>(oldest_);
-        std::vector<trace_event> events(oldest, events_.end());
-        events.insert(events.end(), events_.begin(), oldest);
-        return events;
-    }
+struct event_log {
+    explicit event_log(std::size_t capacity) noexcept : events(capacity), slices(capacity) {}
 
-    [[nodiscard]] std::size_t size() const noexcept { return events_.size(); }
-    [[nodiscard]] std::uint64_t dropped() const noexcept { return added_ - events_.size(); }
-
-private:
-    std::size_t capacity_;
-    std::size_t oldest_ = 0;
-    std::uint64_t added_ = 0;
-    std::vector<trace_event> events_;
+    ring<trace_event> events;
+    ring<std::shared_ptr<const thread_slice>> slices;  // shared with the thread, which has yet to end it
 };
 
 }  // namespace ex::detail

@@ -78,15 +78,19 @@ inline std::string step_name(const step_origin& origin, const std::string& label
     return std::string(origin.awaited ? "co_await " : "").append(detail::sender_name(origin.spelling));
 }
 
+/// A function's name with no template arguments, or nothing for a lambda.
+inline std::string_view function_name(std::string_view function) noexcept {
+    return function.starts_with("operator") ? std::string_view() : function.substr(0, function.find('<'));
+}
+
 /// "main.cpp:12 in parse", or nothing if the place is not known.
 inline std::string place_name(const source_place& place) {
     if (place.file == nullptr) return {};
     std::string_view file = place.file;
     file.remove_prefix(file.find_last_of("/\\") + 1);
     std::string text = std::string(file) + ':' + std::to_string(place.line);
-    std::string_view function = place.function;
-    function = function.substr(0, function.find('<'));
-    if (!function.empty() && !function.starts_with("operator")) text.append(" in ").append(function);
+    const std::string_view function = detail::function_name(place.function);
+    if (!function.empty()) text.append(" in ").append(function);
     return text;
 }
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <string>
@@ -16,6 +17,7 @@
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/inspect/event_log.hpp>
+#include <ex/inspect/open_slice.hpp>
 #include <ex/stop/stop_relay.hpp>
 
 namespace ex::detail {
@@ -33,13 +35,15 @@ public:
     static inline constinit intrusive_list<step> running{};
 
     /// With neither a parent nor a watcher of its own, nobody is watching and the step does nothing.
-    step(const observer* parent, const step_origin& origin, std::string label = {},
-         watcher* own = nullptr) noexcept
-        : identity_{last_id.fetch_add(1, std::memory_order_relaxed) + 1, 0, origin, std::move(label)} {
-        if (const auto* outer = static_cast<const step*>(parent)) {
+    step(observer* parent, const step_origin& origin, std::string label = {}, watcher* own = nullptr) noexcept
+        : parent_(static_cast<step*>(parent)),
+          identity_{last_id.fetch_add(1, std::memory_order_relaxed) + 1, 0, origin, std::move(label)} {
+        if (const step* outer = parent_) {
             identity_.parent = outer->identity_.id;
             watchers_ = outer->watchers_;
+            within_ = outer->within_;
         }
+        if (!identity_.label.empty()) within_ = &identity_.label;
         if (own != nullptr) own->outer = std::exchange(watchers_, own);
     }
     step(step&&) = delete;
@@ -52,6 +56,9 @@ public:
         is_running_ = true;
         if (is_recorded()) started_ = moment::now();
         record(trace_event::kind::start);
+        // The parent's work goes on in this step. An await may have other tasks that are still queued.
+        if (parent_ != nullptr && !parent_->identity_.origin.awaited) parent_->handed_over_ = {};
+        handed_over_ = {open_slice::current != nullptr ? open_slice::current->slice->id : 0, started_};
     }
 
     void note_stop_request() noexcept {
@@ -97,18 +104,77 @@ public:
         if (!is_recorded()) return;
         const std::lock_guard guard(lock);
         record(trace_event::kind::hop);
+        remember_place();
+    }
+
+    void note_hand_over() noexcept final {
+        if (!is_recorded()) return;
+        const std::lock_guard guard(lock);
+        remember_place();
+    }
+
+    run_record* begin_run(const char* part, const void* task) noexcept final {
+        return begin_slice(part, task, *this);
+    }
+
+    /// The step above this one begins to deal with its completion.
+    run_record* begin_parents_run() noexcept {
+        return parent_ != nullptr ? parent_->begin_slice(nullptr, nullptr, *this) : nullptr;
     }
 
     step* next = nullptr;
     step* previous = nullptr;
 
+protected:
+    /// A task's slice learns the function's name from its awaits.
+    void name_slice_of(const void* task) const noexcept {
+        const open_slice* open = open_slice::current;
+        if (open == nullptr || open->task != task) return;
+        const std::lock_guard guard(lock);
+        open->slice->task_function = identity_.origin.place.function;
+    }
+
+    step* parent_;
+
 private:
-    void record(trace_event::kind what, ending how = {}) const noexcept {
+    template <class Function>
+    void for_each_log(Function use) const noexcept {
         for (const watcher* each = watchers_; each != nullptr; each = each->outer) {
-            if (each->log == nullptr || has_same_log_outside(*each)) continue;
-            const moment when = what == trace_event::kind::start ? started_ : moment::now();
-            each->log->add([&] { return trace_event{identity_, started_, when, what, how}; });
+            if (each->log != nullptr && !has_same_log_outside(*each)) use(*each->log);
         }
+    }
+
+    void record(trace_event::kind what, ending how = {}) const noexcept {
+        for_each_log([&](event_log& log) {
+            const moment when = what == trace_event::kind::start ? started_ : moment::now();
+            log.events.add([&] { return trace_event{identity_, started_, when, what, how}; });
+        });
+    }
+
+    void remember_place() noexcept {
+        if (open_slice::current != nullptr) handed_over_ = {open_slice::current->slice->id, moment::now()};
+    }
+
+    /// If the thread was running nothing, the work has come from where `source` was handed over.
+    run_record* begin_slice(const char* part, const void* task, const step& source) const noexcept {
+        if (!is_recorded()) return nullptr;
+        open_slice* opened = nullptr;
+        (void)kit::catch_exception([&] {
+            const auto slice = std::make_shared<thread_slice>();
+            slice->id = last_id.fetch_add(1, std::memory_order_relaxed) + 1;
+            slice->step = identity_;
+            slice->part = part;
+            if (within_ != nullptr) slice->within = *within_;
+            const bool is_outermost = open_slice::current == nullptr;
+            if (is_outermost) slice->thread_name = detail::name_of_this_thread();
+
+            const std::lock_guard guard(lock);
+            if (is_outermost) slice->source = source.handed_over_;
+            slice->began = moment::now();
+            opened = new open_slice(slice, task, lock);
+            for_each_log([&](event_log& log) { log.slices.add([&] { return slice; }); });
+        });
+        return opened;
     }
 
     static bool has_same_log_outside(const watcher& inner) noexcept {
@@ -121,7 +187,9 @@ private:
 
     step_identity identity_;
     const watcher* watchers_ = nullptr;
+    const std::string* within_ = nullptr;
     moment started_;
+    hand_over handed_over_;
     bool is_running_ = false;
     bool asked_to_stop_ = false;
     bool is_pinned_ = false;
@@ -160,12 +228,14 @@ class await_step final : public listening_step<inplace_stop_token> {
 public:
     await_step(observer* parent, const void* task, const step_origin& origin,
                inplace_stop_token token) noexcept
-        : listening_step(parent, origin), parent_(parent), task_(task), token_(token) {
+        : listening_step(parent, origin), task_(task), token_(token) {
+        name_slice_of(task);
         begin_with(token);
     }
 
     observer* end_await(const void* task, ending how) noexcept override {
         if (task != task_) return this;
+        name_slice_of(task);
         observer* parent = parent_;
         end_with(how, [this] { return token_; });
         this->~await_step();
@@ -174,7 +244,6 @@ public:
     }
 
 private:
-    observer* parent_;
     const void* task_;
     inplace_stop_token token_;
 };

@@ -62,13 +62,13 @@ public:
     /// How many events it holds.
     [[nodiscard]] std::size_t size() const noexcept {
         const std::lock_guard guard(detail::step::lock);
-        return log_->size();
+        return log_->events.size();
     }
 
     /// How many events it no longer holds.
     [[nodiscard]] std::uint64_t dropped() const noexcept {
         const std::lock_guard guard(detail::step::lock);
-        return log_->dropped();
+        return log_->events.dropped();
     }
 
 private:
@@ -76,10 +76,10 @@ private:
 
     [[nodiscard]] detail::trace_writer writer(std::ostream& out) const {
         std::unique_lock guard(detail::step::lock);
-        const std::vector<detail::trace_event> events = log_->in_order();
-        const std::uint64_t lost = log_->dropped();
+        detail::trace_copy copy{log_->events.in_order(), {}, log_->events.dropped()};
+        for (const auto& slice : log_->slices.in_order()) copy.slices.push_back(*slice);
         guard.unlock();
-        return {events, lost, out};
+        return {std::move(copy), out};
     }
 
     std::shared_ptr<detail::event_log> log_;  // shared with the work, which may outlive the trace

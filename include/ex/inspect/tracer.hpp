@@ -84,13 +84,18 @@ struct traced_receiver {
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
+        const watched_run run(state->record.begin_parents_run());
         ex::set_value(state->end(ending::value), std::forward<Values>(values)...);
     }
     template <class Error>
     void set_error(Error&& error) && noexcept {
+        const watched_run run(state->record.begin_parents_run());
         ex::set_error(state->end(ending::error), std::forward<Error>(error));
     }
-    void set_stopped() && noexcept { ex::set_stopped(state->end(ending::stopped)); }
+    void set_stopped() && noexcept {
+        const watched_run run(state->record.begin_parents_run());
+        ex::set_stopped(state->end(ending::stopped));
+    }
 
     traced_env_t<outer_env> get_env() const noexcept {
         if constexpr (std::is_same_v<traced_env_t<outer_env>, outer_env>) {
@@ -116,6 +121,7 @@ public:
     traced_operation(traced_operation&&) = delete;
 
     void start() & noexcept {
+        const watched_run run(&state_.record, nullptr);
         state_.record.begin_with(detail::receiver_token(state_.receiver));
         ex::start(child_);
     }

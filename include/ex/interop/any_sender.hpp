@@ -114,12 +114,17 @@ struct hidden_operation_of : hidden_operation {
     static constexpr bool fits() noexcept { return detail::fits_in<hidden_operation_of>(any_operation_size); }
 
     hidden_operation_of(Sender& sender, State& state)
-        : hidden_operation(
-              [](kit::job* self) noexcept { ex::start(static_cast<hidden_operation_of*>(self)->inner); },
-              [](kit::job* self) noexcept {
-                  detail::destroy_made(static_cast<hidden_operation_of*>(self), default_allocator(), fits());
-              }),
+        : hidden_operation(&begin,
+                           [](kit::job* self) noexcept {
+                               detail::destroy_made(static_cast<hidden_operation_of*>(self),
+                                                    default_allocator(), fits());
+                           }),
           inner(ex::connect(std::move(sender), typename State::child_receiver{&state})) {}
+
+    EX_NAMES_A_TYPE static void begin(kit::job* base) noexcept {
+        auto& self = *static_cast<hidden_operation_of*>(base);
+        ex::start(self.inner);
+    }
 
     connect_result_t<Sender, typename State::child_receiver> inner;
 };
@@ -183,7 +188,7 @@ public:
     }
 
 private:
-    static void deliver(kit::job* base) noexcept {
+    EX_NAMES_A_TYPE static void deliver(kit::job* base) noexcept {
         auto& self = *static_cast<any_sender_operation*>(base);
         self.stop.detach();
         self.result_.visit([&self](auto& result) { result.send_to(self.receiver); });

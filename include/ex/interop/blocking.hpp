@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <ex/contexts/pool/process_pools.hpp>
+#include <ex/core/observer.hpp>
 #include <ex/detail/simulated_threads.hpp>
 #include <ex/interop/blocking_threads.hpp>
 #include <ex/kit/algorithm.hpp>
@@ -86,6 +87,7 @@ private:
     static void call(kit::job* base) noexcept {
         auto& self = *static_cast<blocking_operation*>(base);
         if (self.is_unwanted()) return self.child_completed(ex::set_stopped);
+        const watched_run run(detail::observer_of(self.receiver_), "blocking");
         result_receiver keep{&self};
         kit::send_result_of(keep, std::move(self.function_));
     }

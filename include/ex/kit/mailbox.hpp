@@ -7,6 +7,7 @@
 #include <ex/detail/clock.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job.hpp>
+#include <ex/detail/life_mark.hpp>
 #include <ex/detail/parker.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/blocking_wait.hpp>
@@ -22,6 +23,11 @@ namespace ex::kit {
 /// system call.
 class mailbox {
 public:
+    /// Ends the program with a message if it can tell that the mailbox has been destroyed.
+    void check_life() const noexcept {
+        life_.check("a scheduler was used after its run_loop was destroyed, or its sync_wait had returned");
+    }
+
     // The release in these two pairs with the acquire in take() and is_finished().
 
     void post(detail::job& posted) noexcept {
@@ -119,6 +125,7 @@ private:
     }
 
     detail::atomic<word> word_{0};
+    detail::life_mark life_;
     word readers_flag_ = 0;
     detail::intrusive_list<detail::job> collected_;
 };

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include <ex/core/observer.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/receiver.hpp>
 #include <ex/core/scheduler.hpp>
@@ -35,7 +36,15 @@ public:
     EX_INLINE schedule_operation(Context* context, Receiver& receiver) noexcept
         : job(&complete), context_(context), receiver_(std::move(receiver)) {}
 
-    EX_INLINE void start() & noexcept { context_->submit(*this); }
+    EX_INLINE void start() & noexcept {
+        if constexpr (is_inside_a_step<Receiver>) {
+            if (observer* watcher = detail::observer_of(receiver_)) {
+                watcher->note_hand_over();
+                execute = &complete_watched;
+            }
+        }
+        context_->submit(*this);
+    }
 
 private:
     static void complete(job* self) noexcept {
@@ -47,6 +56,11 @@ private:
             }
         }
         ex::set_value(std::move(receiver));
+    }
+
+    static void complete_watched(job* self) noexcept {
+        const watched_run run(detail::observer_of(static_cast<schedule_operation*>(self)->receiver_), "job");
+        complete(self);
     }
 
     Context* context_;

@@ -139,9 +139,9 @@ public:
         }
     }
 
-    template <class Other,
-              class Mistake = detail::refusal_t<sender<Other>, spawn_t, why::expected_one_sender, Other>>
-    auto spawn(Other&& other) const;
+    template <class... Args, class Mistake = detail::refusal_t<sizeof...(Args) == 1 && (sender<Args> && ...),
+                                                               spawn_t, why::expected_one_sender, Args...>>
+    auto spawn(Args&&... args) const;
 
     /// Starts `sender` as spawn does, and returns a sender of its values. Dropping that asks the child to
     /// stop. An error ends the whole with_scope, as any child's does, and the future then sends stopped.

@@ -18,6 +18,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/errors/stream_mistakes.hpp>
 #include <ex/coroutines/task.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
@@ -191,8 +192,8 @@ struct [[nodiscard]] generator_sender {
 /// next(). After that, or a stop inside the body, the stream is at its end. Only its frame is allocated.
 /// Beyond the standard.
 template <class Item>
-class [[nodiscard]] generator {
-    static_assert(std::is_same_v<Item, std::decay_t<Item>> && kit::storable<Item>,
+class [[nodiscard]] generator : public detail::refuses_for_loop {
+    static_assert(detail::is_item<Item>,
                   "generator<T> needs a T that can be moved, and that is not a reference, const or void");
 
 public:

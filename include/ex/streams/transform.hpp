@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <ex/algorithms/then.hpp>
+#include <ex/core/errors/refused_sender.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
@@ -19,6 +20,7 @@ struct transform_t;
 
 namespace why {
 struct expected_a_stream_or_a_range_and_then_a_function;
+struct the_function_must_return_the_new_item_so_for_no_result_use_for_each;
 }  // namespace why
 
 namespace detail {
@@ -37,6 +39,12 @@ struct for_item {
     }
 };
 
+template <class Stream, class Function, class Item = item_of_t<kit::signatures_t<next_sender_t<Stream>>>>
+using transformed_item_t = invoke_result_t<Function&, passed_item_t<Function, Item>>;
+
+template <class Stream, class Function>
+concept gives_no_item = std::is_void_v<transformed_item_t<Stream, Function>>;
+
 template <class Stream, class Function>
 struct transform_stream {
     Stream source;
@@ -45,6 +53,11 @@ struct transform_stream {
     then_sender<for_item<Function>, next_sender_t<Stream>, transform_t> next() {
         return {{{std::addressof(function)}, source.next()}};
     }
+
+    refused_sender<mistake<
+        transform_t, why::the_function_must_return_the_new_item_so_for_no_result_use_for_each, Function>>
+    next()
+        requires gives_no_item<Stream, Function>;
 };
 
 }  // namespace detail

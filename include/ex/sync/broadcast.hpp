@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include <ex/core/errors/stream_mistakes.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
@@ -146,16 +147,18 @@ private:
 /// A bounded queue in which every subscriber gets every item. Any threads may call it at once, and it must
 /// outlive their calls and the subscriptions. Only the constructor allocates. Items are copied under a lock,
 /// so copying one should be quick. Beyond the standard.
-template <class Item>
+template <class T>
 class broadcast {
+    static constexpr bool is_valid = detail::is_item<T> && std::is_copy_constructible_v<T>;
     static_assert(
-        std::is_same_v<Item, std::decay_t<Item>> && std::is_copy_constructible_v<Item>,
+        is_valid,
         "broadcast<T> gives each subscriber a copy, so T must be copyable: try std::shared_ptr<const T>");
+    using Item = detail::item_or_int_t<T, is_valid>;
     using state = detail::broadcast_state<Item>;
 
 public:
     /// A stream of the items that are sent while it exists. It can be moved, but not while a call waits.
-    class [[nodiscard]] subscription {
+    class [[nodiscard]] subscription : public detail::refuses_for_loop {
     public:
         subscription(subscription&& other) noexcept : place_(std::exchange(other.place_, {})) {}
 
@@ -204,6 +207,9 @@ public:
     explicit broadcast(Count capacity)
         : state_(detail::count_of_at_least(1, capacity, "ex::broadcast: the capacity must be at least 1")) {}
 
+    template <class Why = why::expected_the_capacity_in_braces_such_as_16>
+    broadcast() = delete;
+
     /// Begins with the next item to be sent.
     subscription subscribe() noexcept {
         const std::lock_guard guard(state_.lock);
@@ -224,6 +230,10 @@ public:
     [[nodiscard]] bool try_send(Source&& item) {
         return detail::try_sending(state_, std::forward<Source>(item));
     }
+
+    template <class Other, class Mistake = detail::refusal_t<std::convertible_to<Other, Item>, broadcast,
+                                                             why::expected_an_item_of_this_type, Other>>
+    auto try_send(Other&& other);
 
     /// Refuses further items, and those that wait for room. What was sent before can still be read.
     void close() noexcept {

@@ -14,6 +14,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/errors/stream_mistakes.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
@@ -140,10 +141,12 @@ private:
 /// A bounded queue that is a stream. Any threads may call it at once, and it must outlive their calls. Only
 /// the constructor allocates. Items are moved under a lock, so moving one should be quick. Beyond the
 /// standard.
-template <class Item>
-class channel {
-    static_assert(std::is_same_v<Item, std::decay_t<Item>> && kit::storable<Item>,
-                  "channel<T> needs a T that can be moved, and that is not a reference, const or void");
+template <class T>
+class channel : public detail::refuses_for_loop {
+    static_assert(detail::is_item<T>,
+                  "channel<T> needs a T that can be moved, and is not a reference, const or void. For a "
+                  "signal with no data, use ex::event, or a channel of an empty struct");
+    using Item = detail::item_or_int_t<T>;
     using state = detail::channel_state<Item>;
 
 public:
@@ -151,6 +154,9 @@ public:
     template <std::integral Count>
     explicit channel(Count capacity)
         : state_(detail::count_of_at_least(0, capacity, "ex::channel: the capacity is negative")) {}
+
+    template <class Why = why::expected_the_capacity_in_braces_such_as_16>
+    channel() = delete;
 
     /// A sender that adds the item once there is room, or fails with channel_closed_error.
     detail::awaitable_waiting_sender<detail::channel_send_t, detail::send_request<state>,
@@ -170,6 +176,10 @@ public:
     [[nodiscard]] bool try_send(Source&& item) {
         return detail::try_sending(state_, std::forward<Source>(item));
     }
+
+    template <class Other, class Mistake = detail::refusal_t<std::convertible_to<Other, Item>, channel,
+                                                             why::expected_an_item_of_this_type, Other>>
+    auto try_send(Other&& other);
 
     /// The oldest item, if there is one now.
     [[nodiscard]] std::optional<Item> try_next() {

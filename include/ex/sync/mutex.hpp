@@ -14,6 +14,11 @@
 #include <ex/sync/semaphore.hpp>
 
 namespace ex {
+
+namespace why {
+struct only_the_guard_unlocks_so_write_auto_guard_equals_co_await_its_lock;
+}  // namespace why
+
 namespace detail {
 
 struct mutex_lock_t {};
@@ -71,6 +76,9 @@ public:
         kit::change_and_wake(state_.lock, [&](kit::served_waiters& served) { request.attempt(served); });
         return request.result();
     }
+
+    template <class Why = why::only_the_guard_unlocks_so_write_auto_guard_equals_co_await_its_lock>
+    auto unlock();
 
 private:
     detail::semaphore_state state_{1};

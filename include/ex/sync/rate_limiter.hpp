@@ -170,6 +170,9 @@ public:
               detail::count_of_at_least(1, count, "ex::rate_limiter: the count must be at least 1"), period,
               detail::count_of_at_least(1, burst, "ex::rate_limiter: the burst must be at least 1"))) {}
 
+    template <std::integral Count, std::integral Period, class Why = why::expected_a_duration_such_as_100ms>
+    rate_limiter(Count, Period) = delete;
+
     /// A sender that completes when the caller may go. If it is stopped, it has used nothing up.
     detail::rate_sender acquire() noexcept { return {{&state_}}; }
 

@@ -18,6 +18,11 @@
 #include <ex/kit/waiting_line.hpp>
 
 namespace ex {
+
+namespace why {
+struct only_a_permit_can_be_released_so_keep_what_acquire_sends;
+}  // namespace why
+
 namespace detail {
 
 struct semaphore_acquire_t {};
@@ -67,7 +72,7 @@ class semaphore {
 public:
     /// One of the permits, or none. It is given back when it is destroyed; if it was only lent to the
     /// function of `then` or `let_value`, when that step ends.
-    class permit {
+    class [[nodiscard]] permit {
     public:
         using released_with_its_step = void;
 
@@ -116,6 +121,9 @@ public:
     acquire() noexcept {
         return {&state_};
     }
+
+    template <class Why = why::only_a_permit_can_be_released_so_keep_what_acquire_sends>
+    auto release();
 
     /// How many permits could be had without waiting, at this moment.
     [[nodiscard]] std::size_t available() const noexcept {

@@ -12,6 +12,7 @@
 #include <ex/algorithms/bulk.hpp>
 #include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/contexts/pool/pool_context.hpp>
+#include <ex/core/observer.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/parker.hpp>
 #include <ex/kit/child_env.hpp>
@@ -131,6 +132,7 @@ private:
     // The backend calls these. It orders every execute() before the completion, so `failed_` can be relaxed.
     void execute(std::size_t begin, std::size_t end) noexcept override {
         if (failed_.load(std::memory_order_relaxed)) return;
+        const watched_run chunk(detail::observer_of(receiver_), "bulk");
         const auto last = in_parallel ? static_cast<shape_type>(end) : data_.template get<1>();
         if (std::exception_ptr error =
                 kit::catch_exception([&] { run_(*this, static_cast<shape_type>(begin), last); })) {

@@ -12,6 +12,7 @@
 #include <ex/contexts/pool/seat_set.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/detail/life_mark.hpp>
 #include <ex/detail/process.hpp>
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/context_hold.hpp>
@@ -110,6 +111,7 @@ public:
     }
 
     void check_caller() const noexcept {
+        check_life();
         if (is_inherited())
             kit::terminate_because("a thread_pool was used after fork, which does not copy its threads");
     }
@@ -126,6 +128,7 @@ public:
         if (own_seat* here = seat_of_this_thread()) {
             ++here->holds;
         } else {
+            check_life();
             outside_holds_.fetch_add(1, std::memory_order_relaxed);
         }
     }
@@ -146,6 +149,12 @@ private:
 
     [[nodiscard]] EX_INLINE own_seat* seat_of_this_thread() const noexcept {
         return of_this_thread() == this ? own_thread::current()->own_seat : nullptr;
+    }
+
+    void check_life() const noexcept {
+        life_.check(
+            "a thread_pool's scheduler was used after the pool was destroyed; the pool must outlive its "
+            "work");
     }
 
     /// When a worker is next needed: `long_ago` if a job is waiting, or else the earliest timer.
@@ -199,6 +208,7 @@ private:
     own_seat* seats_ = nullptr;
     seat_set seats_with_jobs;
     unsigned forks_before_ = detail::begin_counting_forks();
+    life_mark life_;
     atomic<bool> closing_{false};
     pool_context* abandoned_before_ = nullptr;
 

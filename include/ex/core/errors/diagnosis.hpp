@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <ex/core/errors/mistake.hpp>
+#include <ex/core/errors/near_senders.hpp>
 #include <ex/core/receiver.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/core/sender.hpp>
@@ -13,16 +14,13 @@
 
 namespace ex {
 
-template <class Derived>
-struct sender_adaptor_closure;
-
 namespace why {
 struct the_argument_cannot_be_copied_use_std_move;
 struct a_context_is_not_a_scheduler_so_pass_its_get_scheduler;
 struct this_is_not_a_token_so_pass_its_get_token;
 struct a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it;
-struct an_adaptor_is_not_a_sender_so_pipe_a_sender_into_it;
-struct a_function_is_not_a_sender_so_call_it;
+struct a_function_is_not_a_stream_so_call_it;
+struct a_broadcast_is_not_a_stream_so_pass_its_subscribe;
 struct a_sender_needs_a_public_sender_concept_of_sender_tag_or_a_value_tuple;
 struct a_sender_must_be_movable;
 struct a_receiver_needs_a_public_receiver_concept_of_receiver_tag_or_a_get_stop_token;
@@ -40,6 +38,19 @@ namespace detail {
 struct some_sender {
     using sender_concept = sender_tag;
 };
+
+/// Where a mistake names the algorithm, this names what the user wrote.
+struct co_await_expression;
+
+template <class Arg>
+using mended_t = std::conditional_t<near_sender<Arg>, some_sender, Arg>;
+
+/// Whether the call would be right if the arguments that are nearly senders were senders.
+template <class Algorithm, class Usage, class... Args>
+concept lacks_only_senders =
+    among<Algorithm, co_await_expression, sender_tag> || std::is_same_v<Usage, why::expected_one_sender> ||
+    requires { Algorithm::make_sender(std::declval<mended_t<Args>>()...); } ||
+    requires { Algorithm::accept(std::declval<mended_t<Args>>()...); };
 
 template <class T>
 constexpr auto scheduler_fault() {
@@ -59,13 +70,15 @@ constexpr auto scheduler_fault() {
 }
 
 /// Its return type lists the reason, if `Arg` is nearly something that an algorithm could take.
-template <class Arg, bool SenderMissing, class T = std::remove_cvref_t<Arg>>
+template <class Arg, bool LacksSenders, class T = std::remove_cvref_t<Arg>>
 constexpr auto argument_fault() {
     if constexpr (sender<Arg> || scheduler<Arg> || receiver<Arg>) {
         return list<>{};
+    } else if constexpr (LacksSenders && near_sender<Arg>) {
+        return detail::near_sender_advice<Arg>();
     } else if constexpr (requires(T& context) { context.get_scheduler(); }) {
         return list<why::a_context_is_not_a_scheduler_so_pass_its_get_scheduler>{};
-    } else if constexpr (requires(T& owner) { owner.get_token(); }) {
+    } else if constexpr (requires(T& owner) { requires !std::is_same_v<decltype(owner.get_token()), T>; }) {
         return list<why::this_is_not_a_token_so_pass_its_get_token>{};
     } else if constexpr (!requires { names_of<T>::schedule; }) {
         return detail::scheduler_fault<T>();
@@ -81,13 +94,13 @@ constexpr auto argument_fault() {
         return list<why::a_receivers_move_constructor_must_exist_and_be_noexcept>{};
     } else if constexpr (!requires { names_of<T>::set_value; }) {
         return list<why::a_receiver_needs_a_public_receiver_concept_of_receiver_tag_or_a_get_stop_token>{};
-    } else if constexpr (SenderMissing && std::is_base_of_v<sender_adaptor_closure<T>, T>) {
-        return list<why::an_adaptor_is_not_a_sender_so_pipe_a_sender_into_it>{};
-    } else if constexpr (SenderMissing && requires(Arg function) {
+    } else if constexpr (requires(Arg function) {
                              requires std::is_function_v<T> || requires { &T::operator(); };
-                             requires sender<decltype(function())>;
+                             requires sender<decltype(function().next())>;
                          }) {
-        return list<why::a_function_is_not_a_sender_so_call_it>{};
+        return list<why::a_function_is_not_a_stream_so_call_it>{};
+    } else if constexpr (requires(T& news) { requires sender<decltype(news.subscribe().next())>; }) {
+        return list<why::a_broadcast_is_not_a_stream_so_pass_its_subscribe>{};
     } else {
         return list<>{};
     }
@@ -101,8 +114,10 @@ struct diagnosis {
     template <class Arg>
     static completion_signatures<> blame(list<> no_fault);
 
-    using type = merge_t<decltype(blame<Args>(detail::argument_fault<Args, !(sender<Args> || ...)>()))...,
-                         mistake<Algorithm, Usage>>;
+    using type =
+        merge_t<decltype(blame<Args>(
+                    detail::argument_fault<Args, lacks_only_senders<Algorithm, Usage, Args...>>()))...,
+                mistake<Algorithm, Usage>>;
 };
 
 template <class Algorithm, class Usage, scheduler First, class... Rest>

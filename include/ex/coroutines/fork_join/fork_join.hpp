@@ -34,6 +34,7 @@ public:
 
     /// Declines to suspend if all the children end at once. Otherwise this object may be gone on return.
     EX_FLAT bool await_suspend(std::coroutine_handle<Parent> /*parent*/) noexcept {
+        parent_.note.begin(&awaiter());
         failure_.attach(parent_state().stop_token);
         if (trampoline::is_deep()) [[unlikely]]
             return start_on_deep_stack(), true;
@@ -83,6 +84,7 @@ protected:
 
     /// For await_resume.
     EX_INLINE void rethrow_failure() {
+        parent_.note.end();
         if (failure_.has_failed()) [[unlikely]]
             rethrow();
         parent_.await_ended(ending::value);

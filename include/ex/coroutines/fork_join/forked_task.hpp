@@ -114,7 +114,7 @@ private:
         if (self.run_here(is_queued)) self.group_.child_ended(is_queued);
     }
 
-    static void finished_later(state& finished, bool stopped) noexcept {
+    EX_NAMES_A_TYPE static void finished_later(state& finished, bool stopped) noexcept {
         auto& self = static_cast<forked_task&>(finished);
         const bool had_worker = !self.frame && self.has_worker;  // with a frame, it was not run to its end
         self.destroy_frame();

@@ -1,0 +1,47 @@
+"""The `ex` commands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+import gdb
+
+from . import reports, stepping
+from .values import has_type
+
+
+class Command(gdb.Command):
+    def __init__(self, name: str, action: Callable[[], Iterable[str] | None], help_text: str) -> None:
+        self.__doc__ = help_text
+        super().__init__(f"ex {name}", gdb.COMMAND_USER, gdb.COMPLETE_NONE)
+        self.name, self.action = name, action
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if argument:
+            raise gdb.GdbError(f"`ex {self.name}` takes no arguments.")
+        if gdb.selected_thread() is None:
+            raise gdb.GdbError("There is no process. Run the program, attach to it, or load a core file.")
+        # In a frame of the C library, gdb would look names up as C's.
+        language = str(gdb.parameter("language"))
+        gdb.execute("set language c++", to_string=True)
+        try:
+            if not has_type("ex::detail::job"):
+                raise gdb.GdbError("The program has no debug information for ex. Compile it with -g.")
+            for line in self.action() or ():
+                gdb.write(line + "\n")
+        finally:
+            gdb.execute(f"set language {language}", to_string=True)
+
+
+class Prefix(gdb.Command):
+    """Commands for programs that use ex."""
+
+    def __init__(self) -> None:
+        super().__init__("ex", gdb.COMMAND_USER, gdb.COMPLETE_COMMAND, True)
+
+
+def register() -> None:
+    Prefix()
+    Command("backtrace", reports.backtrace, "Show the tasks that await the one which this thread is running.")
+    Command("tasks", reports.tasks, "Show the tasks under each sync_wait, and what each is waiting for.")
+    Command("step", stepping.step, "Step to the next line of the program's own code, on whichever thread.")

@@ -1,0 +1,60 @@
+"""One line about each of the objects that work waits on."""
+
+from __future__ import annotations
+
+from .values import Value, counted, member, nodes_of, number_in
+
+# The bits of scope_counter's state.
+CLOSED, JOINING, JOINED, ONE = 2, 4, 8, 32
+
+
+def waiting(line: Value, noun: str) -> str:
+    number = sum(1 for _ in nodes_of(line))
+    return f", {counted(number, noun)} waiting" if number else ""
+
+
+def channel(state: Value) -> str:
+    text = f"{int(member(state, 'size'))} of {counted(int(member(state, 'capacity')), 'item')}"
+    text += ", closed" if member(state, "closed") else ", open"
+    return text + waiting(member(state, "readers"), "reader") + waiting(member(state, "writers"), "writer")
+
+
+def semaphore(state: Value) -> str:
+    text = f"{int(member(state, 'unused'))} of {counted(int(member(state, 'total')), 'permit')} free"
+    return text + waiting(member(state, "line"), "call")
+
+
+def mutex(state: Value) -> str:
+    return ("unlocked" if int(member(state, "unused")) else "locked") + waiting(member(state, "line"), "call")
+
+
+def event(state: Value) -> str:
+    return ("set" if member(state, "is_set") else "not set") + waiting(member(state, "line"), "call")
+
+
+def work_in(counter: Value) -> int:
+    return number_in(member(counter, "state_")) // ONE
+
+
+def scope(counter: Value) -> str:
+    bits = number_in(member(counter, "state_"))
+    stages = ((JOINED, "joined"), (JOINING, "being joined"), (CLOSED, "closed"))
+    stage = next((word for bit, word in stages if bits & bit), "open")
+    return f"{counted(work_in(counter), 'operation')} running, {stage}"
+
+
+def stop_source(source: Value) -> str:
+    return ("no stop requested", "deadline passed", "stop requested")[number_in(member(source, "status_"))]
+
+
+def pool(context: Value) -> str:
+    size = int(member(context, "size_"))
+    asleep = number_in(member(context, "idle", "counts_")) >> 32
+    queues = [member(member(context, "seats_")[index], "queue") for index in range(size)]
+    jobs = sum(int(member(each, "own_count_")) + len(list(nodes_of(member(each, "arrivals_")))) for each in queues)
+    jobs += sum(len(list(nodes_of(member(context, "priorities", level, "jobs_")))) for level in ("high", "low"))
+    newest = Value(number_in(member(context, "inbox", "newest_")))
+    job = newest.cast(member(queues[0], "arrivals_", "front_").type)
+    while int(job) != 0:
+        jobs, job = jobs + 1, member(job, "next")
+    return f"{counted(size, 'worker')}, {asleep} asleep, {counted(jobs, 'job')} queued"
