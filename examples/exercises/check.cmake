@@ -1,13 +1,13 @@
 # Checks your answers: cmake -P examples/exercises/check.cmake [EXERCISE...]
 #
-# Options go before -P. -DCXX=clang++ picks the compiler (otherwise $CXX, or c++), and -DSOLUTIONS=ON checks
-# the solutions in place of your files.
+# Options go before -P. -DCXX=clang++ picks the compiler (otherwise $CXX, or c++), -DSOLUTIONS=ON checks the
+# solutions in place of your files, and -DANSWERS=FOLDER the files in that folder.
 
 cmake_minimum_required(VERSION 3.21)
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
-set(all then when_all run_loop hunt_cancel hunt_wait hunt_join)
-set(threaded when_all run_loop hunt_join)
+set(all two_at_once time_limit a_few_at_a_time middle_stage then hunt_wait run_loop hunt_join when_all hunt_cancel)
+set(threaded hunt_wait run_loop hunt_join when_all)
 
 set(chosen "")
 foreach(index RANGE 1 ${CMAKE_ARGC})
@@ -33,6 +33,8 @@ separate_arguments(FLAGS NATIVE_COMMAND "${FLAGS}")
 set(answers ${here})
 if(SOLUTIONS)
     set(answers ${here}/solutions)
+elseif(ANSWERS)
+    set(answers ${ANSWERS})
 endif()
 if(NOT WORK_DIR)
     set(WORK_DIR ${here}/../../build/exercises)
@@ -40,7 +42,7 @@ endif()
 file(MAKE_DIRECTORY ${WORK_DIR})
 set(compile ${compiler} -std=c++20 -pthread ${FLAGS} -I${here}/../../include -I${answers})
 
-# A race rarely shows in one run, but ThreadSanitizer sees it in any.
+# The checks force each order of the threads. ThreadSanitizer says whether that order has a data race.
 function(can_see_races result)
     file(WRITE ${WORK_DIR}/probe.cpp "int main() {}\n")
     execute_process(COMMAND ${compile} -fsanitize=thread ${WORK_DIR}/probe.cpp -o ${WORK_DIR}/probe
@@ -57,7 +59,7 @@ function(judge name verdict)
     if(name IN_LIST threaded)
         can_see_races(sees_races)
         if(sees_races)
-            set(sanitize -fsanitize=thread -g1)
+            set(sanitize -fsanitize=thread -g1 -Wno-unknown-warning-option -Wno-tsan)
         endif()
     endif()
     execute_process(COMMAND ${compile} ${sanitize} ${here}/checks/${name}.cpp -o ${WORK_DIR}/${name}
@@ -67,11 +69,18 @@ function(judge name verdict)
         return()
     endif()
     set(ENV{TSAN_OPTIONS} halt_on_error=1)
-    execute_process(COMMAND ${WORK_DIR}/${name} TIMEOUT 30 RESULT_VARIABLE failed)
-    if(failed MATCHES "timeout")
-        set(${verdict} "hangs" PARENT_SCOPE)
-    elseif(failed)
-        set(${verdict} "not right yet" PARENT_SCOPE)
+    execute_process(COMMAND ${WORK_DIR}/${name} TIMEOUT 60 RESULT_VARIABLE failed ERROR_VARIABLE said ECHO_ERROR_VARIABLE)
+    if(failed)
+        set(symptom "it crashed")
+        if(failed MATCHES "timeout")
+            set(symptom "it hangs")
+        elseif(said MATCHES "wrong: ([^\n]*)")
+            set(symptom "${CMAKE_MATCH_1}")
+        elseif(said MATCHES "ThreadSanitizer: data race")
+            set(symptom "a data race: two threads used the same memory, and nothing put one before the other")
+        endif()
+        string(REGEX MATCH ".*checking: ([^\n]*)" ignored "${said}")
+        set(${verdict} "not right yet\n    The rule: ${CMAKE_MATCH_1}\n    What happened: ${symptom}" PARENT_SCOPE)
     elseif(name IN_LIST threaded AND NOT sees_races)
         set(${verdict} "cannot be judged: it ran, but ThreadSanitizer does not work with ${compiler}" PARENT_SCOPE)
     else()

@@ -3,7 +3,8 @@
 //     cmake -P examples/exercises/check.cmake run_loop
 //
 // Any thread may schedule work. run() does it in the order that it came, sleeps when there is none, and
-// returns once finish() has been called and the queue is empty. Nothing allocates: an operation is a node.
+// returns once finish() has been called and the queue is empty. The loop may then be destroyed at once.
+// Nothing allocates: an operation is a node.
 #pragma once
 
 #include <condition_variable>

@@ -70,7 +70,7 @@ void timeout_with_no_clock(ex::counting_scope& scope, ex::run_loop::scheduler_ty
 
 // case: retry_a_number
 void retry_a_number() {
-#ifdef MISTAKE  // error: a_retry_policy_in_braces
+#ifdef MISTAKE  // error: a_policy_in_braces
     ex::sync_wait(may_throw() | ex::retry(3));
 #else
     ex::sync_wait(may_throw() | ex::retry({.attempts = 3}));
@@ -306,8 +306,7 @@ void take_a_duration(const std::vector<int>& numbers) {
 
 // case: then_on_a_stream
 void then_on_a_stream(const std::vector<int>& numbers) {
-#ifdef MISTAKE  // error:
-                // the_left_of_the_pipe_is_no_sender_so_use_just_or_after_co_await_put_the_pipeline_in_parentheses
+#ifdef MISTAKE  // error: the_left_of_the_pipe_is_no_sender
     ex::sync_wait(ex::for_each(ex::from_range(numbers) | ex::then(twice), 1, store));
 #else
     ex::sync_wait(ex::for_each(ex::from_range(numbers) | ex::transform(twice), 1, store));

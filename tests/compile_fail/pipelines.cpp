@@ -203,8 +203,7 @@ void pipe_from_a_context(ex::thread_pool& pool) {
 
 // case: pipe_from_a_value
 void pipe_from_a_value() {
-#ifdef MISTAKE  // error:
-                // the_left_of_the_pipe_is_no_sender_so_use_just_or_after_co_await_put_the_pipeline_in_parentheses
+#ifdef MISTAKE  // error: the_left_of_the_pipe_is_no_sender
     ex::sync_wait(1 | ex::then(twice));
 #else
     ex::sync_wait(ex::just(1) | ex::then(twice));

@@ -1,72 +1,47 @@
+#include "watched_std.hpp"
+// The answer comes second, so that it uses those types.
 #include <hunt_wait.hpp>
 
-#include <chrono>
-#include <memory>
-
-#include "check.hpp"
+#include "guarded.hpp"
 
 namespace {
 
-using namespace std::chrono_literals;
+using namespace check;
 
-thread_local bool is_setter = false;
-std::atomic<bool> waiter_is_waiting = false;
-std::atomic<bool> event_is_gone = false;
-std::atomic<bool> notified = false;
-
-/// The setter loses its processor right after it unlocks, as it may on any busy machine.
-class unlucky_mutex {
-public:
-    void lock() { mutex_.lock(); }
-
-    void unlock() {
-        mutex_.unlock();
-        for (int i = 0; is_setter && !event_is_gone && i < 5000; ++i) std::this_thread::sleep_for(1ms);
-    }
-
-private:
-    std::mutex mutex_;
-};
-
-/// Wakes without being notified, as any condition variable may.
-struct restless_condition {
-    template <class Lock>
-    void wait(Lock& lock) {
-        waiter_is_waiting = true;
-        lock.unlock();
-        std::this_thread::sleep_for(1ms);
-        lock.lock();
-    }
-
-    template <class Lock, class Predicate>
-    void wait(Lock& lock, Predicate ready) {
-        while (!ready()) wait(lock);
-    }
-
-    static void notify_all() { notify_one(); }
-    static void notify_one() {
-        check::expect(!event_is_gone, "set() used the condition variable after the waiter had destroyed it");
-        notified = true;
-    }
-};
+void race(bool setter_is_late, bool waiter_destroys_it) {
+    turns::for_every_order([&] {
+        auto* event = guarded([] { return mine::event(); });
+        cell is_setting;
+        int result = 0;
+        const auto set = [&] {
+            if (setter_is_late) turns::let_others_sleep();
+            result = 1;
+            is_setting.set(1);
+            event->set();
+        };
+        const auto wait = [&] {
+            event->wait();
+            expect(is_setting == 1 && result == 1, "wait() returned before set() was called");
+            if (waiter_destroys_it) destroy(event);
+        };
+        turns::run({wait, set});
+    });
+}
 
 }  // namespace
 
 int main() {
-    check::rule("the waiter may destroy the event as soon as wait() returns");
-    auto event = std::make_unique<mine::event<unlucky_mutex, restless_condition>>();
-    std::atomic<bool> setting = false;
-    std::jthread setter([&, target = event.get()] {
-        is_setter = true;
-        while (!waiter_is_waiting) std::this_thread::yield();
-        std::this_thread::sleep_for(10ms);
-        setting = true;
-        target->set();
-    });
-    event->wait();
-    check::expect(setting, "wait() returned before set() was called");
-    event.reset();
-    event_is_gone = true;
-    setter.join();
-    check::expect(notified, "set() did not notify, so a real waiter would sleep for ever");
+    rule("wait() returns at once if set() came first");
+    mine::event early;
+    early.set();
+    early.wait();
+
+    rule("wait() sleeps until set() is called, even if it is woken for nothing");
+    race(true, false);
+
+    rule("set() may come at any moment of wait()");
+    race(false, false);
+
+    rule("the waiter may destroy the event as soon as wait() returns");
+    race(false, true);
 }

@@ -1,85 +1,143 @@
+#include "watched_std.hpp"
+// The answer comes second, so that it uses those types.
 #include <run_loop.hpp>
 
-#include <chrono>
 #include <functional>
-#include <memory>
+#include <vector>
 
-#include "check.hpp"
+#include "senders.hpp"
+
+// A sanitizer has this function.
+extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();  // NOLINT
 
 namespace {
 
 using namespace check;
 
 struct caller {
-    void set_value() noexcept { function(); }
-    void set_error(std::exception_ptr) noexcept { expect(false, "scheduling should not fail"); }
-    void set_stopped() noexcept { expect(false, "nobody asked this work to stop"); }
-    std::stop_token get_stop_token() const noexcept { return {}; }
+    void set_value() const noexcept { (*function)(); }
+    static void set_error(const std::exception_ptr& /*error*/) noexcept {
+        fail("scheduling should not fail");
+    }
+    static void set_stopped() noexcept { fail("nobody asked this work to stop"); }
+    static std::stop_token get_stop_token() noexcept { return {}; }
 
-    std::function<void()> function;
+    const std::function<void()>* function;
 };
 
-auto work_on(mine::run_loop& loop, std::function<void()> function) {
-    return loop.get_scheduler().schedule().connect(caller{std::move(function)});
-}
+/// An operation that calls a function, and is then destroyed at once.
+class work {
+public:
+    work(mine::run_loop& loop, const std::function<void()>& function)
+        : run_([this, function] {
+              function();
+              destroy(operation_);
+          }),
+          operation_(guarded([&] { return loop.get_scheduler().schedule().connect(caller{&run_}); })) {}
+    work(work&&) = delete;
 
-void runs_in_order() {
+    void start() { operation_->start(); }
+
+private:
+    std::function<void()> run_;
+    decltype(mine::run_loop::sender().connect(caller()))* operation_;
+};
+
+void runs_in_order(bool last_adds_more) {
     mine::run_loop loop;
-    diary log;
-    auto late = work_on(loop, [&] { log.write("c"); });
-    auto first = work_on(loop, [&] { log.write("a"); });
-    auto second = work_on(loop, [&] {
-        log.write("b");
-        late.start();
-    });
+    std::string log;
+    work late(loop, [&] { log += 'c'; });
+    work first(loop, [&] { log += 'a'; });
+    work second(loop, [&] { log += 'b', last_adds_more ? late.start() : void(); });
     first.start();
     second.start();
     loop.finish();
-    log.expect("");
+    expect(log.empty(), "work ran outside run()");
     loop.run();
-    log.expect("a, b, c");
+    expect_result(log, last_adds_more ? "abc" : "ab");
 }
 
 void reads_the_token_when_the_work_runs() {
     mine::run_loop loop;
-    diary log;
     std::stop_source source;
-    auto operation = loop.get_scheduler().schedule().connect(recorder{&log, source.get_token()});
-    operation.start();
+    const auto result = start(loop.get_scheduler().schedule(), source.get_token());
     source.request_stop();
     loop.finish();
     loop.run();
-    log.expect("stopped");
+    expect_result(result->text, "stopped");
 }
 
-void serves_other_threads() {
-    auto loop = std::make_unique<mine::run_loop>();
-    diary log;
-    std::atomic<bool> ran = false;
-    auto operation = work_on(*loop, [&] {
-        log.write("ran");
-        ran = true;
+void allocates_nothing() {
+    if (&__sanitizer_get_current_allocated_bytes == nullptr) return;
+    mine::run_loop loop;
+    std::vector<std::unique_ptr<work>> jobs(200);
+    for (auto& each : jobs) each = std::make_unique<work>(loop, [] {});
+    const std::size_t before = __sanitizer_get_current_allocated_bytes();
+    for (auto& each : jobs) each->start();
+    if (__sanitizer_get_current_allocated_bytes() != before) fail("starting work allocated memory");
+    loop.finish();
+    loop.run();
+}
+
+void wakes_for_work_and_for_finish() {
+    turns::for_every_order([] {
+        mine::run_loop loop;
+        cell runs;
+        cell is_finishing;
+        work job(loop, [&] { runs.add_one(); });
+        const auto drive = [&] {
+            loop.run();
+            expect(is_finishing == 1, "run() returned before finish() was called");
+        };
+        const auto feed = [&] {
+            job.start();
+            turns::let_others_sleep();
+            expect(runs == 1, "the loop slept on, though it had work");
+            is_finishing.set(1);
+            loop.finish();
+        };
+        turns::run({drive, feed});
     });
-    const std::jthread other([&, target = loop.get()] {
-        std::this_thread::sleep_for(std::chrono::milliseconds(20));
-        operation.start();
-        while (!ran) std::this_thread::yield();
-        std::this_thread::sleep_for(std::chrono::milliseconds(20));
-        log.write("finishing");
-        target->finish();
+}
+
+void takes_work_from_two_threads() {
+    turns::for_every_order([] {
+        mine::run_loop loop;
+        int runs = 0;
+        work one(loop, [&] { ++runs; });
+        work other(loop, [&] { ++runs; });
+        turns::run({[&] { one.start(); }, [&] { other.start(); }});
+        loop.finish();
+        loop.run();
+        expect(runs == 2, "work was lost");
     });
-    loop->run();
-    loop.reset();
-    log.expect("ran, finishing");
+}
+
+void may_be_destroyed(bool job_finishes_it) {
+    turns::for_every_order([&] {
+        auto* loop = guarded([] { return mine::run_loop(); });
+        work job(*loop, [&] { loop->finish(); });
+        turns::run(
+            {[&] { loop->run(), destroy(loop); }, [&] { job_finishes_it ? job.start() : loop->finish(); }});
+    });
 }
 
 }  // namespace
 
 int main() {
-    rule("run() does the work in order, new work included, even after finish()");
-    runs_in_order();
+    rule("run() does the work in order, even after finish(), and touches no operation that has completed");
+    runs_in_order(false);
+    rule("work may start more work, also when the queue has just become empty");
+    runs_in_order(true);
     rule("work that is cancelled while it waits is stopped");
     reads_the_token_when_the_work_runs();
-    rule("run() wakes for another thread's work and for its finish(), and the loop may then be destroyed");
-    serves_other_threads();
+    rule("nothing allocates");
+    allocates_nothing();
+    rule("two threads may start work at once");
+    takes_work_from_two_threads();
+    rule("run() sleeps while there is no work, and wakes for work and for finish()");
+    wakes_for_work_and_for_finish();
+    rule("the loop may be destroyed as soon as run() returns");
+    may_be_destroyed(false);
+    may_be_destroyed(true);
 }

@@ -6,8 +6,7 @@
 
 namespace mine {
 
-/// Lets one thread wait until another is done. The check passes types that make bad luck certain.
-template <class Mutex = std::mutex, class Condition = std::condition_variable>
+/// Lets one thread wait until another is done.
 class event {
 public:
     void set() {
@@ -23,8 +22,8 @@ public:
     }
 
 private:
-    Mutex mutex_;
-    Condition changed_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
     bool happened_ = false;
 };
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gdb import Value
+
 from .tasks import Task
 from .values import (
-    Value,
     address_of,
     find_member,
     first_argument,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .values import Value, counted, member, nodes_of, number_in
+from gdb import Value
+
+from .values import counted, member, nodes_of, number_in
 
 # The bits of scope_counter's state.
 CLOSED, JOINING, JOINED, ONE = 2, 4, 8, 32

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 import gdb
+from gdb import Value
 
 from . import objects
 from .stacks import plain_name
 from .tasks import function_of
-from .values import UNREADABLE, Value, is_object, member, number_in, type_name, unreferenced, without_arguments
+from .values import UNREADABLE, is_object, member, number_in, type_name, unreferenced, without_arguments
 
 
 def task(value: Value) -> str:

@@ -7,12 +7,13 @@ from contextlib import suppress
 from itertools import islice
 
 import gdb
+from gdb import Value
 
 from .chain import ROOTS, algorithm_of, chain_from
 from .stacks import Wait, all_stacks, frames_from, is_in_library, place_of, plain_name, variable, waits_on
 from .tasks import Task, suspended_tasks, task_running_in
 from .tree import MOST_NODES, Builder, Node, children_of, is_operation
-from .values import UNREADABLE, Value, address_of, find_member, is_object, is_pointer, kind_of
+from .values import UNREADABLE, address_of, find_member, is_object, is_pointer, kind_of
 
 LONGEST_CHAIN = 10_000
 

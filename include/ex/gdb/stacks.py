@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import gdb
+from gdb import Value
 
-from .values import UNREADABLE, Value, address_of, unreferenced, without_arguments
+from .values import UNREADABLE, address_of, unreferenced, without_arguments
 
 ENTRIES = "|".join(re.escape(entry.name) for entry in Path(__file__).resolve().parent.parent.iterdir())
 LIBRARY_FILE = re.compile(rf"(^|/)ex/({ENTRIES})(/.*\.hpp)?$")

@@ -11,11 +11,11 @@ import sys
 from collections.abc import Iterator
 
 import gdb
+from gdb import Value
 
 from .stacks import place, plain_name, variable
 from .values import (
     UNREADABLE,
-    Value,
     address_of,
     at,
     has_type,

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from gdb import Value
+
 from . import objects
 from .chain import algorithm_of
 from .tasks import Task
 from .values import (
     UNREADABLE,
-    Value,
     address_of,
     at,
     counted,

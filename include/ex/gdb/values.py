@@ -7,8 +7,7 @@ import sys
 from collections.abc import Iterator
 
 import gdb
-
-Value = gdb.Value
+from gdb import Value
 
 # What gdb raises for a variable that is optimised out, for bad memory, and for a missing name.
 UNREADABLE = (gdb.error, ValueError, RuntimeError)
