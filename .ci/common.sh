@@ -34,7 +34,7 @@ llvm=$tools/llvm22/bin
 need_llvm() { need_conda llvm22 clang-tidy clangxx=22 clang-tools=22 compiler-rt=22 actionlint; }
 
 python_tools=$tools/python/bin
-need_python_tools() { need_conda python mypy python=3.12 ruff mypy; }
+need_python_tools() { need_conda python mkdocs python=3.12 ruff mypy mkdocs-material=9; }
 
 # configure NAME COMPILER [CMAKE OPTION...]
 configure() {
