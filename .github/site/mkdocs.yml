@@ -17,7 +17,7 @@ validation:
 theme:
   name: material
   font: false
-  features: [navigation.footer, navigation.indexes, navigation.top, content.code.copy, search.highlight]
+  features: [navigation.footer, toc.integrate, navigation.top, content.code.copy, search.highlight]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
@@ -41,7 +41,7 @@ markdown_extensions:
 nav:
   - Home: index.md
   - The book:
-      - tutorial/README.md
+      - Contents: tutorial/README.md
       - "Part one: Using ex":
           - tutorial/using/1_pool.md
           - tutorial/using/2_two_things.md
@@ -71,7 +71,7 @@ nav:
       - exercises.md
   - choosing.md
   - Recipes:
-      - recipes/README.md
+      - Contents: recipes/README.md
       - recipes/parallel_search.md
       - recipes/flaky_service.md
       - recipes/back_pressure.md
@@ -87,7 +87,7 @@ nav:
       - inspecting.md
       - testing-your-code.md
   - Reference:
-      - reference/README.md
+      - Contents: reference/README.md
       - reference/a-z.md
       - reference/algorithms.md
       - reference/schedulers.md
