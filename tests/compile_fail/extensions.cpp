@@ -306,7 +306,7 @@ void take_a_duration(const std::vector<int>& numbers) {
 
 // case: then_on_a_stream
 void then_on_a_stream(const std::vector<int>& numbers) {
-#ifdef MISTAKE  // error: the_left_of_the_pipe_is_no_sender
+#ifdef MISTAKE  // error: a_stream_is_not_a_sender
     ex::sync_wait(ex::for_each(ex::from_range(numbers) | ex::then(twice), 1, store));
 #else
     ex::sync_wait(ex::for_each(ex::from_range(numbers) | ex::transform(twice), 1, store));

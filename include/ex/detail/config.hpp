@@ -60,8 +60,9 @@
 #endif
 
 // For a hot function that a coroutine calls, where g++ inlines next to nothing by itself: this inlines all
-// that the function calls, but for what is EX_COLD. It can stand in place of EX_SUSPEND.
-#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+// that the function calls, but for what is EX_COLD. It can stand in place of EX_SUSPEND. The model
+// checker's atomics are far too large for that.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(EX_SYNC_HEADER)
 #define EX_FLAT __attribute__((flatten))
 #else
 #define EX_FLAT EX_SUSPEND

@@ -72,7 +72,7 @@ class semaphore {
 public:
     /// One of the permits, or none. It is given back when it is destroyed; if it was only lent to the
     /// function of `then` or `let_value`, when that step ends.
-    class [[nodiscard]] permit {
+    class permit {
     public:
         using released_with_its_step = void;
 
