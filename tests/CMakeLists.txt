@@ -6,8 +6,12 @@ ex_add_catch()
 ex_add_precompiled_headers(ex_test_headers support/catch.hpp <ex/execution.hpp>)
 target_link_libraries(ex_test_headers PRIVATE ex_catch)
 
+# ex_add_area(NAME [SOURCE...]): by default the sources are those of the folder NAME.
 function(ex_add_area name)
-    ex_glob(sources GLOB ${name}/*.cpp)
+    set(sources ${ARGN})
+    if(NOT sources)
+        ex_glob(sources GLOB ${name}/*.cpp)
+    endif()
     if(NOT sources)
         return()
     endif()

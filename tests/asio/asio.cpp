@@ -1,18 +1,5 @@
 // asio_scheduler, asio_thread and use_sender, on timers and loopback sockets.
-#include <ex/asio.hpp>
-
-#include <asio/co_spawn.hpp>
-#include <asio/experimental/channel.hpp>
-#include <asio/io_context_strand.hpp>
-#include <asio/ip/tcp.hpp>
-#include <asio/read.hpp>
-#include <asio/read_until.hpp>
-#include <asio/steady_timer.hpp>
-#include <asio/strand.hpp>
-#include <asio/streambuf.hpp>
-#include <asio/thread_pool.hpp>
-#include <asio/use_awaitable.hpp>
-#include <asio/write.hpp>
+#include "asio/either_asio.hpp"
 
 #include "support/support.hpp"
 
@@ -40,16 +27,17 @@ TEST_CASE("asio_scheduler runs work and timers on its executor") {
     ex::inplace_stop_source source;
     const auto work = start(ex::schedule(scheduler));
     const auto due = start(ex::schedule_at(scheduler, ex::now(scheduler)));
-    const auto far = start(ex::schedule_after(scheduler, std::chrono::hours::max()), test::stop_env(source));
+    const auto distant =
+        start(ex::schedule_after(scheduler, std::chrono::hours::max()), test::stop_env(source));
     CHECK(work.result() == "pending");
     while (!due.done()) context.run_one();
-    CHECK(work.result() + due.result() + far.result() == "value()value()pending");
+    CHECK(work.result() + due.result() + distant.result() == "value()value()pending");
 
     std::thread([&] { source.request_stop(); }).join();
     const auto late = start(ex::schedule(scheduler), test::stop_env(source));
     context.run();
-    CHECK(far.result() + late.result() == "stoppedstopped");
-    CHECK(far.thread() == std::this_thread::get_id());
+    CHECK(distant.result() + late.result() == "stoppedstopped");
+    CHECK(distant.thread() == std::this_thread::get_id());
 }
 
 TEST_CASE("work that is pending when an Asio context is destroyed completes as stopped") {
@@ -70,20 +58,20 @@ TEST_CASE("work that is pending when an Asio context is destroyed completes as s
 }
 
 struct connection {
-    explicit connection(const asio::any_io_executor& executor) : near(executor), far(executor) {
+    explicit connection(const asio::any_io_executor& executor) : client(executor), server(executor) {
         tcp::acceptor acceptor{executor, {asio::ip::address_v4::loopback(), 0}};
-        far = std::get<0>(
+        server = std::get<0>(
             *ex::sync_wait(ex::when_all(acceptor.async_accept(ex::use_sender),
-                                        near.async_connect(acceptor.local_endpoint(), ex::use_sender))));
+                                        client.async_connect(acceptor.local_endpoint(), ex::use_sender))));
     }
 
-    tcp::socket near, far;
+    tcp::socket client, server;
 };
 
 ex::task<std::string> exchange(connection& link, std::thread::id& ran_on) {
     std::string text(5, ' ');
-    co_await ex::when_all(asio::async_read(link.far, asio::buffer(text), ex::use_sender),
-                          asio::async_write(link.near, asio::buffer("hello", 5), ex::use_sender));
+    co_await ex::when_all(asio::async_read(link.server, asio::buffer(text), ex::use_sender),
+                          asio::async_write(link.client, asio::buffer("hello", 5), ex::use_sender));
     co_await ex::sleep_for(0s);
     ran_on = std::this_thread::get_id();
     co_return text;
@@ -99,21 +87,33 @@ TEST_CASE("use_sender sends values, error codes and stops") {
     CHECK(ran_on == std::this_thread::get_id());
 
     char byte = 0;
-    const auto read = asio::async_read(link.far, asio::buffer(&byte, 1), ex::use_sender);
+    const auto read = asio::async_read(link.server, asio::buffer(&byte, 1), ex::use_sender);
     static_assert(test::sends<decltype(read), ex::set_value_t(std::size_t), ex::set_error_t(std::error_code),
                               test::exception_signature, test::stopped_signature>);
     CHECK_THROWS_AS(ex::sync_wait(read | ex::timeout(1ms)), ex::timeout_error);
 
     asio::streambuf lines;
-    asio::write(link.near, asio::buffer("a\n", 2));
-    CHECK(test::run(asio::async_read_until(link.far, lines, '\n', ex::use_sender)) == "value(2)");
+    asio::write(link.client, asio::buffer("a\n", 2));
+    CHECK(test::run(asio::async_read_until(link.server, lines, '\n', ex::use_sender)) == "value(2)");
 
     // An abort that no stop request caused is an error like any other.
     const auto aborted = start(read);
-    ex::sync_wait(ex::schedule(io.get_scheduler()) | ex::then([&] { link.far.cancel(); }));
+    ex::sync_wait(ex::schedule(io.get_scheduler()) | ex::then([&] { link.server.cancel(); }));
     CHECK(aborted.wait() == "error(code " + std::to_string(asio::error::operation_aborted) + ")");
-    link.near.close();
+    link.client.close();
     CHECK(test::run(read) == "error(code " + std::to_string(asio::error::eof) + ")");
+}
+
+TEST_CASE("a call's error is thrown as a std::system_error, whose code compares with Asio's") {
+    ex::asio_thread io;
+    tcp::socket unopened{io.get_executor()};
+    std::error_code code;
+    try {
+        ex::sync_wait(asio::async_write(unopened, asio::buffer("x", 1), ex::use_sender));
+    } catch (const std::system_error& thrown) {
+        code = thrown.code();
+    }
+    CHECK(code == make_error_code(asio::error::bad_descriptor));
 }
 
 /// A call that notes where it is made and cancelled. It answers a cancellation with `answer`.
@@ -121,7 +121,7 @@ struct probe {
     asio::any_io_executor executor;
     std::thread::id* made_on;
     std::thread::id* cancelled_on;
-    std::error_code answer;
+    asio_error_code answer;
 
     template <class Handler>
     void operator()(Handler handler, bool throws) const {
@@ -141,9 +141,9 @@ TEST_CASE("use_sender makes and cancels its call on the executor, and keeps a la
     std::thread::id made_on, cancelled_on;
     const auto token = ex::use_sender.on(asio::make_strand(context));
     const probe call{token.executor, &made_on, &cancelled_on,
-                     aborts ? make_error_code(asio::error::operation_aborted) : std::error_code()};
+                     aborts ? make_error_code(asio::error::operation_aborted) : asio_error_code()};
     ex::inplace_stop_source source;
-    test::operation op{asio::async_initiate<decltype(token), void(std::error_code, int)>(call, token, throws),
+    test::operation op{asio::async_initiate<decltype(token), void(asio_error_code, int)>(call, token, throws),
                        test::stop_env(source)};
     std::thread([&] { op.start(); }).join();
     poll(context);
@@ -160,29 +160,29 @@ TEST_CASE("cancelled reads lose no byte, on a strand that several threads run") 
     constexpr int total = 500;
     int received = 0;
     char byte = 0;
-    const auto write = asio::async_write(link.near, asio::buffer("x", 1), ex::use_sender);
-    const auto read = link.far.async_read_some(asio::buffer(&byte, 1), ex::use_sender) |
+    const auto write = asio::async_write(link.client, asio::buffer("x", 1), ex::use_sender);
+    const auto read = link.server.async_read_some(asio::buffer(&byte, 1), ex::use_sender) |
                       ex::stop_when(ex::schedule(ex::asio_scheduler{threads})) |
                       ex::then([&](std::size_t) { return ++received == total; }) |
                       ex::upon_stopped([] { return false; });
     ex::sync_wait(ex::when_all(ex::repeat(write, total), ex::repeat_until(read)));
     CHECK(received == total);
-    CHECK(link.far.available() == 0);
+    CHECK(link.server.available() == 0);
 }
 
 TEST_CASE("an exception from a later step of a composed call is that sender's error") {
     asio::io_context context;
     tcp::acceptor acceptor{context, {asio::ip::address_v4::loopback(), 0}};
-    tcp::socket near{context};
-    near.connect(acceptor.local_endpoint());
-    tcp::socket far = acceptor.accept();
+    tcp::socket client{context};
+    client.connect(acceptor.local_endpoint());
+    tcp::socket server = acceptor.accept();
     char space[8];
-    const auto still_wanted = [](std::error_code, std::size_t so_far) -> std::size_t {
+    const auto still_wanted = [](asio_error_code, std::size_t so_far) -> std::size_t {
         return so_far == 0 ? sizeof space : throw std::runtime_error("not a length");
     };
     const auto read_with = [&](auto token) {
-        asio::write(near, asio::buffer("abc", 3));
-        const auto op = start(asio::async_read(far, asio::buffer(space), still_wanted, token));
+        asio::write(client, asio::buffer("abc", 3));
+        const auto op = start(asio::async_read(server, asio::buffer(space), still_wanted, token));
         context.restart();
         context.run();
         return op.result();
@@ -198,12 +198,12 @@ TEST_CASE("an exception from a later step of a composed call is that sender's er
     CHECK_THROWS_AS(context.run(), int);
 }
 
-#ifdef ASIO_HAS_CO_AWAIT  // Asio 1.22 does not find the coroutines of a newer clang
+#ifdef TEST_ASIO_COROUTINES
 asio::awaitable<void> wait_long(bool fails_when_cancelled) {
     asio::steady_timer timer{co_await asio::this_coro::executor, 1h};
     try {
         co_await timer.async_wait(asio::use_awaitable);
-    } catch (const std::system_error&) {
+    } catch (const asio_system_error&) {
         if (!fails_when_cancelled) throw;
         throw std::runtime_error("rollback failed");
     }
@@ -220,9 +220,9 @@ TEST_CASE("a cancelled call is stopped, however Asio says so, and a real failure
         poll(context);
         return op.result();
     };
-    asio::experimental::channel<void(std::error_code, int)> items{context};
+    asio::experimental::channel<void(asio_error_code, int)> items{context};
     CHECK(cancelled(items.async_receive(ex::use_sender)) == "stopped");
-#ifdef ASIO_HAS_CO_AWAIT
+#ifdef TEST_ASIO_COROUTINES
     CHECK(cancelled(asio::co_spawn(context, wait_long(false), ex::use_sender)) == "stopped");
     CHECK(cancelled(asio::co_spawn(context, wait_long(true), ex::use_sender)) ==
           "error(thrown rollback failed)");
@@ -234,14 +234,14 @@ TEST_CASE("with as_tuple, a read that is cut short tells how many bytes it took"
     connection link{io.get_executor()};
     char space[8];
     const auto read_with = [&](auto token) {
-        asio::write(link.near, asio::buffer("abc", 3));
-        test::eventually([&] { return link.far.available() == 3; });
+        asio::write(link.client, asio::buffer("abc", 3));
+        test::eventually([&] { return link.server.available() == 3; });
         ex::inplace_stop_source source;
-        const auto taken = ex::then([](std::tuple<std::error_code, std::size_t> result) {
+        const auto taken = ex::then([](std::tuple<asio_error_code, std::size_t> result) {
             return std::get<0>(result) == asio::error::operation_aborted ? std::get<1>(result) : 0;
         });
         const auto op =
-            start(asio::async_read(link.far, asio::buffer(space), token) | taken, test::stop_env(source));
+            start(asio::async_read(link.server, asio::buffer(space), token) | taken, test::stop_env(source));
         ex::sync_wait(ex::schedule(io.get_scheduler()) | ex::repeat(3));
         source.request_stop();
         return op.wait();
@@ -262,7 +262,7 @@ TEST_CASE("bind_executor on the token says where the call is made, cancelled and
     const probe call{other.get_executor(), &made_on, &cancelled_on, {}};
     ex::inplace_stop_source source;
     const auto op =
-        start(asio::async_initiate<decltype(token), void(std::error_code, int)>(call, token, false),
+        start(asio::async_initiate<decltype(token), void(asio_error_code, int)>(call, token, false),
               test::stop_env(source));
     ex::sync_wait(ex::schedule(other.get_scheduler()));
     source.request_stop();

@@ -1,15 +1,7 @@
 // Both sides of the rows of docs/migrating.md where Asio or the standard library means something else than
 // ex.
-#include <ex/asio.hpp>
 #include <ex/extras.hpp>
-
-#include <asio/co_spawn.hpp>
-#include <asio/steady_timer.hpp>
-#include <asio/use_awaitable.hpp>
-#include <asio/use_future.hpp>
-#ifdef ASIO_HAS_CO_AWAIT
-#include <asio/experimental/awaitable_operators.hpp>
-#endif
+#include "asio/either_asio.hpp"
 
 #include "support/support.hpp"
 
@@ -27,7 +19,7 @@ ex::task<int> step(std::chrono::milliseconds delay, int result) {
     co_return result < 0 ? throw std::runtime_error("failed") : result;
 }
 
-#ifdef ASIO_HAS_CO_AWAIT
+#ifdef TEST_ASIO_COROUTINES
 
 using asio::experimental::awaitable_operators::operator||;
 using asio::experimental::awaitable_operators::operator&&;

@@ -5,7 +5,8 @@ cmake_minimum_required(VERSION 3.21)
 # A header may include only from its own entry and those before it.
 set(layers
     detail stop core kit kit.hpp algorithms contexts sync_wait.hpp coroutines scopes time flow sync streams
-    parallel interop execution.hpp extras.hpp inspect inspect.hpp testing testing.hpp asio.hpp future.hpp interrupt.hpp)
+    parallel interop execution.hpp extras.hpp inspect inspect.hpp testing testing.hpp asio.hpp
+    boost_asio.hpp future.hpp interrupt.hpp)
 
 # These are written for a reader who knows only what is public.
 set(teaching_files

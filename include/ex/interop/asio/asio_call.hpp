@@ -4,18 +4,14 @@
 // cancellation are made on the call's executor, whichever thread starts or stops the operation.
 #pragma once
 
-#include <exception>  // first, because Asio 1.22 uses it without including it
-
-#include <asio/cancellation_signal.hpp>
-#include <asio/error.hpp>
-#include <asio/experimental/channel_error.hpp>
-#include <asio/multiple_exceptions.hpp>
+#include <exception>
 #include <system_error>
 #include <type_traits>
 #include <utility>
 
 #include <ex/interop/asio/asio_catch.hpp>
 #include <ex/interop/asio/asio_context.hpp>
+#include <ex/interop/asio/flavour.hpp>
 #include <ex/kit/cancellable_call.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/signatures.hpp>
@@ -23,19 +19,20 @@
 #include <ex/kit/user_code.hpp>
 #include <ex/stop/stop_relay.hpp>
 
-namespace ex::detail {
+namespace ex::detail::inline EX_ASIO_FLAVOUR {
 
 /// Whether this is how Asio says that a call was cancelled.
 inline bool is_cancellation(std::error_code error) noexcept {
-    return error == asio::error::operation_aborted || error == asio::experimental::error::channel_cancelled;
+    return error == std::error_code(asio_error_code(asio::error::operation_aborted)) ||
+           error == std::error_code(asio_error_code(asio::experimental::error::channel_cancelled));
 }
 
 inline bool is_cancellation([[maybe_unused]] const std::exception_ptr& error) noexcept {
 #if EX_HAS_EXCEPTIONS
     try {
         if (error) std::rethrow_exception(error);
-    } catch (const std::system_error& thrown) {
-        return detail::is_cancellation(thrown.code());
+    } catch (const asio_system_error& thrown) {
+        return detail::is_cancellation(std::error_code(thrown.code()));
     } catch (const asio::multiple_exceptions& thrown) {
         return detail::is_cancellation(thrown.first_exception());
     } catch (...) {
@@ -45,6 +42,14 @@ inline bool is_cancellation([[maybe_unused]] const std::exception_ptr& error) no
     return false;
 }
 
+template <class Error>
+concept asio_error = among<std::decay_t<Error>, asio_error_code, std::error_code, std::exception_ptr>;
+
+/// Boost's code is sent as the standard one, which the rest of the library knows how to throw.
+template <class Error>
+using sent_error_t =
+    std::conditional_t<decays_to<Error, asio_error_code>, std::error_code, std::decay_t<Error>>;
+
 /// What a handler's signature becomes. A leading error code or exception is taken off.
 template <class Signature>
 struct asio_completions;
@@ -52,10 +57,9 @@ template <class... Args>
 struct asio_completions<void(Args...)> {
     using type = completion_signatures<set_value_t(std::decay_t<Args>...)>;
 };
-template <class Error, class... Args>
-    requires among<std::decay_t<Error>, std::error_code, std::exception_ptr>
+template <asio_error Error, class... Args>
 struct asio_completions<void(Error, Args...)> {
-    using type = completion_signatures<set_value_t(std::decay_t<Args>...), set_error_t(std::decay_t<Error>)>;
+    using type = completion_signatures<set_value_t(std::decay_t<Args>...), set_error_t(sent_error_t<Error>)>;
 };
 
 template <class... Signatures>
@@ -129,14 +133,14 @@ public:
         finish(ex::set_value, std::forward<Values>(values)...);
     }
 
-    template <among<std::error_code, std::exception_ptr> Error, class... Values>
+    template <asio_error Error, class... Values>
     void handle(Error&& error, Values&&... values) noexcept {
-        if (!error) {
-            finish(ex::set_value, std::forward<Values>(values)...);
-        } else if (detail::receiver_token(receiver_).stop_requested() && detail::is_cancellation(error)) {
+        if (!error) return finish(ex::set_value, std::forward<Values>(values)...);
+        sent_error_t<Error> sent = std::forward<Error>(error);
+        if (detail::receiver_token(receiver_).stop_requested() && detail::is_cancellation(sent)) {
             finish(ex::set_stopped);
         } else {
-            finish(ex::set_error, std::forward<Error>(error));
+            finish(ex::set_error, std::move(sent));
         }
     }
 
@@ -162,11 +166,11 @@ private:
     }
 
     void cancel() noexcept {
-        detail::asio_post(executor_, asio_step<asio_operation, &asio_operation::emit>(this));
+        detail::asio_post(executor_, asio_step<asio_operation, &asio_operation::cancel_call>(this));
     }
 
-    void emit(bool on_executor) noexcept {
-        if (on_executor && shares_.is_pending()) signal_.emit(asio::cancellation_type::terminal);
+    void cancel_call(bool on_executor) noexcept {
+        if (on_executor && shares_.is_pending()) detail::cancel_for_good(signal_);
         if (shares_.release()) complete();
     }
 
@@ -187,4 +191,4 @@ private:
     kit::cancellable_call<asio_operation, receiver_token_t<Receiver>> shares_;
 };
 
-}  // namespace ex::detail
+}  // namespace ex::detail::inline EX_ASIO_FLAVOUR

@@ -5,18 +5,16 @@
 // destroyed by an exception leaves its operation with the catcher to complete.
 #pragma once
 
-#include <exception>  // first, because Asio 1.22 uses it without including it
-
-#include <asio/execution.hpp>
-#include <asio/version.hpp>
+#include <exception>
 #include <type_traits>
 #include <utility>
 
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/interop/asio/flavour.hpp>
 #include <ex/kit/user_code.hpp>
 
-namespace ex::detail {
+namespace ex::detail::inline EX_ASIO_FLAVOUR {
 
 /// An operation whose handler has been destroyed without being called.
 class asio_abandonable {
@@ -92,7 +90,7 @@ struct catching_executor {
 
     template <class Step>
     void execute(Step&& step) const {
-#if ASIO_VERSION < 102500  // where the member is private
+#if EX_ASIO_VERSION < 102500  // where the member is private
         asio::execution::execute(inner, detail::caught(std::forward<Step>(step)));
 #else
         inner.execute(detail::caught(std::forward<Step>(step)));
@@ -149,4 +147,4 @@ struct catching_executor<Executor> {
     bool operator==(const catching_executor& other) const noexcept { return inner == other.inner; }
 };
 
-}  // namespace ex::detail
+}  // namespace ex::detail::inline EX_ASIO_FLAVOUR

@@ -1,13 +1,7 @@
 // Getting onto an Asio context, and keeping it alive while work is away.
 #pragma once
 
-#include <exception>  // first, because Asio 1.22 uses it without including it
-
-#include <asio/dispatch.hpp>
-#include <asio/execution_context.hpp>
-#include <asio/executor_work_guard.hpp>
-#include <asio/io_context.hpp>
-#include <asio/post.hpp>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -17,10 +11,11 @@
 #include <ex/detail/block_cache.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/interop/asio/flavour.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/user_code.hpp>
 
-namespace ex::detail {
+namespace ex::detail::inline EX_ASIO_FLAVOUR {
 
 /// A handler that calls `Step` exactly once: with true if Asio runs it, and with false if Asio destroys it
 /// unrun, as a context does when it shuts down.
@@ -140,4 +135,4 @@ private:
     asio::executor_work_guard<Executor> work_;
 };
 
-}  // namespace ex::detail
+}  // namespace ex::detail::inline EX_ASIO_FLAVOUR

@@ -5,35 +5,28 @@
 // A task that runs on it counts as the context's work, so run() does not return while the task is away.
 #pragma once
 
-#include <exception>  // first, because Asio 1.22 uses it without including it
-
-// Next, because in Asio 1.22 any_io_executor.hpp does not compile on its own.
-#include <asio/async_result.hpp>
-
-#include <asio/any_io_executor.hpp>
-#include <asio/basic_waitable_timer.hpp>
-#include <asio/execution_context.hpp>
-#include <asio/io_context.hpp>
-#include <asio/strand.hpp>
-
 #include <chrono>
 #include <concepts>
+#include <exception>
 #include <tuple>
 #include <utility>
 
 #include <ex/contexts/pool/pool_context.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/interop/asio/asio_context.hpp>
+#include <ex/interop/asio/flavour.hpp>
 #include <ex/interop/asio/use_sender.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/queue_scheduler.hpp>
 
 namespace ex {
 
+inline namespace EX_ASIO_FLAVOUR {
 template <class Executor>
 class asio_scheduler;
+}  // namespace EX_ASIO_FLAVOUR
 
-namespace detail {
+namespace detail::inline EX_ASIO_FLAVOUR {
 
 template <class Executor, class Receiver>
 class asio_schedule_operation {
@@ -142,7 +135,7 @@ bool asio_runs_this_thread(const Executor& executor, if_unknown guess) noexcept 
     return detail::runs_this_thread(executor, guess);
 }
 
-#ifndef ASIO_NO_TYPEID
+#if !defined(ASIO_NO_TYPEID) && !defined(BOOST_ASIO_NO_TYPEID)
 /// An any_io_executor cannot tell, but the usual things inside one can.
 inline bool asio_runs_this_thread(const asio::any_io_executor& executor, if_unknown guess) noexcept {
     const auto ask = [&]<class... Known>(list<Known...> /*types*/) {
@@ -157,18 +150,20 @@ inline bool asio_runs_this_thread(const asio::any_io_executor& executor, if_unkn
 }
 #endif
 
-}  // namespace detail
+}  // namespace detail::inline EX_ASIO_FLAVOUR
+
+inline namespace EX_ASIO_FLAVOUR {
 
 /// A time_scheduler over an Asio executor. Its schedule cannot fail, so tasks can run on it. If the context
 /// is destroyed first, timers and work that can be stopped complete as stopped.
-template <class Executor = asio::any_io_executor>
+template <class Executor = detail::asio::any_io_executor>
 class asio_scheduler {
 public:
     using scheduler_concept = scheduler_tag;
 
     explicit asio_scheduler(Executor executor) noexcept : executor_(std::move(executor)) {}
 
-    template <std::derived_from<asio::execution_context> Context>
+    template <std::derived_from<detail::asio::execution_context> Context>
     explicit asio_scheduler(Context& context) noexcept : executor_(context.get_executor()) {}
 
     [[nodiscard]] Executor get_executor() const noexcept { return executor_; }
@@ -203,7 +198,8 @@ private:
     Executor executor_;
 };
 
-template <std::derived_from<asio::execution_context> Context>
+template <std::derived_from<detail::asio::execution_context> Context>
 asio_scheduler(Context&) -> asio_scheduler<typename Context::executor_type>;
 
+}  // namespace EX_ASIO_FLAVOUR
 }  // namespace ex

@@ -1,21 +1,19 @@
 #pragma once
 
-#include <exception>  // first, because Asio 1.22 uses it without including it
-
-#include <asio/executor_work_guard.hpp>
-#include <asio/io_context.hpp>
-
+#include <exception>
 #include <thread>
 
 #include <ex/interop/asio/asio_scheduler.hpp>
+#include <ex/interop/asio/flavour.hpp>
 
 namespace ex {
+inline namespace EX_ASIO_FLAVOUR {
 
 /// An asio::io_context with one thread that runs it, so its I/O objects need no strand. They must be
 /// destroyed before it is.
 class asio_thread {
 public:
-    using executor_type = asio::io_context::executor_type;
+    using executor_type = detail::asio::io_context::executor_type;
 
     asio_thread() = default;
     asio_thread(asio_thread&&) = delete;
@@ -36,7 +34,7 @@ public:
     }
 
 private:
-    struct context : asio::io_context {
+    struct context : detail::asio::io_context {
         context() : io_context(1) {}
         using io_context::shutdown;  // destroys the handlers, and leaves the context usable
     };
@@ -48,9 +46,10 @@ private:
     }
 
     context context_;
-    detail::asio_closing& closing_ = asio::make_service<detail::asio_closing>(context_);
-    asio::executor_work_guard<executor_type> keep_running_{context_.get_executor()};
+    detail::asio_closing& closing_ = detail::asio::make_service<detail::asio_closing>(context_);
+    detail::asio::executor_work_guard<executor_type> keep_running_{context_.get_executor()};
     std::thread thread_{[this] { run(); }};
 };
 
+}  // namespace EX_ASIO_FLAVOUR
 }  // namespace ex

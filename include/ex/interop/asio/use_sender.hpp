@@ -8,21 +8,13 @@
 // threads run needs a strand for each I/O object.
 #pragma once
 
-#include <exception>  // first, because Asio 1.22 uses it without including it
-
-#include <asio/async_result.hpp>
-#include <asio/bind_executor.hpp>
-#if __has_include(<asio/as_tuple.hpp>)
-#include <asio/as_tuple.hpp>
-#else
-#include <asio/experimental/as_tuple.hpp>
-#endif
-
+#include <exception>
 #include <type_traits>
 #include <utility>
 
 #include <ex/core/signatures.hpp>
 #include <ex/interop/asio/asio_call.hpp>
+#include <ex/interop/asio/flavour.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/storage.hpp>
 
@@ -31,7 +23,7 @@ namespace why {
 struct this_call_does_not_say_where_it_runs_so_pass_use_sender_on_its_executor;
 }  // namespace why
 
-namespace detail {
+namespace detail::inline EX_ASIO_FLAVOUR {
 
 /// `Executor` is no_data if the call is to run on its own.
 template <class Executor>
@@ -98,12 +90,6 @@ struct asio_result {
 
 struct asio_call_t {};
 
-#if __has_include(<asio/as_tuple.hpp>)
-using asio::as_tuple_t;
-#else
-using asio::experimental::as_tuple_t;
-#endif
-
 // Asio's token adaptors hide the executor of a call. So for these two the token is rewritten to name it.
 
 /// `bind_executor(executor, token)` is `Token`, which is made from the executor's asio_token.
@@ -146,7 +132,9 @@ struct asio_tuple_result {
     }
 };
 
-}  // namespace detail
+}  // namespace detail::inline EX_ASIO_FLAVOUR
+
+inline namespace EX_ASIO_FLAVOUR {
 
 /// The Asio completion token that makes a sender. It completes on the executor of the I/O object, and as
 /// stopped if that context is destroyed first. A call that Asio cannot cancel runs to its end. The memory
@@ -160,24 +148,26 @@ struct use_sender_t : detail::asio_token<kit::no_data> {
 };
 inline constexpr use_sender_t use_sender{};
 
+}  // namespace EX_ASIO_FLAVOUR
 }  // namespace ex
 
 template <class... Signatures>
-class asio::async_result<ex::use_sender_t, Signatures...>
+class ex::detail::asio::async_result<ex::use_sender_t, Signatures...>
     : public ex::detail::asio_result<ex::detail::asio_call_t, Signatures...> {};
 
 template <class Executor, class... Signatures>
-class asio::async_result<ex::detail::asio_token<Executor>, Signatures...>
+class ex::detail::asio::async_result<ex::detail::asio_token<Executor>, Signatures...>
     : public ex::detail::asio_result<ex::detail::asio_call_t, Signatures...> {};
 
 template <class... Signatures>
-class asio::async_result<ex::detail::as_tuple_t<ex::use_sender_t>, Signatures...>
+class ex::detail::asio::async_result<ex::detail::as_tuple_t<ex::use_sender_t>, Signatures...>
     : public ex::detail::asio_tuple_result<Signatures...> {};
 
 template <class Executor, class Signature>
-class asio::async_result<asio::executor_binder<ex::use_sender_t, Executor>, Signature>
+class ex::detail::asio::async_result<ex::detail::asio::executor_binder<ex::use_sender_t, Executor>, Signature>
     : public ex::detail::asio_bound_result<std::type_identity_t, Signature> {};
 
 template <class Executor, class Signature>
-class asio::async_result<asio::executor_binder<ex::detail::as_tuple_t<ex::use_sender_t>, Executor>, Signature>
+class ex::detail::asio::async_result<
+    ex::detail::asio::executor_binder<ex::detail::as_tuple_t<ex::use_sender_t>, Executor>, Signature>
     : public ex::detail::asio_bound_result<ex::detail::as_tuple_t, Signature> {};
