@@ -31,6 +31,19 @@ include("${CMAKE_CURRENT_LIST_DIR}/ex-targets.cmake")
     install(EXPORT ex-targets NAMESPACE ex:: DESTINATION ${package_dir})
     install(FILES ${PROJECT_BINARY_DIR}/ex-config.cmake ${PROJECT_BINARY_DIR}/ex-config-version.cmake
         DESTINATION ${package_dir})
+    # pkg-config finds the headers from the file's own place, so the prefix can be moved.
+    set(pc_dir ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+    file(RELATIVE_PATH pc_to_headers ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    file(CONFIGURE OUTPUT ex.pc @ONLY CONTENT [[
+includedir=${pcfiledir}/@pc_to_headers@
+
+Name: ex
+Description: @PROJECT_DESCRIPTION@
+Version: @PROJECT_VERSION@
+Cflags: -I${includedir} -pthread
+Libs: -pthread
+]])
+    install(FILES ${PROJECT_BINARY_DIR}/ex.pc DESTINATION ${pc_dir})
     install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/ex)
 endif()
 

@@ -28,7 +28,8 @@ need_conda() {
     micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "${@:3}"
 }
 
-need_basics() { need_packages g++-12 cmake ninja-build catch2 libasio-dev libboost1.81-dev relacy-dev gdb python3; }
+need_basics() { need_packages g++-12 cmake ninja-build catch2 libasio-dev libboost1.81-dev relacy-dev gdb python3 \
+    qt6-base-dev qt6-qpa-plugins libx11-dev pkgconf git; }
 
 llvm=$tools/llvm22/bin
 need_llvm() { need_conda llvm22 clang-tidy clangxx=22 clang-tools=22 compiler-rt=22 actionlint; }

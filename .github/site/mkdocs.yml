@@ -79,6 +79,7 @@ nav:
       - recipes/log_pipeline.md
       - recipes/frame_loop.md
       - recipes/build_graph.md
+      - recipes/qt_window.md
       - recipes/tcp_server.md
   - When it goes wrong:
       - errors.md

@@ -82,6 +82,14 @@ else()
     message(STATUS "Boost.Asio was not found: its tests are left out")
 endif()
 
+# Qt must have been built for this compiler's standard library, so it is looked for unasked only with g++.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT EX_SANITIZE AND NOT CMAKE_CROSSCOMPILING OR Qt6_DIR)
+    find_package(Qt6 QUIET COMPONENTS Widgets)
+endif()
+if(NOT TARGET Qt6::Widgets)
+    message(STATUS "Qt 6 was not found, or not looked for without Qt6_DIR: its example and tests are left out")
+endif()
+
 # libc++ has had std::stop_token and std::jthread only since version 20.
 include(CheckCXXSourceCompiles)
 check_cxx_source_compiles("#include <stop_token>\nint main() { return std::stop_token().stop_possible(); }"

@@ -184,11 +184,11 @@ TEST_CASE("retry calls a function for each attempt, keeps it meanwhile, and retr
         co_await ex::sleep_for(1s);
         co_return ++*calls < 3 ? throw std::runtime_error("busy") : *calls;
     };
+    // NOLINTNEXTLINE(bugprone-use-after-move): the macro evaluates it once
     CHECK(outcome(context, ex::retry(std::move(make), {.attempts = 5, .delay = 10s})) == "value(3)");
     CHECK(test::seconds(context) == 23);
 
-    const auto twice =
-        ex::retry([calls = 0]() mutable { return ++calls < 2 ? throw calls : ex::just(calls); });
+    const auto twice = ex::retry([calls = 0]() mutable { return ++calls < 2 ? throw 1 : ex::just(calls); });
     CHECK(outcome(context, ex::when_all(twice, twice)) == "value(2, 2)");
 }
 

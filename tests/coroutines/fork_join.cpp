@@ -89,6 +89,7 @@ TEST_CASE("a child task that fails stops its siblings, and its error goes before
     many.reserve(9);
     for (int index = 0; index < 9; ++index)
         many.push_back(queued(index == 4 ? failure("fifth") : for_ever()));
+    // NOLINTNEXTLINE(bugprone-use-after-move): the macro evaluates it once
     CHECK(outcome(ex::when_all_range(std::move(many))) == "fifth");
 }
 
@@ -112,6 +113,7 @@ TEST_CASE("a queued child task does not begin once its sibling has failed") {
         co_return;
     };
     auto both = ex::when_all(ex::starts_on(workers, late(has_begun)), failure("early"));
+    // NOLINTNEXTLINE(bugprone-use-after-move): the macro evaluates it once
     CHECK(ex::sync_wait(ex::starts_on(workers, outcome_of(std::move(both)))) == std::tuple("early"));
     CHECK(!has_begun);
 }

@@ -25,6 +25,7 @@ TEST_CASE("each subscriber gets what is sent after it subscribed, and the slowes
     CHECK(quick.try_next() == "b");
 
     std::string refused = "c";
+    // NOLINTNEXTLINE(bugprone-use-after-move): the macro evaluates it once
     CHECK_FALSE(news.try_send(std::move(refused)));
     const auto held_back =
         start(news.send(refused));  // NOLINT(bugprone-use-after-move): it was left as it was

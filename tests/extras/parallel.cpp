@@ -25,6 +25,7 @@ constexpr std::size_t sizes[] = {0, 1, 2, 15, 16, 255, 256, 257, 1000};
 
 std::vector<std::string> numbered(std::size_t size) {
     std::vector<std::string> words;
+    words.reserve(size);
     for (std::size_t index = 0; index < size; ++index) words.push_back(std::to_string(index) + ',');
     return words;
 }
@@ -43,6 +44,7 @@ TEST_CASE("reduce and inclusive_scan keep the order, at every size") {
 }
 
 TEST_CASE("a floating-point result has the same bits with any number of workers") {
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): the same on every run
     std::mt19937 random{1};
     std::vector<float> numbers(20'000);
     for (float& each : numbers)
@@ -140,6 +142,7 @@ TEST_CASE("sort handles every size and pattern, in O(n log n)") {
     for (const std::size_t size : {0U, 1U, 2U, 16U, 17U, 200U, 10'000U}) {
         for (std::vector<int>& numbers : patterns(size)) {
             std::vector<std::unique_ptr<int>> boxes;
+            boxes.reserve(numbers.size());
             for (const int number : numbers) boxes.push_back(std::make_unique<int>(number));
             std::vector<int> expected = numbers;
             std::sort(expected.begin(), expected.end());
@@ -177,6 +180,7 @@ TEST_CASE("sort stays within O(n log n) against an adversary") {
 TEST_CASE("sort keeps every element, whichever comparison throws or asks to stop") {
     ex::thread_pool pool{2};
     std::vector<std::string> original = numbered(300), expected = original;
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): the same on every run
     std::shuffle(original.begin(), original.end(), std::mt19937{2});
     std::sort(expected.begin(), expected.end());
     for (int failing = 1; failing < 1500; failing += 37) {

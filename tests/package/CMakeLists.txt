@@ -1,6 +1,19 @@
-# Uses the library from another project, in each of the three ways.
+# Uses the library from another project, in each way.
 
-foreach(method IN ITEMS fetch_content add_subdirectory find_package)
+set(methods fetch_content add_subdirectory find_package single_header)
+find_package(PkgConfig QUIET)
+find_package(Git QUIET)
+if(PkgConfig_FOUND AND NOT MSVC)
+    list(APPEND methods pkg_config)
+endif()
+if(Git_FOUND)
+    list(APPEND methods git_url)
+endif()
+if(CMAKE_CROSSCOMPILING)
+    set(methods "")
+endif()
+
+foreach(method IN LISTS methods)
     ex_add_test(package.${method} package ${CMAKE_COMMAND} -DMETHOD=${method} -DROOT=${PROJECT_SOURCE_DIR}
         -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
         -P ${CMAKE_CURRENT_SOURCE_DIR}/consume.cmake)

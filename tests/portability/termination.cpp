@@ -88,7 +88,7 @@ void misuse(std::string_view name) {
     } else if (name == "awaited_event") {
         auto ready = std::make_unique<ex::event>();
         ex::spawn(ready->wait(), scope->get_token());
-        ready.reset();
+        ready = nullptr;
     } else if (name == "subscribed_broadcast") {
         const auto outlives_it = ex::broadcast<int>(1).subscribe();
     } else if (name == "generator_read_twice") {

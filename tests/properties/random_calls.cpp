@@ -106,7 +106,7 @@ TEST_CASE("random calls on an event and a mutex do what the model says", "[prope
 TEST_CASE("random calls on a broadcast do what the model says", "[properties]") {
     for (unsigned seed = 0; seed < seeds; ++seed) {
         dice roll(seed);
-        const auto capacity = static_cast<std::size_t>(1 + roll.below(3));
+        const auto capacity = 1 + static_cast<std::size_t>(roll.below(3));
         ex::broadcast<int> news{capacity};
         struct listener {
             std::optional<ex::broadcast<int>::subscription> own;
@@ -254,7 +254,7 @@ TEST_CASE("the parallel algorithms agree with the serial ones", "[properties]") 
     for (unsigned seed = 0; seed < seeds; ++seed) {
         dice roll(seed);
         std::vector<int> numbers(static_cast<std::size_t>(roll.below(seed % 4 == 0 ? 1500 : 40)));
-        const auto spread = static_cast<std::size_t>(1 + roll.below(200));
+        const auto spread = 1 + static_cast<std::size_t>(roll.below(200));
         for (int& each : numbers) each = roll.below(spread);
         std::vector<int> expected(numbers.size()), got(numbers.size());
         std::partial_sum(numbers.begin(), numbers.end(), expected.begin());

@@ -101,7 +101,7 @@ struct scripted::operation {
         } else if (plan.channel == error) {
             receiver.set_error(std::make_exception_ptr(plan.number));
         } else {
-            receiver.set_value(int{plan.number});
+            receiver.set_value(+plan.number);
         }
     }
 

@@ -39,7 +39,7 @@ struct let_rule {
         using copied = kit::stored_signatures_t<Tag, completion_signatures<Channel(Args...)>>;
         if constexpr (!kit::storable<Args...>) {
             return copied{};  // This is a mistake, which says why.
-        } else if constexpr (!requires { typename let_second_sender_t<Function, Args...>; }) {
+        } else if constexpr (!std::is_invocable_v<Function, std::decay_t<Args>&...>) {
             return kit::result_signatures_t<Tag, Function,
                                             Channel(std::decay_t<Args> & ...)>{};  // So is this.
         } else if constexpr (!sender<let_second_sender_t<Function, Args...>>) {

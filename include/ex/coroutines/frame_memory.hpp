@@ -19,7 +19,8 @@ public:
     static void* allocate(std::size_t size, [[maybe_unused]] const Allocator& allocator) {
         if constexpr (is_std_allocator<Allocator>) {
             void* frame = block_cache::allocate(block_size_for(size));
-            ::new (place_for<releaser>(frame, size)) releaser(nullptr);
+            const releaser none = nullptr;
+            ::new (place_for<releaser>(frame, size)) auto(none);
             return frame;
         } else {
             using kept = origin<typename traits_for<unit, Allocator>::allocator_type>;
@@ -29,7 +30,8 @@ public:
             void* frame = memory;
             std::size_t room = block_cache::alignment;
             std::align(block_cache::alignment, 1, frame, room);
-            ::new (place_for<releaser>(frame, size)) releaser(&release<kept>);
+            const releaser custom = &release<kept>;
+            ::new (place_for<releaser>(frame, size)) auto(custom);
             ::new (place_for<kept>(frame, end_of<releaser>(size))) kept{std::move(rebound), memory};
             return frame;
         }

@@ -63,9 +63,9 @@ private:
     template <class... Values>
     void child_completed(set_value_t /*channel*/, Values&&... values) noexcept {
         if constexpr (kit::nothrow_storable<Values...>) {
-            value_.emplace(std::forward<Values>(values)...);
+            (void)value_.emplace(std::forward<Values>(values)...);
         } else {
-            error_ = kit::catch_exception([&] { value_.emplace(std::forward<Values>(values)...); });
+            error_ = kit::catch_exception([&] { (void)value_.emplace(std::forward<Values>(values)...); });
         }
         wake();
     }

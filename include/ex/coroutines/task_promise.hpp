@@ -253,8 +253,7 @@ private:
     EX_INLINE decltype(auto) await_and_come_back(Sender&& sender) {
         if constexpr (is_plain_task<Sender> && std::is_same_v<Environment, env<>>) {
             return awaiter_for_child(sender);
-        } else if constexpr (std::is_same_v<Environment, env<>> &&
-                             requires { typename direct_awaiter<Sender, promise>::type; }) {
+        } else if constexpr (has_direct_awaiter<Sender, promise> && std::is_same_v<Environment, env<>>) {
             return typename direct_awaiter<Sender, promise>::type(sender, self());
         } else if constexpr (!needs_to_return<Sender>) {
             return awaiter_for(std::forward<Sender>(sender));

@@ -98,7 +98,7 @@ public:
         if constexpr (!borrows_clock) {
             return borrowed<any_scheduler>::from(clock_);
         } else if constexpr (scheduler_has_clock) {
-            return {scheduler(env).target};
+            return borrowed<any_scheduler>{scheduler(env).target};
         } else {
             return env.query(get_time_scheduler);
         }

@@ -69,8 +69,7 @@ private:
             child* newest = end - 1;
             if (newest != first) here->push(first, count_ - 1);
             ended += newest->run_here(true) ? 1U : 0U;
-            while (newest != first && this->take_back_and_run(*--newest, ended)) {
-            }
+            while (newest != first && this->take_back_and_run(newest[-1], ended)) --newest;
         } else {
             for (child* each = first; each != end; ++each) each->start();
         }

@@ -160,7 +160,7 @@ private:
         if (!is_recorded()) return nullptr;
         open_slice* opened = nullptr;
         (void)kit::catch_exception([&] {
-            const auto slice = std::make_shared<thread_slice>();
+            auto slice = std::make_shared<thread_slice>();
             slice->id = last_id.fetch_add(1, std::memory_order_relaxed) + 1;
             slice->step = identity_;
             slice->part = part;
@@ -171,7 +171,8 @@ private:
             const std::lock_guard guard(lock);
             if (is_outermost) slice->source = source.handed_over_;
             slice->began = moment::now();
-            opened = new open_slice(slice, task, lock);
+            opened = new (std::nothrow) open_slice(slice, task, lock);
+            if (opened == nullptr) return;
             for_each_log([&](event_log& log) { log.slices.add([&] { return slice; }); });
         });
         return opened;

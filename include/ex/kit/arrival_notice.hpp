@@ -46,6 +46,8 @@ template <class Function>
 arrival_notice* arrival_notice::make(Function function) {
     struct with_function final : arrival_notice {
         explicit with_function(Function&& given) : call(std::move(given)) {}
+
+    private:
         void notify() noexcept override {
             if (detail::catch_exception(call)) detail::terminate_because("a run_loop's wake function threw");
         }

@@ -9,7 +9,7 @@
 namespace ex::detail {
 
 /// While one of these is held, a pool's destructor waits, and an Asio context's run() does not return.
-class [[nodiscard]] context_hold {
+class context_hold {
 public:
     using releaser = void(void* context) noexcept;
 

@@ -36,11 +36,14 @@ struct the_running_totals_cannot_be_copied_into_the_elements_of_the_output;
 
 namespace detail {
 
+template <class First, class Second>
+concept have_common_type = requires { typename std::common_type_t<First, Second>; };
+
 /// Totals have the wider of the two types, so that small numbers can be summed into large ones.
 template <class In, class Out>
-using scan_sum_t = typename std::conditional_t<requires {
-    typename std::common_type_t<element_t<In>, element_t<Out>>;
-}, std::common_type<element_t<In>, element_t<Out>>, std::type_identity<element_t<In>>>::type;
+using scan_sum_t = typename std::conditional_t<have_common_type<element_t<In>, element_t<Out>>,
+                                               std::common_type<element_t<In>, element_t<Out>>,
+                                               std::type_identity<element_t<In>>>::type;
 
 /// How far a scan has come.
 template <class Sum>

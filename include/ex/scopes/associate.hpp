@@ -37,7 +37,7 @@ struct associated {
 
     template <class Token, class Sender>
     associated(const Token& token, Sender&& sender) {
-        child.emplace(token.wrap(std::forward<Sender>(sender)));
+        (void)child.emplace(token.wrap(std::forward<Sender>(sender)));
         association = token.try_associate();
         if (!association) child.reset();
     }
@@ -46,11 +46,11 @@ struct associated {
                                                  noexcept(other.association.try_associate()))
         requires copyable<Child>
         : association(other.association.try_associate()) {
-        if (association) child.emplace(*other.child);
+        if (association) (void)child.emplace(*other.child);
     }
 
     associated(associated&& other) noexcept(kit::nothrow_storable<Child>) {
-        if (other.association) child.emplace(std::move(*other.child));
+        if (other.association) (void)child.emplace(std::move(*other.child));
         other.child.reset();
         association = std::move(other.association);
     }

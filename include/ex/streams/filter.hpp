@@ -28,6 +28,9 @@ struct expected_a_stream_or_a_range_and_then_a_count;
 
 namespace detail {
 
+template <class Rule, class Item>
+concept accepts_items = requires(Rule& rule, const Item& item) { rule.accepts(item); };
+
 /// Asks `Stream` for items until `Rule` is content. It is its own loop plan.
 template <class Tag, class Stream, class Rule>
 struct [[nodiscard]] select_sender : with_value_tuple<kit::signatures_t<next_sender_t<Stream>>> {
@@ -57,9 +60,7 @@ struct [[nodiscard]] select_sender : with_value_tuple<kit::signatures_t<next_sen
     static consteval auto get_completion_signatures() {
         if constexpr (!is_signature_set<of_source<Env...>>) {
             return of_source<Env...>{};
-        } else if constexpr (!requires(Rule& rule, const item_of_t<of_source<Env...>>& item) {
-                                 rule.accepts(item);
-                             }) {
+        } else if constexpr (!accepts_items<Rule, item_of_t<of_source<Env...>>>) {
             return mistake<Tag, why::the_predicate_must_take_the_streams_item_as_const_and_return_bool, Rule,
                            item_of_t<of_source<Env...>>>{};
         } else {

@@ -72,7 +72,7 @@ public:
     template <class Value = Item>
         requires std::is_convertible_v<Value, Item>
     pause yield_value(Value&& value) {
-        item.emplace(std::forward<Value>(value));
+        (void)item.emplace(std::forward<Value>(value));
         return {this};
     }
 
@@ -142,7 +142,7 @@ private:
 
         const auto take_item = [this] {
             if (!state_.frame) return;
-            item_.emplace(std::move(body_promise().item.get()));
+            (void)item_.emplace(std::move(body_promise().item.get()));
             body_promise().item.reset();
         };
         if (std::exception_ptr error = kit::catch_exception(take_item))

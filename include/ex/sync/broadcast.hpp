@@ -36,7 +36,7 @@ template <class Item>
 struct broadcast_state {
     using item_type = Item;
     using writer = send_request<broadcast_state>;
-    static constexpr bool nothrow = kit::nothrow_storable<Item, const Item&>;
+    static constexpr bool nothrow = (kit::nothrow_storable<Item, const Item&>);
 
     struct subscriber {
         broadcast_state* owner;

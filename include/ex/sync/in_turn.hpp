@@ -60,7 +60,7 @@ private:
 
     template <class Channel, class... Guard>
     void child_completed(mutex_lock_t /*kind*/, Channel /*channel*/, Guard&&... guard) noexcept {
-        ((turn_ = std::forward<Guard>(guard)), ...);
+        ((void)(turn_ = std::forward<Guard>(guard)), ...);
         end_child();
     }
 

@@ -96,7 +96,7 @@ private:
     void child_completed(set_stopped_t /*channel*/) noexcept { ex::set_stopped(std::move(receiver_)); }
 
     void child_completed(set_value_t /*channel*/, ex::mutex::guard&& turn) noexcept {
-        turn_ = std::move(turn);
+        (void)(turn_ = std::move(turn));
         const duration wait = state_->wait_at(now());
         if (wait == duration::zero()) return grant(this);
 

@@ -73,7 +73,7 @@ class share_state : public shared_result<shared_results_t<Work>> {
 public:
     template <class Source>
     share_state(std::in_place_t /*tag*/, Source&& work) : share_state::shared_result(&begin) {
-        work_.emplace(std::forward<Source>(work));
+        (void)work_.emplace(std::forward<Source>(work));
     }
 
 private:

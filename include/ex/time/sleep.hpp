@@ -27,6 +27,9 @@ struct there_is_no_clock_here_so_start_it_on_a_scheduler_that_has_one;
 
 namespace detail {
 
+template <class Timer, class When, class Env>
+concept sets_timer = invocable<Timer, clock_of_t<Env>, When>;
+
 /// `Timer` is schedule_after_t or schedule_at_t, and `When` its second argument.
 template <class Tag, class Timer, class When>
 struct [[nodiscard]] sleep_sender {
@@ -42,7 +45,7 @@ struct [[nodiscard]] sleep_sender {
     static consteval auto get_completion_signatures() {
         if constexpr (sizeof...(Env) == 0) {
             return dependent{};
-        } else if constexpr ((requires { typename timer_in<Env>; } && ...)) {
+        } else if constexpr ((sets_timer<Timer, When, Env> && ...)) {
             return kit::merge_t<kit::signatures_t<timer_in<Env>, Env>...>{};
         } else if constexpr ((has_clock<Env> && ...)) {
             return mistake<Tag, why::the_time_point_must_be_of_the_schedulers_clock_such_as_steady_clock,

@@ -74,8 +74,8 @@ class stop_when_operation {
 public:
     using operation_state_concept = operation_state_tag;
 
-    static constexpr bool is_nothrow = kit::nothrow_connectable<Child, child_receiver> &&
-                                       kit::nothrow_connectable<Trigger, trigger_receiver>;
+    static constexpr bool is_nothrow = (kit::nothrow_connectable<Child, child_receiver> &&
+                                        kit::nothrow_connectable<Trigger, trigger_receiver>);
 
     stop_when_operation(Child&& child, Trigger&& trigger, Receiver& receiver)
         : receiver_(std::move(receiver)),

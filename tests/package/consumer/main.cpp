@@ -1,4 +1,8 @@
+#ifdef USES_SINGLE_HEADER
+#include "ex.hpp"
+#else
 #include <ex/execution.hpp>
+#endif
 
 int main() {
     ex::thread_pool pool{2};

@@ -139,4 +139,7 @@ private:
 template <class Sender, class Parent>
 struct direct_awaiter {};
 
+template <class Sender, class Parent>
+concept has_direct_awaiter = requires { typename direct_awaiter<Sender, Parent>::type; };
+
 }  // namespace ex::detail

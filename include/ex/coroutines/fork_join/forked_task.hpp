@@ -126,11 +126,10 @@ private:
         this->end_await(ending::error);
         if (is_queued && own_) [[unlikely]]
             this->pool->remove_hold();
-        if (stopped || !this->error.empty()) [[unlikely]] {
-            group_.child_failed(this->error);
-        } else if constexpr (!std::is_void_v<result_type>) {
+        if (stopped || !this->error.empty()) [[unlikely]]
+            return group_.child_failed(this->error), settle();
+        if constexpr (!std::is_void_v<result_type>)
             (void)this->take_result();  // to report a missing co_return
-        }
         settle();
     }
 
