@@ -9,6 +9,13 @@ endif()
 if(Git_FOUND)
     list(APPEND methods git_url)
 endif()
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28 AND CMAKE_GENERATOR MATCHES "Ninja" AND (
+        (CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16) OR
+        (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)))
+    list(APPEND methods module_find_package module_git_url)
+else()
+    message(STATUS "The tests of `import ex;` are left out: they need CMake 3.28, Ninja, and g++ 16 or clang 22")
+endif()
 if(CMAKE_CROSSCOMPILING)
     set(methods "")
 endif()

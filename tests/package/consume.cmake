@@ -1,4 +1,4 @@
-# Copies consumer/ out of the tree, and builds and runs it with the library taken by METHOD.
+# Copies consumer/ or importer/ out of the tree, and builds and runs it with the library taken by METHOD.
 
 cmake_minimum_required(VERSION 3.21)
 
@@ -17,7 +17,11 @@ function(run)
 endfunction()
 
 set(configure ${CMAKE_COMMAND} -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS})
-file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer DESTINATION ${work})
+if(METHOD MATCHES "^module")
+    file(COPY ${CMAKE_CURRENT_LIST_DIR}/importer/ DESTINATION ${work}/consumer)
+else()
+    file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer DESTINATION ${work})
+endif()
 
 if(METHOD MATCHES "find_package|pkg_config|single_header")
     run(${configure} -S ${ROOT} -B ${work}/library -DEX_BUILD_TESTS=OFF -DEX_BUILD_EXAMPLES=OFF)
@@ -28,7 +32,7 @@ if(METHOD MATCHES "find_package|pkg_config|single_header")
         run(${CMAKE_COMMAND} -DOUTPUT=${work}/consumer/ex.hpp "-DHEADERS=extras\;testing\;inspect\;future\;interrupt"
             -P ${work}/installed/include/ex/single_header.cmake)
     endif()
-elseif(METHOD STREQUAL "git_url")
+elseif(METHOD MATCHES "git_url")
     # A repository of its own, since the tests may be run from an archive.
     file(COPY ${ROOT}/CMakeLists.txt ${ROOT}/LICENSE ${ROOT}/include DESTINATION ${work}/repository)
     set(git git -C ${work}/repository -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false)
