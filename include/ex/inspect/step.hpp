@@ -117,9 +117,10 @@ public:
         return begin_slice(part, task, *this);
     }
 
-    /// The step above this one begins to deal with its completion.
+    /// The step above this one begins to deal with its completion. At a faulty second one, that step may be
+    /// gone.
     run_record* begin_parents_run() noexcept {
-        return parent_ != nullptr ? parent_->begin_slice(nullptr, nullptr, *this) : nullptr;
+        return is_running_ && parent_ != nullptr ? parent_->begin_slice(nullptr, nullptr, *this) : nullptr;
     }
 
     step* next = nullptr;
