@@ -52,6 +52,14 @@ check() {
         grep -vE '^ +Start +[0-9]+: |Passed +[0-9.]+ sec$'
 }
 
+# sanitize NAME COMPILER SANITIZERS AREA...
+sanitize() {
+    local areas=("${@:4}")
+    configure "$1" "$2" -DEX_SANITIZE="$3" -DCMAKE_CXX_FLAGS=-g1
+    build "$1" "${areas[@]/#/test_}"
+    check "$1" -R "^($(IFS='|' && echo "${areas[*]}"))$"
+}
+
 # run_stages STAGE...: calls each stage_STAGE. A failed stage does not hide the ones after it.
 run_stages() {
     local stage began status summary="" failed=0

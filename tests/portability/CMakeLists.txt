@@ -33,6 +33,8 @@ endif()
 if(NOT MSVC)
     ex_add_program(portability_flat_stack_O2 ../standalone/flat_stack.cpp)
     target_compile_options(portability_flat_stack_O2 PRIVATE -O2)
+    set_target_properties(portability_flat_stack_O2 portability_warnings_O2 portability_warnings_O3 PROPERTIES
+        EXPORT_COMPILE_COMMANDS OFF)  # clang-tidy has these sources already
     ex_add_test(portability.flat_stack_O2 portability portability_flat_stack_O2)
 endif()
 

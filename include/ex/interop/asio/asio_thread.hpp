@@ -6,8 +6,7 @@
 #include <ex/interop/asio/asio_scheduler.hpp>
 #include <ex/interop/asio/flavour.hpp>
 
-namespace ex {
-inline namespace EX_ASIO_FLAVOUR {
+namespace ex::inline EX_ASIO_FLAVOUR {
 
 /// An asio::io_context with one thread that runs it, so its I/O objects need no strand. They must be
 /// destroyed before it is.
@@ -51,5 +50,4 @@ private:
     std::thread thread_{[this] { run(); }};
 };
 
-}  // namespace EX_ASIO_FLAVOUR
-}  // namespace ex
+}  // namespace ex::inline EX_ASIO_FLAVOUR

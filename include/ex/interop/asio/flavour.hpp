@@ -9,10 +9,10 @@
 // clang-format off
 #ifdef EX_USES_BOOST_ASIO
 #define EX_ASIO_FLAVOUR with_boost_asio
-#define EX_ASIO_HEADER(path) <boost/asio/path>
+#define EX_ASIO_HEADER(path) <boost/asio/path>  // NOLINT(bugprone-macro-parentheses): it is no expression
 #else
 #define EX_ASIO_FLAVOUR with_standalone_asio
-#define EX_ASIO_HEADER(path) <asio/path>
+#define EX_ASIO_HEADER(path) <asio/path>  // NOLINT(bugprone-macro-parentheses): it is no expression
 #endif
 
 #pragma push_macro("emit")  // a keyword of Qt's, and a function of Asio's
