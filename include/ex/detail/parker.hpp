@@ -16,9 +16,10 @@ public:
         if (deadline == never) {
             while (!woken_) wake_.wait(lock);
         } else if (!woken_) {
-            // Some systems overflow on a distant deadline.
+            // Some systems overflow on a distant deadline, be it past or future.
             constexpr duration day = 86'400'000'000 * microsecond;
-            wake_.wait_until(lock, detail::earlier(deadline, detail::current_time() + day));
+            const time_point now = detail::current_time();
+            wake_.wait_until(lock, deadline < now ? now : detail::earlier(deadline, now + day));
         }
         return std::exchange(woken_, false);
     }
