@@ -260,8 +260,11 @@ struct retry_t
         return {{{policy, std::forward<Predicate>(predicate)}, std::forward<Sender>(sender)}};
     }
 
-    template <detail::makes_sender Function, kit::storable Predicate = detail::any_error,
-              class Start = detail::retry_of_call<std::decay_t<Function>, std::decay_t<Predicate>>>
+    // Not a constraint: clang 16 would work out the return type first, and fail there.
+    template <class Function, kit::storable Predicate = detail::any_error,
+              class Start =
+                  std::enable_if_t<detail::makes_sender<Function>,  // NOLINT(modernize-use-constraints)
+                                   detail::retry_of_call<std::decay_t<Function>, std::decay_t<Predicate>>>>
     static constexpr detail::call_sender_t<retry_t, Start> make_sender(Function&& function,
                                                                        retry_policy policy = {},
                                                                        Predicate&& predicate = {}) {
