@@ -164,7 +164,7 @@ struct scan_plan {
     static void finish() noexcept {}
 };
 
-template <class In, class Out, class Operation, class Tag = inclusive_scan_t>
+template <indexable In, indexable Out, class Operation, class Tag = inclusive_scan_t>
 constexpr auto check_scan() {
     using sum_type = scan_sum_t<In, Out>;
     if constexpr (!accumulates<Operation, sum_type, reference_t<In>>) {

@@ -96,7 +96,7 @@ struct reduce_plan {
     }
 };
 
-template <class Tag, class Sum, class Operation, class Transform, class... Ranges>
+template <class Tag, class Sum, class Operation, class Transform, indexable... Ranges>
 constexpr auto check_reduce() {
     if constexpr (!invocable<const Transform&, reference_t<Ranges>...>) {
         return mistake<Tag, why::the_transform_must_be_const_and_take_an_element_of_each_range, Transform,

@@ -68,7 +68,7 @@ struct sort_plan {
     static void finish() noexcept {}
 };
 
-template <class Range, class Less, class Tag = sort_t>
+template <indexable Range, class Less, class Tag = sort_t>
 constexpr auto check_sort() {
     using verdict = decltype(detail::check_written<Tag, Range>());
     if constexpr (kit::is_mistake<verdict>) {
