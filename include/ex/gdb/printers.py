@@ -10,7 +10,7 @@ from gdb import Value
 from . import objects
 from .stacks import plain_name
 from .tasks import function_of
-from .values import UNREADABLE, is_object, member, number_in, type_name, unreferenced, without_arguments
+from .values import UNREADABLE, is_object, is_of_ex, member, number_in, type_name, unreferenced, without_arguments
 
 
 def task(value: Value) -> str:
@@ -67,7 +67,7 @@ class ChannelPrinter(Printer):
 
 def printer_for(value: Value) -> Printer | None:
     value = unreferenced(value)
-    if not is_object(value) or not type_name(value.type).startswith("ex::") or value.address is None:
+    if not is_object(value) or not is_of_ex(value) or value.address is None:
         return None
     name = without_arguments(type_name(value.type))
     return (ChannelPrinter if name == "ex::channel" else Printer)(name, value) if name in SUMMARIES else None

@@ -125,6 +125,10 @@ def children_of(operation: Value) -> Iterator[Value]:
                 yield from operations_in(each)
 
 
+def scope_text(counter: Value) -> str:
+    return f"waits for the scope at {address_of(counter):#x} ({objects.scope(counter)})"
+
+
 def what_call_waits_for(request: Value) -> str | None:
     """None if the call is in no line, because it has been served or has not begun."""
     owner = member(request, "owner").dereference()
@@ -144,7 +148,7 @@ def what_call_waits_for(request: Value) -> str | None:
     if owner_kind == "event_state":
         return f"waits for the event at {where} ({objects.event(owner)})"
     if owner_kind == "scope_counter":
-        return f"waits for the scope at {where} ({objects.scope(owner)})"
+        return scope_text(owner)
     return "waits for a stop request" if kind == "endless_request" else f"waits in a line, as a {kind}"
 
 
@@ -205,8 +209,7 @@ class Builder:
             return [self.noting_scope(Node(text), member(request, "owner").dereference())] if text else []
         if kind == "join_operation":
             counter = member(operation, "counter_").dereference()
-            text = f"waits for the scope at {address_of(counter):#x} ({objects.scope(counter)})"
-            return [self.noting_scope(Node(text), counter)] if objects.work_in(counter) else []
+            return [self.noting_scope(Node(scope_text(counter)), counter)] if objects.work_in(counter) else []
 
         children = list(children_of(operation))
         name = algorithm_of(operation)
