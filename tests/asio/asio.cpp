@@ -275,6 +275,42 @@ TEST_CASE("bind_executor on the token says where the call is made, cancelled and
     CHECK(fired.thread() == there);
 }
 
+/// Calls a function after each handler has been queued, and before asio::post returns.
+struct lingering_executor {
+    asio::io_context* target;
+    const std::function<void()>* after_post;
+
+    asio::execution_context& query(asio::execution::context_t /*ask*/) const noexcept { return *target; }
+    static constexpr auto query(asio::execution::blocking_t /*ask*/) noexcept {
+        return asio::execution::blocking_t::never_t();
+    }
+    template <class Handler>
+    void execute(Handler handler) const {
+        asio::post(*target, std::move(handler));
+        (*after_post)();
+    }
+    bool operator==(const lingering_executor&) const = default;
+};
+
+TEST_CASE("an Asio context outlasts a post to it, even when the handler has already run") {
+    auto context = std::make_unique<asio::io_context>();
+    std::atomic<bool> is_going = false, is_gone = false;
+    bool was_gone = false;
+    const std::function<void()> linger = [&] {
+        test::eventually([&] { return is_going.load(); });
+        std::this_thread::sleep_for(20ms);
+        was_gone = is_gone;
+    };
+    test::operation op{ex::schedule(ex::asio_scheduler{lingering_executor{context.get(), &linger}})};
+    std::thread poster([&] { op.start(); });
+    test::eventually([&] { return poll(*context), op.done(); });
+    is_going = true;
+    context.reset();
+    is_gone = true;
+    poster.join();
+    CHECK_FALSE(was_gone);
+}
+
 TEST_CASE("an Asio context outlasts a task of its own that is awaiting something elsewhere") {
     ex::thread_pool pool{1};
     const auto visit = [&]() -> ex::task<int> {

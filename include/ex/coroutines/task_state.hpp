@@ -151,7 +151,7 @@ struct task_state : kit::job {
     [[nodiscard]] EX_COLD bool hop(kit::job& step, function* on_arrival, bool is_there) noexcept {
         if (watcher != nullptr) watcher->note_visit();
         step.execute = on_arrival;
-        if (pool == nullptr) return way->hop(scheduler, step, is_there);
+        if (pool == nullptr) return way->hop([this] { return scheduler; }, step, is_there);
         pool->submit(step);
         return false;
     }

@@ -43,12 +43,23 @@ public:
         return inline_.start(hop_.get());
     }
 
-    /// Goes through the scheduler's queue. If the caller `is_there`, that only gives other work a turn, and
-    /// a refusal does no harm.
-    [[nodiscard]] bool hop(const Scheduler& origin, job& next, bool is_there = false) noexcept {
-        if (!detail::catch_exception([&] { connect(origin); })) return start(next, is_there);
+    /// Goes through the queue of the scheduler that `origin()` gives. If the caller `is_there`, that only
+    /// gives other work a turn, and a refusal does no harm.
+    ///
+    /// The work may end, and the context be destroyed, before this returns. The destructor of a scheduler may
+    /// touch its context, so the caller must hold no copy of it. That is why `origin` is a function.
+    template <class Origin>
+    [[nodiscard]] bool hop(Origin origin, job& next, bool is_there = false) noexcept {
+        if (!detail::catch_exception([&] { connect(origin()); })) return start(next, is_there);
         if (!is_there) detail::terminate_for_failed_return();
         return true;
+    }
+
+    /// Hops, unless this thread is on the scheduler already.
+    template <class Origin>
+    [[nodiscard]] bool go_to(Origin origin, job& next, if_unknown guess = {}) noexcept {
+        if (detail::runs_this_thread(origin(), guess)) return true;
+        return hop(origin, next);
     }
 
 private:
@@ -132,18 +143,17 @@ public:
     /// `has_not_left` is for a scheduler that cannot tell: nothing has moved since start().
     [[nodiscard]] bool return_to_scheduler(job& next, bool has_not_left = false) noexcept {
         const detail::if_unknown guess{has_not_left && !detail::may_start_elsewhere(get_env())};
-        return detail::runs_this_thread(start_scheduler(), guess) || way_.hop(start_scheduler(), next);
+        return way_.go_to([this] { return start_scheduler(); }, next, guess);
     }
 
     /// Between two steps of a loop. `is_on_scheduler` is true if that is certain.
     [[nodiscard]] bool end_step(job& next, bool is_on_scheduler) noexcept {
-        return (is_on_scheduler || return_to_scheduler(next)) &&
-               (!budget_.spend() || way_.hop(start_scheduler(), next, true));
+        return (is_on_scheduler || return_to_scheduler(next)) && (!budget_.spend() || hop(next, true));
     }
 
     /// For a thread that only delivers the news, and should not be the one to run what follows.
     void post(job& next) noexcept {
-        if (!way_.hop(start_scheduler(), next)) return;
+        if (!hop(next, false)) return;
         const detail::trampoline::wake_boundary boundary;
         detail::trampoline::run(next);
     }
@@ -164,6 +174,10 @@ private:
     using scheduler_type = decltype(detail::start_scheduler_or_inline(std::declval<env_of_t<Receiver>>()));
 
     scheduler_type start_scheduler() const noexcept { return detail::start_scheduler_or_inline(get_env()); }
+
+    bool hop(job& next, bool is_there) noexcept {
+        return way_.hop([this] { return start_scheduler(); }, next, is_there);
+    }
 
     Receiver&& released() noexcept {
         hold_.release();

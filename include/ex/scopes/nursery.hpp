@@ -83,8 +83,10 @@ public:
 
     // Any thread may spawn, but the child has been promised a start scheduler.
     void start() & noexcept {
-        const auto origin = get_start_scheduler(child_receiver{state_, &receiver_}.get_env());
-        if (detail::runs_this_thread(origin) || way_.hop(origin, *this)) ex::start(child_);
+        const auto origin = [this] {
+            return get_start_scheduler(child_receiver{state_, &receiver_}.get_env());
+        };
+        if (way_.go_to(origin, *this)) ex::start(child_);
     }
 
 private:

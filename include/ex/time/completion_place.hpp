@@ -52,7 +52,7 @@ public:
 
     /// Returns as the trips of return_trip do.
     [[nodiscard]] bool go_back(kit::job& next) noexcept {
-        if (is_named_) return detail::runs_this_thread(named_) || way_.hop(named_, next);
+        if (is_named_) return way_.go_to([this] { return named_; }, next);
         if (pool_ == nullptr || pool_ == pool_context::running_here()) return true;
         pool_->submit(next);
         return false;

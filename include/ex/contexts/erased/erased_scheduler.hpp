@@ -100,9 +100,11 @@ struct EX_PROCESS_WIDE erased {
     static context_hold hold(const storage& self) noexcept { return detail::hold_context_of(get(self)); }
 
     static void schedule(const storage& self, receiver_proxy& proxy, scratch space) noexcept {
-        Scheduler scheduler = get(self);
-        detail::run_for_proxy([&] { return ex::schedule(scheduler); }, proxy, space,
-                              parts_in(self).allocator);
+        const auto make = [&] {
+            Scheduler scheduler = get(self);
+            return ex::schedule(scheduler);
+        };
+        detail::run_for_proxy(make, proxy, space, parts_in(self).allocator);
     }
 
     static void start_bulk([[maybe_unused]] const storage& self, const bulk_request& request) noexcept {

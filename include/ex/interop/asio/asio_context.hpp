@@ -1,10 +1,12 @@
 // Getting onto an Asio context, and keeping it alive while work is away.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include <ex/detail/allocated.hpp>
@@ -37,6 +39,47 @@ private:
     Operation* operation_;
 };
 
+/// Null if the executor does not say.
+template <class Executor>
+asio::execution_context* asio_context_of([[maybe_unused]] const Executor& executor) noexcept {
+    if constexpr (requires { executor.context(); }) {
+        return &executor.context();
+    } else if constexpr (asio::can_query<Executor, asio::execution::context_t>::value) {
+        return &asio::query(executor, asio::execution::context);
+    } else {
+        return nullptr;
+    }
+}
+
+/// A handler can run, and its context's owner can go on to destroy the context, before asio::post has
+/// returned on another thread. That thread has yet to signal the context, and to destroy its copies of the
+/// executor. So this service makes the context's destructor wait for it.
+class EX_PROCESS_WIDE asio_posts_in_progress final : public asio::execution_context::service {
+public:
+    static inline asio::execution_context::id id;
+
+    explicit asio_posts_in_progress(asio::execution_context& owner) : service(owner) {}
+
+    /// Calls `post(executor)`. The executor is moved from, so that no copy outlasts the wait.
+    template <class Executor, class Post>
+    static void run(Executor& executor, Post post) {
+        asio::execution_context* context = detail::asio_context_of(executor);
+        if (context == nullptr) return post(executor);
+        std::atomic<int>& count = asio::use_service<asio_posts_in_progress>(*context).count_;
+        count.fetch_add(1, std::memory_order_relaxed);  // the post publishes it
+        post(Executor(std::move(executor)));
+        count.fetch_sub(1, std::memory_order_release);
+    }
+
+private:
+    // Asio shuts every service down before it destroys any.
+    void shutdown() override {
+        while (count_.load(std::memory_order_acquire) != 0) std::this_thread::yield();
+    }
+
+    std::atomic<int> count_ = 0;
+};
+
 /// Added to the context of an asio_thread. That is destroyed without waiting for its I/O, yet tasks that are
 /// away must find somewhere to come back to. Once it closes they come here, and are told of the shutdown.
 class EX_PROCESS_WIDE asio_closing final : public asio::execution_context::service {
@@ -45,17 +88,10 @@ public:
 
     explicit asio_closing(asio::execution_context& owner) : service(owner) {}
 
-    ~asio_closing() override { const std::lock_guard until_posts_have_returned(mutex_); }
-
     /// Null if the executor is not an asio_thread's.
     template <class Executor>
     static asio_closing* of(const Executor& executor) noexcept {
-        asio::execution_context* context = nullptr;
-        if constexpr (requires { executor.context(); }) {
-            context = &executor.context();
-        } else if constexpr (asio::can_query<Executor, asio::execution::context_t>::value) {
-            context = &asio::query(executor, asio::execution::context);
-        }
+        asio::execution_context* context = detail::asio_context_of(executor);
         const bool has_one = context != nullptr && asio::has_service<asio_closing>(*context);
         return has_one ? &asio::use_service<asio_closing>(*context) : nullptr;
     }
@@ -99,16 +135,20 @@ private:
 
 template <class Executor, class Step>
 void asio_post(Executor executor, Step step) noexcept {
-    if (asio_closing* closing = asio_closing::of(executor)) return closing->post(executor, std::move(step));
-    asio::post(executor, std::move(step));
+    asio_posts_in_progress::run(executor, [&](const Executor& target) {
+        if (asio_closing* closing = asio_closing::of(target)) return closing->post(target, std::move(step));
+        asio::post(target, std::move(step));
+    });
 }
 
 /// Runs the step at once if this thread is on the executor.
 template <class Executor, class Step>
 void asio_dispatch(Executor executor, Step step) noexcept {
-    asio_closing* closing = asio_closing::of(executor);
-    if (closing != nullptr && !closing->runs_this_thread()) return closing->post(executor, std::move(step));
-    asio::dispatch(executor, std::move(step));
+    asio_posts_in_progress::run(executor, [&](const Executor& target) {
+        asio_closing* closing = asio_closing::of(target);
+        if (closing != nullptr && !closing->runs_this_thread()) return closing->post(target, std::move(step));
+        asio::dispatch(target, std::move(step));
+    });
 }
 
 /// Counts as outstanding work of the executor's context.
