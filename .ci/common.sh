@@ -21,10 +21,10 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# need_conda NAME PROGRAM PACKAGE...: conda-forge packages in $tools/NAME, unless PROGRAM is there.
+# need_conda NAME PATH PACKAGE...: conda-forge packages in $tools/NAME, unless PATH is there.
 need_conda() {
-    [[ -x $tools/$1/bin/$2 ]] && return
-    command -v micromamba >/dev/null || { echo "$2 is installed with micromamba, which is not on PATH" >&2; exit 1; }
+    [[ -e $tools/$1/$2 ]] && return
+    command -v micromamba >/dev/null || { echo "$3 is installed with micromamba, which is not on PATH" >&2; exit 1; }
     micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "${@:3}"
 }
 
@@ -32,10 +32,10 @@ need_basics() { need_packages g++-12 cmake ninja-build catch2 libasio-dev libboo
     qt6-base-dev qt6-qpa-plugins libx11-dev pkgconf git; }
 
 llvm=$tools/llvm22/bin
-need_llvm() { need_conda llvm22 clang-tidy clangxx=22 clang-tools=22 compiler-rt=22 actionlint; }
+need_llvm() { need_conda llvm22 bin/clang-tidy clangxx=22 clang-tools=22 compiler-rt=22 actionlint; }
 
 python_tools=$tools/python/bin
-need_python_tools() { need_conda python mkdocs python=3.12 ruff mypy mkdocs-material=9; }
+need_python_tools() { need_conda python bin/mkdocs python=3.12 ruff mypy mkdocs-material=9; }
 
 # configure NAME COMPILER [CMAKE OPTION...]
 configure() {

@@ -2,7 +2,7 @@
 
 function(ex_add_example_tests name directory)
     set(tests ${PROJECT_SOURCE_DIR}/tests)
-    set(run ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${name}>)
+    set(run ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${name}> -DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR})
     set(run_in_empty_directory ${run} -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/work/${name})
     if(EXISTS ${directory}/${name}.expected)
         ex_add_test(example.${name} example

@@ -3,6 +3,11 @@
 include(cmake/catch2.cmake)
 include(cmake/copy_then.cmake)
 ex_add_catch()
+
+# For every compiler but nvcc, CUDA's headers are the simulator's.
+target_include_directories(ex_checks INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/cuda/simulator)
+list(APPEND EX_COMPILE -I${CMAKE_CURRENT_SOURCE_DIR}/cuda/simulator)
+
 ex_add_precompiled_headers(ex_test_headers support/catch.hpp <ex/execution.hpp>)
 target_link_libraries(ex_test_headers PRIVATE ex_catch)
 
@@ -18,7 +23,9 @@ function(ex_add_area name)
     ex_add_program(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE ex_catch)
     target_precompile_headers(test_${name} REUSE_FROM ex_test_headers)
-    set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+    if(NOT MINGW)  # its assembler has room for only 10 MB of names in a file
+        set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+    endif()
     # g++ takes each file of a unity build for a header, and warns of its coroutines' local types.
     target_compile_options(test_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     ex_add_test(${name} area test_${name})

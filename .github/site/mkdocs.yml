@@ -98,6 +98,7 @@ nav:
       - reference/sharing.md
       - reference/parallel.md
       - reference/bridges.md
+      - reference/gpu.md
       - reference/tools.md
       - reference/core.md
       - reference/kit.md

@@ -1,7 +1,8 @@
 # Checks your answers: cmake -P examples/exercises/check.cmake [EXERCISE...]
 #
 # Options go before -P. -DCXX=clang++ picks the compiler (otherwise $CXX, or c++), -DSOLUTIONS=ON checks the
-# solutions in place of your files, and -DANSWERS=FOLDER the files in that folder.
+# solutions in place of your files, and -DANSWERS=FOLDER the files in that folder. With a cross compiler,
+# -DEMULATOR=PROGRAM names what runs its programs.
 
 cmake_minimum_required(VERSION 3.21)
 
@@ -48,7 +49,7 @@ function(can_see_races result)
     execute_process(COMMAND ${compile} -fsanitize=thread ${WORK_DIR}/probe.cpp -o ${WORK_DIR}/probe
         RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
     if(NOT failed)
-        execute_process(COMMAND ${WORK_DIR}/probe RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+        execute_process(COMMAND ${EMULATOR} ${WORK_DIR}/probe RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
     endif()
     string(COMPARE EQUAL "${failed}" 0 works)
     set(${result} ${works} PARENT_SCOPE)
@@ -69,7 +70,8 @@ function(judge name verdict)
         return()
     endif()
     set(ENV{TSAN_OPTIONS} halt_on_error=1)
-    execute_process(COMMAND ${WORK_DIR}/${name} TIMEOUT 60 RESULT_VARIABLE failed ERROR_VARIABLE said ECHO_ERROR_VARIABLE)
+    execute_process(COMMAND ${EMULATOR} ${WORK_DIR}/${name} TIMEOUT 60
+        RESULT_VARIABLE failed ERROR_VARIABLE said ECHO_ERROR_VARIABLE)
     if(failed)
         set(symptom "it crashed")
         if(failed MATCHES "timeout")

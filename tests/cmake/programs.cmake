@@ -29,6 +29,14 @@ target_link_libraries(ex_checks INTERFACE ex::ex)
 target_include_directories(ex_checks INTERFACE ${PROJECT_SOURCE_DIR}/tests)
 # assert() must be able to fail in a release build too.
 target_compile_options(ex_checks INTERFACE ${EX_WARNINGS} -UNDEBUG)
+if(MINGW)
+    target_compile_options(ex_checks INTERFACE -Wa,-mbig-obj)  # as /bigobj
+endif()
+if(WIN32)
+    # What Asio asks of a program on Windows.
+    target_compile_definitions(ex_checks INTERFACE _WIN32_WINNT=0x0A00)
+    target_link_libraries(ex_checks INTERFACE ws2_32 mswsock)
+endif()
 if(EX_SANITIZE)
     target_compile_options(ex_checks INTERFACE
         -fsanitize=${EX_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -4,7 +4,7 @@
 # `== its_name: TEXT`, where the text is a part of the rule that the check must name. Lines that begin with `-`
 # are replaced by the `+` lines after them. Indentation does not count.
 
-if(MSVC OR CMAKE_CROSSCOMPILING OR NOT EX_HAS_STD_STOP_TOKEN)
+if(MSVC OR NOT EX_HAS_STD_STOP_TOKEN)
     return()
 endif()
 
@@ -14,6 +14,7 @@ list(JOIN EX_WARNINGS " " warnings)
 # ex_add_check(EXERCISE CASE LABEL VERDICT SCRIPT OPTION...)
 function(ex_add_check name case label verdict script)
     ex_add_test(exercise.${name}.${case} ${label} ${CMAKE_COMMAND} -DCXX=${CMAKE_CXX_COMPILER}
+        -DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}
         "-DFLAGS=${CMAKE_CXX_FLAGS}" -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/${name}/${case} ${ARGN} -P ${script} ${name})
     set_tests_properties(exercise.${name}.${case} PROPERTIES
         PASS_REGULAR_EXPRESSION "==> ${name}: ${verdict}" SKIP_REGULAR_EXPRESSION "cannot be judged")

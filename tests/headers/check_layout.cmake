@@ -6,7 +6,7 @@ cmake_minimum_required(VERSION 3.21)
 set(layers
     detail stop core kit kit.hpp algorithms contexts sync_wait.hpp coroutines scopes time flow sync streams
     parallel interop execution.hpp extras.hpp inspect inspect.hpp testing testing.hpp asio.hpp
-    boost_asio.hpp future.hpp interrupt.hpp)
+    boost_asio.hpp cuda.hpp future.hpp interrupt.hpp)
 
 # These are written for a reader who knows only what is public.
 set(teaching_files
@@ -37,10 +37,13 @@ foreach(header IN LISTS headers)
     endforeach()
     string(REGEX MATCHALL "#include <[a-z_.]+>" outside "${text}")
     foreach(line IN LISTS outside)
-        if(NOT header MATCHES "asio" AND NOT module MATCHES "${line}")
+        if(NOT header MATCHES "asio|cuda" AND NOT module MATCHES "${line}")
             message(SEND_ERROR "ex.cppm lacks `${line}`, which ${header} has")
         endif()
     endforeach()
+    if(header MATCHES "cuda" AND text MATCHES "[^_]detail")
+        message(SEND_ERROR "${header} must use only what is public")
+    endif()
     if(text MATCHES "std::_|__atomic_")
         message(SEND_ERROR "${header} uses a private name of the standard library or the compiler")
     endif()

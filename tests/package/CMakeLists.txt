@@ -16,12 +16,9 @@ if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28 AND CMAKE_GENERATOR MATCHES "Ninja" 
 else()
     message(STATUS "The tests of `import ex;` are left out: they need CMake 3.28, Ninja, and g++ 16 or clang 22")
 endif()
-if(CMAKE_CROSSCOMPILING)
-    set(methods "")
-endif()
 
 foreach(method IN LISTS methods)
     ex_add_test(package.${method} package ${CMAKE_COMMAND} -DMETHOD=${method} -DROOT=${PROJECT_SOURCE_DIR}
         -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
-        -P ${CMAKE_CURRENT_SOURCE_DIR}/consume.cmake)
+        -DTOOLCHAIN=${CMAKE_TOOLCHAIN_FILE} -P ${CMAKE_CURRENT_SOURCE_DIR}/consume.cmake)
 endforeach()

@@ -16,7 +16,8 @@ function(run)
     endif()
 endfunction()
 
-set(configure ${CMAKE_COMMAND} -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS})
+set(configure ${CMAKE_COMMAND} -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS}
+    -DCMAKE_TOOLCHAIN_FILE=${TOOLCHAIN})
 if(METHOD MATCHES "^module")
     file(COPY ${CMAKE_CURRENT_LIST_DIR}/importer/ DESTINATION ${work}/consumer)
 else()

@@ -64,4 +64,12 @@ struct is_execution_policy : std::bool_constant<detail::parallel<T> || detail::s
 template <class T>
 inline constexpr bool is_execution_policy_v = is_execution_policy<T>::value;
 
+namespace kit {
+
+/// Whether the policy lets items run on several threads at once.
+template <class Policy>
+concept allows_threads = detail::parallel<Policy>;
+
+}  // namespace kit
+
 }  // namespace ex

@@ -12,6 +12,12 @@ template <class Function, class... Args>
 EX_INLINE constexpr auto invoke(Function&& function, Args&&... args) noexcept(
     noexcept(static_cast<Function&&>(function)(static_cast<Args&&>(args)...)))
     -> decltype(static_cast<Function&&>(function)(static_cast<Args&&>(args)...)) {
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+    // In host code, nvcc swaps such a lambda for one that does nothing, and gives no error.
+    static_assert(
+        !__nv_is_extended_device_lambda_closure_type(std::remove_cvref_t<Function>),
+        "this __device__ lambda would be called on the host: give it to a bulk that follows work on the GPU");
+#endif
     return static_cast<Function&&>(function)(static_cast<Args&&>(args)...);
 }
 

@@ -72,6 +72,19 @@ struct repeat_until_rule {
         rewrite(set_value_t (*)(Args...));
 };
 
+/// With a count of zero it completes where it starts, so it cannot say where it completes. A device is still
+/// offered the whole loop, which it can run without coming back after each round.
+template <class Child>
+struct repeat_attributes : kit::forwarded_attributes<Child> {
+    using kit::forwarded_attributes<Child>::query;
+
+    template <class Env,
+              device_domain Domain = completion_domain_t<void, const Child&, forwarding_env_t<Env>>>
+    static constexpr Domain query(get_completion_domain_t<> /*ask*/, const Env& /*env*/) noexcept {
+        return {};
+    }
+};
+
 template <class Tag, class Child>
 struct [[nodiscard]] repeat_sender
     : kit::sender_base<repeat_sender<Tag, Child>, completion_signatures<set_value_t()>, Tag, round_count,
@@ -99,7 +112,7 @@ struct [[nodiscard]] repeat_sender
         return {plan{kit::forward_like<Self>(self.child), self.data}, receiver};
     }
 
-    kit::forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(this->child)}; }
+    repeat_attributes<Child> get_env() const noexcept { return {{ex::get_env(this->child)}}; }
 };
 
 }  // namespace detail

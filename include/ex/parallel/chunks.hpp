@@ -50,6 +50,8 @@ class indexed_range {
 public:
     explicit indexed_range(Range&& elements) : range_(std::forward<Range>(elements)) {}
 
+    Range& whole() noexcept { return range_; }
+
     /// Returns the size.
     std::size_t open() {
         first_ = detail::begin_of(range_);

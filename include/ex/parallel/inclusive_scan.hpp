@@ -16,6 +16,7 @@
 #include <mutex>
 #include <optional>
 #include <stdexcept>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -80,6 +81,8 @@ struct scan_plan {
     bool is_summing = true;
     std::shared_ptr<scan_progress<sum_type>>
         progress;  // made at the start, and a plan is copied only before that
+
+    auto arguments() noexcept { return std::tie(in.whole(), out.whole(), operation); }
 
     std::size_t begin() {
         cut.size = in.open();

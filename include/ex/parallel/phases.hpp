@@ -1,12 +1,12 @@
-// The sender behind the parallel algorithms. It runs a plan as a series of phases, each a bulk over some
-// pieces.
+// The sender behind the parallel algorithms. It runs a plan as a series of phases, each a bulk over pieces.
 //
 // A plan has:
-//     using result = ...;            what it sends, or void
-//     std::size_t begin();           checks its arguments, and returns the number of pieces in the first
-//     phase void run(std::size_t piece);   called for each piece of a phase, perhaps on several threads at
-//     once std::size_t next_phase();      called alone after each phase; zero if that was the last result
-//     finish();
+//     using result = ...;           what it sends, or void
+//     std::size_t begin();          checks its arguments, and returns how many pieces the first phase has
+//     void run(std::size_t piece);  called for each piece of a phase, perhaps on several threads at once
+//     std::size_t next_phase();     called alone after each phase; zero if that was the last
+//     result finish();
+//     auto arguments();             for a domain that replaces the algorithm
 // Any of them may throw. The stop token is looked at before each piece.
 #pragma once
 
@@ -30,7 +30,13 @@
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
 
-namespace ex::detail {
+namespace ex {
+
+namespace why {
+struct this_algorithm_has_no_version_for_the_schedulers_device;
+}  // namespace why
+
+namespace detail {
 
 template <class Plan, class Scheduler, class... Env>
 using phased_signatures_t =
@@ -40,6 +46,9 @@ template <class Plan, class Scheduler>
 struct phased_data {
     Scheduler scheduler;
     Plan plan;
+
+    /// A tuple of references to the arguments after the scheduler, in their order.
+    auto arguments() noexcept { return plan.arguments(); }
 };
 
 template <class Plan, class Scheduler, class Receiver>
@@ -112,7 +121,12 @@ struct [[nodiscard]] phased_sender : kit::sender_base<phased_sender<Tag, Plan, S
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return phased_signatures_t<Plan, Scheduler, Env...>{};
+        // With an environment this is asked only if the domain has not replaced the sender.
+        if constexpr (sizeof...(Env) != 0 && device_domain<scheduler_domain_t<Scheduler>>) {
+            return mistake<Tag, why::this_algorithm_has_no_version_for_the_schedulers_device>{};
+        } else {
+            return phased_signatures_t<Plan, Scheduler, Env...>{};
+        }
     }
 
     template <class Self, class Receiver>
@@ -125,9 +139,11 @@ struct [[nodiscard]] phased_sender : kit::sender_base<phased_sender<Tag, Plan, S
     scheduler_attributes<Scheduler, set_value_t> get_env() const noexcept { return {this->data.scheduler}; }
 };
 
-/// The sender of a plan, unless `Verdict` is a mistake.
+/// The sender of a plan, unless `Verdict` is a mistake. Functions for a device cannot be judged from here.
 template <class Verdict, class Tag, class Plan, class Scheduler>
-using phased_or_refused_t = std::conditional_t<kit::is_mistake<Verdict>, refused_sender<Verdict>,
-                                               phased_sender<Tag, Plan, Scheduler>>;
+using phased_or_refused_t =
+    std::conditional_t<kit::is_mistake<Verdict> && !device_domain<scheduler_domain_t<Scheduler>>,
+                       refused_sender<Verdict>, phased_sender<Tag, Plan, Scheduler>>;
 
-}  // namespace ex::detail
+}  // namespace detail
+}  // namespace ex

@@ -1,8 +1,7 @@
 // reduce and transform_reduce combine the elements of a range into one value, in parallel.
 //
 //     ex::reduce(workers, prices, 0.0)
-//     ex::transform_reduce(workers, words, std::size_t{0}, std::plus(), [](const std::string& word) { return
-//     word.size(); })
+//     ex::transform_reduce(workers, words, std::size_t{0}, std::plus(), length_of)
 //
 // Each chunk is summed from the left, and then the chunks' sums are. So the operation need only be
 // associative.
@@ -13,6 +12,7 @@
 #include <functional>
 #include <optional>
 #include <stdexcept>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -58,6 +58,11 @@ struct reduce_plan {
     kit::pack<indexed_range<Ranges>...> ranges;
     chunks cut;
     std::vector<std::optional<Sum>> sums;
+
+    auto arguments() noexcept {
+        return ranges.apply(
+            [this](auto&... input) { return std::tie(input.whole()..., total, operation, transform); });
+    }
 
     std::size_t begin() {
         cut.size = ranges.template get<0>().open();

@@ -45,6 +45,8 @@ struct sort_plan {
     std::vector<part> parts;   // of this phase
     std::vector<part> halves;  // for the next: two for each of `parts`
 
+    auto arguments() noexcept { return std::tie(elements.whole(), less); }
+
     std::size_t begin() {
         const std::size_t size = elements.open();
         longest_to_finish = (std::max)(size / most_chunks, steps::smallest_split);

@@ -112,7 +112,8 @@ struct EX_PROCESS_WIDE erased {
             get(self).start_bulk(request);
         } else if constexpr (std::is_same_v<scheduler_domain_t<Scheduler>, parallel_domain>) {
             current_pool::start_bulk(request);
-        } else if constexpr (std::is_same_v<scheduler_domain_t<Scheduler>, default_domain>) {
+        } else if constexpr (std::is_same_v<scheduler_domain_t<Scheduler>, default_domain> ||
+                             device_domain<scheduler_domain_t<Scheduler>>) {
             request.run_here();
         } else {
             const auto one = [items = &request.items](std::size_t index) noexcept {

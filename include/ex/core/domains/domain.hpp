@@ -97,6 +97,10 @@ struct common_domain<Domains...> : std::common_type<Domains...> {};
 template <class... Domains>
 using merged_domain_t = typename unique_t<Domains...>::template as<common_domain>::type;
 
+/// The domain's algorithms run on a device such as a GPU, which cannot call ordinary functions.
+template <class Domain>
+concept device_domain = Domain::runs_on_a_device;
+
 struct parallel_domain;
 
 /// These replace bulk at most, and apply nothing themselves.

@@ -1,4 +1,5 @@
-// nvcc parses the host's code with a front end of its own, and writes it out again for g++. Both can go wrong.
+// nvcc parses the host's code with a front end of its own, and writes it out again for g++. Both can go
+// wrong.
 #include <ex/extras.hpp>
 
 #include <chrono>

@@ -1,0 +1,17 @@
+// Running work on an NVIDIA GPU. Compile with `nvcc -std=c++20 --extended-lambda`.
+//
+//     ex::cuda_context gpu;
+//     ex::sync_wait(ex::schedule(gpu.get_scheduler()) | ex::bulk(ex::par, n, [=] __device__(int i) { out[i] =
+//     i; }));
+//
+// The files in interop/cuda use only what is public, so they are also a model for another accelerator. Begin
+// with domain.hpp.
+#pragma once
+
+#include <ex/execution.hpp>
+#include <ex/interop/cuda/array.hpp>
+#include <ex/interop/cuda/context.hpp>
+#include <ex/interop/cuda/copy.hpp>
+#include <ex/interop/cuda/domain.hpp>
+#include <ex/interop/cuda/enqueue.hpp>
+#include <ex/interop/cuda/error.hpp>
