@@ -22,8 +22,13 @@ function(ex_add_area name)
     endif()
     ex_add_program(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE ex_catch)
-    target_precompile_headers(test_${name} REUSE_FROM ex_test_headers)
-    if(NOT MINGW)  # its assembler has room for only 10 MB of names in a file
+    # MinGW's assembler has room for only 10 MB of names in a file. Asio's fit once its functions are inlined.
+    if(MINGW AND name MATCHES "asio")
+        target_compile_options(test_${name} PRIVATE -O1)
+    else()
+        target_precompile_headers(test_${name} REUSE_FROM ex_test_headers)
+    endif()
+    if(NOT MINGW)
         set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
     endif()
     # g++ takes each file of a unity build for a header, and warns of its coroutines' local types.

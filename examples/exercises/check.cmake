@@ -69,8 +69,12 @@ function(judge name verdict)
         set(${verdict} "does not compile" PARENT_SCOPE)
         return()
     endif()
+    set(program ${WORK_DIR}/${name})
+    if(NOT EXISTS ${program})
+        string(APPEND program .exe)
+    endif()
     set(ENV{TSAN_OPTIONS} halt_on_error=1)
-    execute_process(COMMAND ${EMULATOR} ${WORK_DIR}/${name} TIMEOUT 60
+    execute_process(COMMAND ${EMULATOR} ${program} TIMEOUT 60
         RESULT_VARIABLE failed ERROR_VARIABLE said ECHO_ERROR_VARIABLE)
     if(failed)
         set(symptom "it crashed")

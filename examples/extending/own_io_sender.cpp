@@ -36,7 +36,8 @@ public:
     void start() & noexcept {
         receiver_.hold_context();
         id_ = resolver_start(request_.service, request_.name.c_str(), &on_answer, this);
-        if (call_.listen(this, ex::get_stop_token(ex::get_env(receiver_)))) complete(this);
+        const auto token = ex::get_stop_token(ex::get_env(receiver_));
+        if (call_.listen(this, token)) complete(this);
     }
 
     /// The kit calls this at a stop request.

@@ -9,6 +9,7 @@ execute_process(COMMAND ${COMPILE} -O2 -fno-stack-protector -S -o - ${SOURCE}
 # The instructions from a function's label to its end, without directives, labels and comments.
 function(instructions_of name variable)
     string(REGEX MATCH "\n_?${name}:.*" rest "${assembly}")
+    string(REPLACE ".seh_endproc" ".cfi_endproc" rest "${rest}")  # as Windows has it
     string(FIND "${rest}" ".cfi_endproc" end)
     string(SUBSTRING "${rest}" 0 ${end} body)
     string(REGEX REPLACE "[ \t]+(# |; |// )[^\n]*" "" body "${body}")

@@ -1,4 +1,4 @@
-# Every header compiles after the macros of Qt, X11 and Windows. Each test needs the real headers.
+# Every header compiles after the macros of Qt, X11 and Windows.
 
 if(MSVC)
     return()
@@ -6,9 +6,6 @@ endif()
 
 ex_glob(headers GLOB ${PROJECT_SOURCE_DIR}/include/ex/*.hpp)
 list(FILTER headers EXCLUDE REGEX "boost_asio")  # it is the same source as asio.hpp, and they exclude each other
-if(WIN32)
-    list(FILTER headers EXCLUDE REGEX "asio")  # Asio itself refuses to follow <windows.h>
-endif()
 list(TRANSFORM headers REPLACE ".*/(ex/[^/]+)$" "#include <\\1>\n")
 list(JOIN headers "" includes)
 
@@ -31,7 +28,17 @@ else()
     message(STATUS "X11 was not found: the test of its macros is left out")
 endif()
 
+# Microsoft's <windows.h> defines these, and MinGW's does not. libstdc++ cannot bear them, so all of it comes first.
+set(min_and_max [[
+#if __has_include(<bits/stdc++.h>)
+#include <bits/stdc++.h>
+#endif
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))]])
+list(FILTER headers EXCLUDE REGEX "asio")  # Asio itself refuses to follow <windows.h>
+list(JOIN headers "" includes)
 if(WIN32)
-    # libstdc++ defines NOMINMAX itself, so this must come before any of its headers.
-    ex_add_macro_test(windows "#include <windows.h>\n#ifndef max\n#error There is nothing to test\n#endif")
+    ex_add_macro_test(windows "#include <windows.h>\n${min_and_max}")
+else()
+    ex_add_macro_test(min_and_max "${min_and_max}")
 endif()

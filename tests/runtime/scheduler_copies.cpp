@@ -45,7 +45,8 @@ public:
                 running_here = &home;
                 ex::set_value(std::move(receiver));
                 int not_yet = -1;
-                if (home.watched.load()->done())
+                const test::operation* watched = home.watched;
+                if (watched != nullptr && watched->done())
                     home.copies_at_end.compare_exchange_strong(not_yet, home.copies);
             }).join();
             --home.starts_in_progress;
@@ -83,7 +84,8 @@ private:
 template <class Make>
 int copies_left(Make make) {
     hasty_context context;
-    test::operation op{make(hasty_scheduler(context)),
+    // One more hop makes sure that it ends there. The earlier ones have still not returned by then.
+    test::operation op{ex::continues_on(make(hasty_scheduler(context)), hasty_scheduler(context)),
                        ex::prop{ex::get_start_scheduler, hasty_scheduler(context)}};
     context.watched = &op;
     op.start();
@@ -104,8 +106,8 @@ ex::task<> await_two(Sender sender) {
 }
 
 TEST_CASE("the thread that hands work to a scheduler keeps no copy of that scheduler") {
-    ex::thread_pool pool{1};
-    const auto away = ex::schedule(pool.get_scheduler());
+    hasty_context elsewhere;
+    const auto away = ex::schedule(hasty_scheduler(elsewhere));
     const auto ignore = [](auto&&...) {};
     const auto left_by = [](auto sender) { return copies_left([&](auto) { return std::move(sender); }); };
 
@@ -120,14 +122,23 @@ TEST_CASE("the thread that hands work to a scheduler keeps no copy of that sched
     CHECK(copies_left([&](auto home) {
               return ex::schedule(ex::any_scheduler(home)) | ex::bulk(ex::par, 2, ignore);
           }) == 0);
-    CHECK(left_by(ex::on(pool.get_scheduler(), ex::just())) == 0);
+    CHECK(left_by(ex::on(hasty_scheduler(elsewhere), ex::just())) == 0);
+    CHECK(left_by(ex::when_any(away, ex::until_stopped())) == 0);
+    CHECK(left_by(ex::when_all_range(std::vector{away})) == 0);
+    CHECK(left_by(ex::stop_when(away, ex::until_stopped())) == 0);
+    CHECK(left_by(ex::timeout(away, 1h)) == 0);
+    CHECK(left_by(ex::write_env(ex::unstoppable(away), ex::env<>())) == 0);
+    CHECK(left_by(ex::any_sender<ex::set_value_t()>(away)) == 0);
+    CHECK(left_by(await_one(ex::share(await_one(away)))) == 0);
+    CHECK(left_by(ex::collect(ex::from_range(std::vector{1}) |
+                              ex::transform([&](int) { return away | ex::then([] { return 1; }); }))) == 0);
     CHECK(left_by(ex::affine(away)) == 0);
     CHECK(left_by(await_one(away)) == 0);
     CHECK(left_by(await_one(ex::sleep_for(1ms))) == 0);
     CHECK(left_by(await_two(away)) == 0);
-    CHECK(left_by(ex::affine(ex::repeat(away, 2))) == 0);
+    CHECK(left_by(ex::repeat(away, 2)) == 0);
     CHECK(left_by(ex::repeat(ex::just(), 600)) == 0);
-    CHECK(left_by(ex::affine(ex::retry(away))) == 0);
+    CHECK(left_by(ex::retry(away)) == 0);
     CHECK(left_by(ex::finally(away, ex::just())) == 0);
     CHECK(left_by(ex::blocking(ignore)) == 0);
     CHECK(left_by(ex::sleep_for(1ms)) == 0);
@@ -139,6 +150,16 @@ TEST_CASE("the thread that hands work to a scheduler keeps no copy of that sched
               return away | ex::then([&scope] { scope.spawn(ex::just()); });
           })) == 0);
     CHECK(left_by(ex::from_callback<>([](auto done) { std::thread(std::move(done)).detach(); })) == 0);
+
+    ex::counting_scope scope;
+    CHECK(left_by(ex::associate(away, scope.get_token())) == 0);
+    CHECK(left_by(ex::just() | ex::let_value([&] { return ex::spawn_future(away, scope.get_token()); })) ==
+          0);
+    CHECK(left_by(scope.join()) == 0);
+    ex::mutex lock;
+    CHECK(left_by(ex::when_all(lock.lock() | ex::let_value([&](auto&) { return away; }),
+                               lock.lock() | ex::then(ignore))) == 0);
+    CHECK(test::eventually([&] { return elsewhere.starts_in_progress == 0; }));
 }
 
 }  // namespace scheduler_copies_test

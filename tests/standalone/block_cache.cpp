@@ -36,7 +36,7 @@ void empty(const std::vector<void*>& blocks) {
 int main() {
     std::vector<void*> few(100);
     std::vector<void*> many(20'000);
-    constexpr bool recycles = !ex::detail::under_address_sanitizer;
+    constexpr bool recycles = !ex::detail::under_address_sanitizer && ex::detail::can_clean_up_at_thread_exit;
 
     fill(few);
     empty(few);

@@ -17,7 +17,8 @@ namespace ex::detail {
 /// opposite kind of thread takes them.
 ///
 /// A thread holds at most 128 kB for each size that it uses, and 512 kB more are shared. Under
-/// AddressSanitizer nothing is kept, so that it sees every use after free.
+/// AddressSanitizer nothing is kept, so that it sees every use after free. Nor is it where a thread could not
+/// free it on leaving.
 class EX_PROCESS_WIDE block_cache {
 public:
     /// Of every block larger than `largest_plain`. A coroutine is not told what its locals need, so it gets a
@@ -72,7 +73,9 @@ private:
         }
     };
 
-    static constexpr bool is_cached(std::size_t size) noexcept { return size <= granule * size_classes; }
+    static constexpr bool is_cached(std::size_t size) noexcept {
+        return can_clean_up_at_thread_exit && size <= granule * size_classes;
+    }
     static constexpr std::size_t size_class(std::size_t size) noexcept {
         return size > largest_plain && size <= 2 * granule ? 2 : (size - 1) / granule;
     }

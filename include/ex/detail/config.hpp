@@ -92,6 +92,13 @@ inline constexpr bool under_address_sanitizer = true;
 inline constexpr bool under_address_sanitizer = false;
 #endif
 
+/// MinGW's g++ frees a thread's thread_local variables before it runs their destructors.
+#if defined(__MINGW32__) && !defined(__clang__)
+inline constexpr bool can_clean_up_at_thread_exit = false;
+#else
+inline constexpr bool can_clean_up_at_thread_exit = true;
+#endif
+
 /// Data that different threads write is kept this far apart. Processors fetch lines in pairs.
 inline constexpr std::size_t cache_line = 128;
 

@@ -117,7 +117,10 @@ public:
 
     /// The same on the real clock, which it reads only if there is a timer.
     EX_HOT timer* take_due(round& current) noexcept {
-        if (has_due()) return take_due(detail::current_time(), current);
+        if (!empty()) {
+            const time_point now = detail::current_time();
+            if (earliest() <= now) return take_due(now, current);
+        }
         current = {};
         return nullptr;
     }

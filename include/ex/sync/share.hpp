@@ -122,7 +122,8 @@ public:
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         receiver_.hold_context();
         listener_.emplace(token, cancel{this});
-        if (state_->join(*this, token, detail::may_start_elsewhere(ex::get_env(receiver_)))) return;
+        const bool may_be_elsewhere = detail::may_start_elsewhere(ex::get_env(receiver_));
+        if (state_->join(*this, token, may_be_elsewhere)) return;
         listener_.reset();
         complete(this);
     }

@@ -163,16 +163,21 @@ public:
                 [](void* held) noexcept { detail::delete_with(allocator(), static_cast<asio_hold*>(held)); }};
     }
 
-    explicit asio_hold(const Executor& executor) : work_(executor) {
-        if (asio_closing* closing = asio_closing::of(executor))
+    /// An asio_thread runs until it closes, with or without work. On Windows its shutdown would wait for
+    /// this.
+    explicit asio_hold(const Executor& executor) {
+        if (asio_closing* closing = asio_closing::of(executor)) {
             late_work_.emplace(closing->latecomers.get_executor());
+        } else {
+            work_.emplace(executor);
+        }
     }
 
 private:
     using allocator = recycling_allocator<std::byte>;
 
-    std::optional<asio::executor_work_guard<asio::io_context::executor_type>> late_work_;  // released last
-    asio::executor_work_guard<Executor> work_;
+    std::optional<asio::executor_work_guard<asio::io_context::executor_type>> late_work_;
+    std::optional<asio::executor_work_guard<Executor>> work_;
 };
 
 }  // namespace ex::detail::inline EX_ASIO_FLAVOUR

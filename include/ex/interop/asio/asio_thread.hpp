@@ -23,6 +23,7 @@ public:
         closing_.close();
         context_.stop();
         thread_.join();
+        keep_running_.reset();  // on Windows, the shutdown waits until no work is counted
         context_.shutdown();
         closing_.wait_for_latecomers();
     }
