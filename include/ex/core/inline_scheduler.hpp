@@ -38,11 +38,12 @@ public:
     using operation_state_concept = operation_state_tag;
 
     constexpr explicit inline_operation(Receiver receiver) noexcept : receiver_(std::move(receiver)) {}
-    inline_operation(inline_operation&&) = delete;
 
     constexpr void start() & noexcept { ex::set_value(std::move(receiver_)); }
 
 private:
+    inline_operation(inline_operation&&) noexcept;  // not deleted: see ex::immovable
+
     Receiver receiver_;
 };
 

@@ -19,7 +19,11 @@ namespace ex {
 /// A base for operation states, which must stay where they were built.
 struct immovable {
     immovable() = default;
-    immovable(immovable&&) = delete;
+
+private:
+    // Never defined. If it were deleted, g++ on ARM and on Windows would still copy the bytes of a class that
+    // has this as a base or a member, when a function returns one.
+    immovable(immovable&&) noexcept;
 };
 
 /// Converts to what its function returns, so that `optional.emplace(emplacer{f})` can build an immovable

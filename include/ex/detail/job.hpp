@@ -9,7 +9,6 @@ struct job {
     using function = void(job*) noexcept;
 
     EX_INLINE explicit job(function* to_run) noexcept : execute(to_run), next(nullptr), previous(nullptr) {}
-    job(job&&) = delete;
 
     /// The job may be gone when this returns.
     EX_INLINE void run() noexcept { execute(this); }
@@ -22,6 +21,9 @@ protected:
     /// For a hot path on which the job is hardly ever queued. Set `execute` before it is.
     struct left_unset {};
     explicit job(left_unset /*tag*/) noexcept {}  // NOLINT: uninitialised on purpose
+
+private:
+    job(job&&) noexcept;  // not deleted: see ex::immovable
 };
 
 }  // namespace ex::detail

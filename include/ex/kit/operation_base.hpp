@@ -66,11 +66,12 @@ struct operation_base {
         : receiver(static_cast<Receiver&&>(target)),
           data(detail::data_for(receiver, static_cast<Source&&>(source))) {}
 
-    operation_base(operation_base&&) = delete;
-
     // The receiver is first because it may own the memory that the data uses.
     EX_NO_UNIQUE_ADDRESS Receiver receiver;
     EX_NO_UNIQUE_ADDRESS Data data;
+
+private:
+    operation_base(operation_base&&) noexcept;  // not deleted: see ex::immovable
 };
 
 /// `nothrow_connectable<Child, Receiver>` holds if connecting the two cannot throw.

@@ -145,7 +145,6 @@ public:
 
     simple_bridge_operation(Sender sender, Receiver receiver)
         : state_{std::move(receiver)}, child_(std::move(sender).connect(child_receiver{&state_})) {}
-    simple_bridge_operation(simple_bridge_operation&&) = delete;
 
     void start() & noexcept {
         state_.stop.attach(detail::receiver_token(state_.receiver));
@@ -153,6 +152,8 @@ public:
     }
 
 private:
+    simple_bridge_operation(simple_bridge_operation&&) noexcept;  // not deleted: see ex::immovable
+
     using child_receiver = simple_bridge_receiver<Sender, Receiver>;
 
     simple_bridge_state<Receiver> state_;

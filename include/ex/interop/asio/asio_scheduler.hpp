@@ -35,7 +35,6 @@ public:
 
     asio_schedule_operation(const Executor& executor, Receiver& receiver) noexcept
         : executor_(executor), receiver_(std::move(receiver)) {}
-    asio_schedule_operation(asio_schedule_operation&&) = delete;
 
     void start() & noexcept {
         detail::asio_post(std::move(executor_),
@@ -43,6 +42,8 @@ public:
     }
 
 private:
+    asio_schedule_operation(asio_schedule_operation&&) noexcept;  // not deleted: see ex::immovable
+
     /// If the context is being destroyed, work that cannot be stopped goes on in the destructor.
     void arrive([[maybe_unused]] bool on_executor) noexcept {
         if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
