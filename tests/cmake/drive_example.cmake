@@ -6,7 +6,6 @@ file(MAKE_DIRECTORY ${WORK_DIR})
 if(SCRIPT)
     include(${SCRIPT})
 else()
-    set(ENV{EX_EMULATOR} "${EMULATOR}")  # the driver starts the example through it
     execute_process(COMMAND ${EMULATOR} ${DRIVER} ${PROGRAM} ${WORK_DIR} COMMAND_ERROR_IS_FATAL ANY)
 endif()
 file(REMOVE_RECURSE ${WORK_DIR})

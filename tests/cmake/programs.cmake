@@ -129,6 +129,9 @@ endfunction()
 function(ex_add_test name label)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300)
+    if(CMAKE_CROSSCOMPILING_EMULATOR)
+        set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT EX_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR})
+    endif()
 endfunction()
 
 # The start of the command line, for tests that call the compiler themselves.

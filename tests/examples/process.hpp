@@ -76,7 +76,7 @@ public:
             require(::pipe(err) == 0);
         }
         const char* emulator = std::getenv("EX_EMULATOR");  // NOLINT(concurrency-mt-unsafe): nothing sets it
-        if (emulator != nullptr && *emulator != 0) command.insert(command.begin(), emulator);
+        if (emulator != nullptr) command.insert(command.begin(), emulator);
         std::vector<char*> arguments;
         arguments.reserve(command.size() + 1);
         for (std::string& word : command) arguments.push_back(word.data());

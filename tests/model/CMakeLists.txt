@@ -1,8 +1,8 @@
 # Model checking: the real headers, with Relacy's primitives in place of the standard ones (relacy_sync.hpp).
 
 find_path(EX_RELACY_DIR relacy/relacy.hpp DOC "The directory that holds relacy/")
-if(NOT EX_RELACY_DIR OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    message(STATUS "Relacy was not found, or this is not Linux: the model checks are left out")
+if(NOT EX_RELACY_DIR OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING)
+    message(STATUS "Relacy was not found, or this is not native Linux: the model checks are left out")
     return()
 endif()
 if(EX_SANITIZE)

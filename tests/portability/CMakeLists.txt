@@ -59,7 +59,11 @@ endforeach()
 
 # These look at the process from outside, or fork it with threads running, which the sanitizers cannot bear.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT EX_SANITIZE)
-    foreach(name IN ITEMS no_threads fork usable_cores)
+    set(names usable_cores)
+    if(NOT CMAKE_CROSSCOMPILING)  # QEMU ignores a limit on memory, and fails itself in a fork with threads
+        list(APPEND names no_threads fork)
+    endif()
+    foreach(name IN LISTS names)
         ex_add_program(portability_${name} ${name}.cpp)
         ex_add_test(portability.${name} portability portability_${name})
     endforeach()

@@ -113,7 +113,8 @@ int main() {
     assert(in_a_child(callbacks_run_outside_the_handler) == 0);
     assert(in_a_child(interrupt_twice) == -SIGINT);
     assert(in_a_child(a_forked_child_dies_and_leaves_its_parent_alone) == 0);
-    assert(in_a_child(a_second_signal_ends_process_one) == 0);
+    // QEMU hangs when such a process is sent a signal that would kill any other.
+    if (std::getenv("EX_EMULATOR") == nullptr) assert(in_a_child(a_second_signal_ends_process_one) == 0);
     assert(in_a_child(closed_standard_streams_stay_closed) == 0);
     assert(in_a_child(a_failure_is_reported_and_the_next_call_tries_again) == 0);
 }
