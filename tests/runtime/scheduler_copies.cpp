@@ -107,7 +107,7 @@ ex::task<> await_two(Sender sender) {
 
 TEST_CASE("the thread that hands work to a scheduler keeps no copy of that scheduler") {
     hasty_context elsewhere;
-    const auto away = ex::schedule(hasty_scheduler(elsewhere));
+    auto away = ex::schedule(hasty_scheduler(elsewhere));
     const auto ignore = [](auto&&...) {};
     const auto left_by = [](auto sender) { return copies_left([&](auto) { return std::move(sender); }); };
 

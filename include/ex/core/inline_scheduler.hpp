@@ -42,7 +42,7 @@ public:
     constexpr void start() & noexcept { ex::set_value(std::move(receiver_)); }
 
 private:
-    inline_operation(inline_operation&&) noexcept;  // not deleted: see ex::immovable
+    inline_operation(inline_operation&&) noexcept;  // NOLINT: not deleted, as in ex::immovable
 
     Receiver receiver_;
 };

@@ -23,7 +23,7 @@ struct immovable {
 private:
     // Never defined. If it were deleted, g++ on ARM and on Windows would still copy the bytes of a class that
     // has this as a base or a member, when a function returns one.
-    immovable(immovable&&) noexcept;
+    immovable(immovable&&) noexcept;  // NOLINT(modernize-use-equals-delete)
 };
 
 /// Converts to what its function returns, so that `optional.emplace(emplacer{f})` can build an immovable

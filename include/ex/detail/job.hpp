@@ -23,7 +23,7 @@ protected:
     explicit job(left_unset /*tag*/) noexcept {}  // NOLINT: uninitialised on purpose
 
 private:
-    job(job&&) noexcept;  // not deleted: see ex::immovable
+    job(job&&) noexcept;  // NOLINT: not deleted, as in ex::immovable
 };
 
 }  // namespace ex::detail

@@ -71,7 +71,7 @@ struct operation_base {
     EX_NO_UNIQUE_ADDRESS Data data;
 
 private:
-    operation_base(operation_base&&) noexcept;  // not deleted: see ex::immovable
+    operation_base(operation_base&&) noexcept;  // NOLINT: not deleted, as in ex::immovable
 };
 
 /// `nothrow_connectable<Child, Receiver>` holds if connecting the two cannot throw.

@@ -44,7 +44,7 @@ template <class Call>
 cudaError_t call(Call make) {
     cudaError_t result = lasting_error;
     if (result == cudaSuccess)
-        result = failing_call > 0 && --failing_call == 0 ? cudaErrorInvalidValue : make();
+        result = failing_call > 0 && failing_call.fetch_sub(1) == 1 ? cudaErrorInvalidValue : make();
     if (result != cudaSuccess) last_error = result;
     return result;
 }
@@ -121,7 +121,7 @@ public:
         auto after = blocks_.upper_bound(address);
         if (after == blocks_.begin()) return cudaMemoryTypeUnregistered;
         const block& found = (--after)->second;
-        return std::less<const void*>()(address, found.bytes.data() + found.bytes.size())
+        return std::less<>()(static_cast<const std::byte*>(address), found.bytes.data() + found.bytes.size())
                    ? found.kind
                    : cudaMemoryTypeUnregistered;
     }

@@ -152,7 +152,7 @@ public:
     }
 
 private:
-    simple_bridge_operation(simple_bridge_operation&&) noexcept;  // not deleted: see ex::immovable
+    simple_bridge_operation(simple_bridge_operation&&) noexcept;  // NOLINT: not deleted, as in ex::immovable
 
     using child_receiver = simple_bridge_receiver<Sender, Receiver>;
 

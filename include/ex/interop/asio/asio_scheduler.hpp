@@ -42,7 +42,7 @@ public:
     }
 
 private:
-    asio_schedule_operation(asio_schedule_operation&&) noexcept;  // not deleted: see ex::immovable
+    asio_schedule_operation(asio_schedule_operation&&) noexcept;  // NOLINT: not deleted, as in ex::immovable
 
     /// If the context is being destroyed, work that cannot be stopped goes on in the destructor.
     void arrive([[maybe_unused]] bool on_executor) noexcept {

@@ -18,6 +18,9 @@ namespace ex {
 namespace why {
 struct expected_a_sender_and_then_work_on_the_gpu_or_a_function_that_takes_a_stream;
 }  // namespace why
+
+struct cuda_enqueue_t;
+
 }  // namespace ex
 
 namespace ex::cuda_detail {
