@@ -1,6 +1,6 @@
 // Runs one pipeline on a pool and on a GPU, and compares the results.
 //
-//     nvcc -std=c++20 --extended-lambda -O2 -I include examples/cuda/heat_diffusion.cu -o heat_diffusion
+//     nvcc -std=c++20 --extended-lambda -arch=native -O2 -I include examples/cuda/heat_diffusion.cu
 //
 // It exits with 0 if they agree, 1 if they do not or the GPU fails, and 77 if there is no GPU.
 #include <ex/cuda.hpp>

@@ -1,8 +1,8 @@
-// Running work on an NVIDIA GPU. Compile with `nvcc -std=c++20 --extended-lambda`.
+// Running work on an NVIDIA GPU. Compile with `nvcc -std=c++20 --extended-lambda -arch=native`.
 //
 //     ex::cuda_context gpu;
-//     ex::sync_wait(ex::schedule(gpu.get_scheduler()) | ex::bulk(ex::par, n, [=] __device__(int i) { out[i] =
-//     i; }));
+//     const auto number = [=] __device__(int i) { out[i] = i; };
+//     ex::sync_wait(ex::schedule(gpu.get_scheduler()) | ex::bulk(ex::par, n, number));
 //
 // The files in interop/cuda use only what is public, so they are also a model for another accelerator. Begin
 // with domain.hpp.

@@ -4,7 +4,12 @@ set(example ${PROJECT_SOURCE_DIR}/examples/cuda/heat_diffusion)
 set_source_files_properties(device.cu ${example}.cu PROPERTIES LANGUAGE CXX)
 ex_add_program(test_simulated_gpu device.cu)
 ex_add_test(simulated_gpu area test_simulated_gpu)
+ex_add_program(test_simulated_system simulated.cpp)
+ex_add_test(simulated_system area test_simulated_system)
 ex_add_program(simulated_heat_diffusion ${example}.cu)
+foreach(program IN ITEMS test_simulated_gpu test_simulated_system simulated_heat_diffusion)
+    target_precompile_headers(${program} REUSE_FROM ex_library_headers)
+endforeach()
 ex_add_test(simulated_gpu.example example ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:simulated_heat_diffusion>
     -DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR} -DEXPECTED=${example}.expected
     -P ${PROJECT_SOURCE_DIR}/tests/cmake/expect_output.cmake)
@@ -22,7 +27,7 @@ set(nvcc ${EX_NVCC} -std=c++20 -ccbin ${CMAKE_CXX_COMPILER} -Werror all-warnings
 
 # ex_add_nvcc_program(NAME SOURCE OPTION...)
 function(ex_add_nvcc_program name source)
-    ex_glob(headers GLOB_RECURSE ${PROJECT_SOURCE_DIR}/include/ex/*.hpp ${PROJECT_SOURCE_DIR}/examples/cuda/*.hpp)
+    ex_glob(headers GLOB_RECURSE parts.hpp ${PROJECT_SOURCE_DIR}/include/ex/*.hpp ${PROJECT_SOURCE_DIR}/examples/cuda/*.hpp)
     add_custom_command(OUTPUT nvcc_${name} DEPENDS ${source} ${headers} VERBATIM
         COMMAND ${nvcc} ${ARGN} ${source} -o nvcc_${name})
     add_custom_target(test_nvcc_${name} ALL DEPENDS nvcc_${name})

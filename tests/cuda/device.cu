@@ -13,6 +13,7 @@
 #include <functional>
 #include <new>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <span>
 #include <stdexcept>
@@ -20,37 +21,11 @@
 #include <thread>
 #include <vector>
 
-#include "support/expect.hpp"
+#include "cuda/parts.hpp"
 
 namespace cuda_test {
 
 using namespace std::chrono_literals;
-using test::expect;
-
-template <class T>
-std::vector<T> read(ex::cuda_context& gpu, const ex::cuda_array<T>& array) {
-    std::vector<T> result(array.size());
-    ex::sync_wait(ex::schedule(gpu.get_scheduler()) | ex::copy_to_host(array.span(), result));
-    return result;
-}
-
-template <class T>
-ex::cuda_array<T> upload(ex::cuda_context& gpu, const std::vector<T>& values) {
-    ex::cuda_array<T> array(gpu, values.size());
-    ex::sync_wait(ex::copy_to_device(ex::schedule(gpu.get_scheduler()), values, array.span()));
-    return array;
-}
-
-/// The text of what the sender throws, if that is an `Exception`.
-template <class Exception, class Sender>
-std::string failure_of(Sender sender) {
-    try {
-        ex::sync_wait(std::move(sender));
-    } catch (const Exception& error) {
-        return error.what();
-    }
-    return "";
-}
 
 /// A number that the host and a running kernel can both see.
 class shared_number {
@@ -76,11 +51,6 @@ struct wait_at {
         for (int tries = 0; tries < 30'000 && gate->load() == 0; ++tries) __nanosleep(1'000'000);
         gate->store(gate->load() == 1 ? 2 : -1);
     }
-};
-
-struct add_one {
-    int* numbers;
-    __device__ void operator()(int index) const { ++numbers[index]; }
 };
 
 void bulk_runs_every_item_once(ex::cuda_context& gpu) {
@@ -244,7 +214,7 @@ void reduce_keeps_the_order(ex::cuda_context& gpu) {
 
 void sort_equals_the_standard_one(ex::cuda_context& gpu) {
     std::mt19937 random(2);  // NOLINT: seeded
-    for (const std::size_t size : {0U, 1U, 2U, 20'001U}) {
+    for (const std::size_t size : {0U, 1U, 2U, 7U, 8U, 9U, 16U, 17U, 33U, 2'048U, 2'049U, 20'001U}) {
         std::vector<int> numbers(size);
         for (int& each : numbers) each = static_cast<int>(random() % 1'000);
         const ex::cuda_array<int> array = upload(gpu, numbers);
@@ -256,6 +226,16 @@ void sort_equals_the_standard_one(ex::cuda_context& gpu) {
         std::reverse(numbers.begin(), numbers.end());
         expect(read(gpu, array) == numbers, "sort takes a comparison");
     }
+}
+
+void managed_memory_counts_as_the_devices(ex::cuda_context& gpu) {
+    void* memory = nullptr;
+    ex::check_cuda(cudaMallocManaged(&memory, 2 * sizeof(int)), "allocating");
+    const std::span<int> numbers(static_cast<int*>(memory), 2);
+    numbers[0] = 2, numbers[1] = 1;
+    ex::sync_wait(ex::sort(gpu.get_scheduler(), numbers));
+    expect(numbers[0] == 1 && numbers[1] == 2, "managed memory can be sorted");
+    ex::check_cuda(cudaFree(memory), "freeing");
 }
 
 void a_stop_skips_what_is_not_queued(ex::cuda_context& gpu) {
@@ -301,6 +281,11 @@ void bad_arguments_are_errors(ex::cuda_context& gpu) {
     refused(start | ex::copy_to_device(array.span(), host), "the target is not in device memory");
     refused(start | ex::copy_to_host(host, array.span()), "the source is not in device memory");
     refused(start | ex::copy_to_host(array.span(), shorter), "shorter");
+    const shared_number pinned;
+    const std::span<int> on_host(reinterpret_cast<int*>(pinned.value), 1);
+    refused(start | ex::copy_to_device(shorter, on_host), "the target is not in device memory");
+    refused(start | ex::copy_to_host(on_host, shorter), "the source is not in device memory");
+    refused(ex::sort(scheduler, on_host), "ex::sort: the range is not in device memory");
     refused(start | ex::bulk(ex::par, std::uint64_t{1} << 40, [] __device__(std::uint64_t) {}),
             "too many items");
     expect(read(gpu, array) == std::vector{1, 2} && host == std::vector{5, 6} && shorter[0] == 7,
@@ -353,44 +338,6 @@ void the_context_waits_for_its_work() {
     opener.join();
 }
 
-#ifndef __CUDACC__
-void any_call_may_fail(ex::cuda_context& gpu) {
-    const ex::cuda_array<int> array(gpu, 3);
-    const std::vector<int> input{3, 1, 2};
-    std::vector<int> output(3);
-    const auto work = ex::schedule(gpu.get_scheduler()) | ex::copy_to_device(input, array.span()) |
-                      ex::bulk(ex::par, 3, add_one{array.data()}) |
-                      ex::cuda_enqueue(ex::sort(gpu.get_scheduler(), array.span())) |
-                      ex::copy_to_host(array.span(), output) |
-                      ex::cuda_enqueue(ex::reduce(gpu.get_scheduler(), array.span(), 0));
-    int call = 0;
-    for (bool has_failed = true; has_failed;) {
-        simulator::failing_call = ++call;
-        has_failed = !failure_of<ex::cuda_error>(work).empty();
-        expect(has_failed == (simulator::failing_call.exchange(0) == 0),
-               "a call that fails is the operation's error");
-        expect(simulator::memory.blocks() == 1, "scratch memory is freed");
-    }
-    expect(call > 10 && output == std::vector{2, 3, 4}, "the context works afterwards");
-}
-
-void each_context_has_its_own_device(ex::cuda_context& gpu) {
-    ex::cuda_context second(1);
-    const auto start = ex::schedule(second.get_scheduler());
-    int queuing = -1;
-    const auto note = ex::cuda_enqueue([&](cudaStream_t /*stream*/) { return cudaGetDevice(&queuing); });
-    const auto current = [] { return simulator::current_device; };
-    expect(ex::sync_wait(start | note | ex::then(current)) == std::tuple(1) && queuing == 1,
-           "its work has that device");
-    expect(current() == 0 && ex::sync_wait(ex::blocking(current)) == std::tuple(0),
-           "other threads keep theirs");
-    expect(
-        !failure_of<std::invalid_argument>(ex::schedule(gpu.get_scheduler()) | ex::cuda_enqueue(start | note))
-             .empty(),
-        "two devices cannot share a stream");
-}
-#endif
-
 /// This is last, because CUDA cannot be used again in the process.
 void everything_completes_after_a_failed_kernel(ex::cuda_context& gpu) {
     const auto start = ex::schedule(gpu.get_scheduler());
@@ -409,8 +356,8 @@ void everything_completes_after_a_failed_kernel(ex::cuda_context& gpu) {
 int main() {
     using namespace cuda_test;
 #ifdef __CUDACC__
-    setenv("CUDA_MODULE_LOADING", "EAGER",
-           1);  // loading a kernel later would wait for those that wait at a gate
+    // Loading a kernel later would wait for those that wait at a gate, as docs/reference/gpu.md says.
+    setenv("CUDA_MODULE_LOADING", "EAGER", 1);
 #endif
     if (int devices = 0; cudaGetDeviceCount(&devices) != cudaSuccess) {
         std::puts("skipped: there is no GPU");
@@ -426,14 +373,11 @@ int main() {
     ordinary_code_runs_on_the_contexts_thread(gpu);
     reduce_keeps_the_order(gpu);
     sort_equals_the_standard_one(gpu);
+    managed_memory_counts_as_the_devices(gpu);
     a_stop_skips_what_is_not_queued(gpu);
     queuing_does_not_run_far_ahead(gpu);
     bad_arguments_are_errors(gpu);
     a_failure_waits_for_the_steps_before_it(gpu);
     the_context_waits_for_its_work();
-#ifndef __CUDACC__
-    any_call_may_fail(gpu);
-    each_context_has_its_own_device(gpu);
-#endif
     everything_completes_after_a_failed_kernel(gpu);
 }

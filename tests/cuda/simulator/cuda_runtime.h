@@ -1,10 +1,13 @@
 // Stands in for CUDA's header of this name, so that <ex/cuda.hpp> can be run and sanitized with no GPU.
 //
-// It keeps to what CUDA documents. A stream is a thread that runs its queue in order. After a kernel has
-// failed, no more work runs and every call gives that error. It shows nothing about device code or about
-// speed.
+// It keeps to what CUDA documents. There are two devices, and each stream and block of memory belongs to one.
+// A stream is a thread that runs its queue in order. After a kernel has failed, no more work runs and every
+// call gives that error. It shows nothing about device code or about speed.
 #pragma once
 
+#include <string_view>
+
+#include "cuda.h"
 #include "simulated_device.hpp"
 
 // NOLINTBEGIN: these are CUDA's names and signatures
@@ -15,12 +18,23 @@
 
 using cudaStream_t = simulator::stream*;
 using cudaEvent_t = simulator::event*;
+using cudaMemPool_t = simulator::memory_pool*;
 
 enum cudaMemcpyKind { cudaMemcpyDefault = 4 };
 inline constexpr unsigned cudaEventBlockingSync = 1, cudaEventDisableTiming = 2;
 
-struct cudaPointerAttributes {
-    cudaMemoryType type;
+inline constexpr unsigned long long cudaEnableDefault = 0;
+
+enum cudaMemAllocationType { cudaMemAllocationTypePinned = 1 };
+enum cudaMemLocationType { cudaMemLocationTypeDevice = 1 };
+enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 };
+
+struct cudaMemPoolProps {
+    cudaMemAllocationType allocType;
+    struct {
+        cudaMemLocationType type;
+        int id;
+    } location;
 };
 
 struct dim3 {
@@ -47,17 +61,24 @@ inline cudaError_t cudaGetLastError() {
 }
 
 inline cudaError_t cudaGetDeviceCount(int* count) {
-    *count = simulator::devices;
-    return simulator::call([&] { return *count == 0 ? cudaErrorNoDevice : cudaSuccess; });
+    return *count = static_cast<int>(std::size(simulator::devices)), cudaSuccess;
 }
 inline cudaError_t cudaGetDevice(int* index) {
-    *index = simulator::current_device;
-    return cudaSuccess;
+    const simulator::device* const current = simulator::chosen.current();
+    return *index = current != nullptr ? current->index : 0, cudaSuccess;
 }
 inline cudaError_t cudaSetDevice(int index) {
-    if (index < 0 || index >= simulator::devices) return simulator::last_error = cudaErrorInvalidDevice;
-    simulator::current_device = index;
-    return cudaSuccess;
+    if (index < 0 || index >= std::ssize(simulator::devices))
+        return simulator::last_error = cudaErrorInvalidDevice;
+    return simulator::chosen.choose(index), cudaSuccess;
+}
+inline cudaError_t cudaGetDriverEntryPointByVersion(std::string_view name, void** address, unsigned,
+                                                    unsigned long long) {
+    *address = name == "cuCtxGetCurrent"    ? reinterpret_cast<void*>(&cuCtxGetCurrent)
+               : name == "cuCtxPushCurrent" ? reinterpret_cast<void*>(&cuCtxPushCurrent)
+               : name == "cuCtxPopCurrent"  ? reinterpret_cast<void*>(&cuCtxPopCurrent)
+                                            : nullptr;
+    return simulator::call([] { return cudaSuccess; });
 }
 
 /// Only for when no stream is left.
@@ -77,6 +98,7 @@ inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return simulator::call([&] { return event->reached = stream->push([] {}), cudaSuccess; });
 }
 inline cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    ++simulator::waits;
     if (event->reached.valid()) event->reached.wait();
     return simulator::call([] { return cudaSuccess; });
 }
@@ -87,17 +109,37 @@ inline cudaError_t cudaMalloc(void** made, std::size_t bytes) {
 inline cudaError_t cudaMallocHost(void** made, std::size_t bytes) {
     return simulator::call([&] { return simulator::memory.allocate(made, bytes, cudaMemoryTypeHost); });
 }
-inline cudaError_t cudaMallocAsync(void** made, std::size_t bytes, cudaStream_t) {
-    return cudaMalloc(made, bytes);
+inline cudaError_t cudaMallocManaged(void** made, std::size_t bytes) {
+    return simulator::call([&] { return simulator::memory.allocate(made, bytes, cudaMemoryTypeManaged); });
 }
-inline cudaError_t cudaFree(void* block) { return simulator::memory.free(block), cudaSuccess; }
+inline cudaError_t cudaFree(void* block) {
+    return simulator::chosen.needed(), simulator::memory.free(block), cudaSuccess;
+}
 inline cudaError_t cudaFreeHost(void* block) { return cudaFree(block); }
-inline cudaError_t cudaFreeAsync(void* block, cudaStream_t stream) {
-    return stream->push([block] { cudaFree(block); }), cudaSuccess;
-}
 inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
-    attributes->type = simulator::memory.kind_of(address);
-    return cudaSuccess;
+    return simulator::call([&] { return *attributes = simulator::memory.owner_of(address), cudaSuccess; });
+}
+
+inline cudaError_t cudaMemPoolCreate(cudaMemPool_t* made, const cudaMemPoolProps* properties) {
+    return simulator::call([&] {
+        return ++simulator::pools, *made = new simulator::memory_pool{properties->location.id}, cudaSuccess;
+    });
+}
+inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void* value) {
+    return simulator::call(
+        [&] { return pool->release_threshold = *static_cast<std::uint64_t*>(value), cudaSuccess; });
+}
+inline cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+    return simulator::chosen.needed(), --simulator::pools, delete pool, cudaSuccess;
+}
+inline cudaError_t cudaMallocFromPoolAsync(void** made, std::size_t bytes, cudaMemPool_t pool,
+                                           cudaStream_t stream) {
+    test::expect(pool->device == stream->device, "scratch memory is on the stream's device");
+    return simulator::call(
+        [&] { return simulator::memory.allocate(made, bytes, cudaMemoryTypeDevice, pool); });
+}
+inline cudaError_t cudaFreeAsync(void* block, cudaStream_t stream) {
+    return stream->push([block] { simulator::memory.free(block); }), cudaSuccess;
 }
 
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind,

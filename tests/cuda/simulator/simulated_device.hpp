@@ -5,10 +5,12 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <deque>
 #include <functional>
 #include <future>
+#include <iterator>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -25,23 +27,71 @@ enum cudaError_t {
     cudaErrorInvalidConfiguration,
     cudaErrorNoDevice,
     cudaErrorInvalidDevice,
+    cudaErrorInsufficientDriver,
+    cudaErrorDeviceUninitialized,
     cudaErrorLaunchFailure
 };
-enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice };
+enum cudaMemoryType {
+    cudaMemoryTypeUnregistered,
+    cudaMemoryTypeHost,
+    cudaMemoryTypeDevice,
+    cudaMemoryTypeManaged
+};
+
+struct cudaPointerAttributes {
+    cudaMemoryType type;
+    int device;
+};
 // NOLINTEND
 
 namespace simulator {
 
-inline std::atomic<int> devices = 2;
+struct device {
+    int index;
+    std::atomic<bool> is_in_use = false;  ///< a real one then has hundreds of megabytes taken
+};
+inline device devices[] = {{0}, {1}};
+
+/// A thread's stack of chosen devices, which begins with none.
+class choices {
+public:
+    device*& current() noexcept { return stack_[depth_]; }
+    void push(device* next) noexcept {
+        test::expect(++depth_ < std::size(stack_), "every choice is undone");
+        current() = next;
+    }
+    device* pop() noexcept {
+        test::expect(depth_ > 0, "only a choice that was made is undone");
+        return stack_[depth_--];
+    }
+
+    int choose(int index) noexcept {
+        current() = &devices[index];
+        current()->is_in_use = true;
+        return index;
+    }
+
+    /// For a call that needs a device. On a thread that has none, it begins to use the first.
+    int needed() noexcept { return current() != nullptr ? current()->index : choose(0); }
+
+private:
+    device* stack_[8] = {};
+    std::size_t depth_ = 0;
+};
+inline thread_local choices chosen;
+
+/// How often the host has waited for a stream, and has had to get memory from the system.
+inline std::atomic<int> waits = 0, system_allocations = 0;
+
 inline std::atomic<cudaError_t> lasting_error = cudaSuccess;
 /// The call with this number fails, counting down from now. Zero is none.
 inline std::atomic<int> failing_call = 0;
 
-inline thread_local int current_device = 0;
 inline thread_local cudaError_t last_error = cudaSuccess;
 
 template <class Call>
 cudaError_t call(Call make) {
+    chosen.needed();
     cudaError_t result = lasting_error;
     if (result == cudaSuccess)
         result = failing_call > 0 && failing_call.fetch_sub(1) == 1 ? cudaErrorInvalidValue : make();
@@ -57,6 +107,8 @@ struct event {
 
 class stream {
 public:
+    const int device = chosen.needed();
+
     stream() = default;
     stream(stream&&) = delete;
     ~stream() {
@@ -66,6 +118,7 @@ public:
 
     template <class Function>
     std::future<void> push(Function function) {
+        test::expect(chosen.needed() == device, "a stream is used with its own device");
         const std::lock_guard lock(mutex_);
         has_more_.notify_one();
         return queue_.emplace_back(std::move(function)).get_future();
@@ -100,41 +153,61 @@ private:
     }};
 };
 
+/// Memory that was freed stays with its pool, unless the pool gives it back at the next wait.
+struct memory_pool {
+    int device;
+    std::uint64_t release_threshold = 0;
+    std::size_t spare_bytes = 0;
+};
+
+/// Every block of memory, and who owns it.
 class memory_map {
 public:
-    cudaError_t allocate(void** made, std::size_t size, cudaMemoryType kind) {
-        if (size > std::size_t{1} << 30) return cudaErrorMemoryAllocation;
+    cudaError_t allocate(void** made, std::size_t size, cudaMemoryType kind, memory_pool* pool = nullptr) {
+        if (size > std::size_t{1} << 29) return cudaErrorMemoryAllocation;
         std::vector<std::byte> bytes(size, std::byte{0xA5});
         *made = bytes.data();
         const std::lock_guard lock(mutex_);
-        blocks_[*made] = {std::move(bytes), kind};
+        if (pool != nullptr && pool->spare_bytes >= size) {
+            pool->spare_bytes -= size;
+        } else {
+            ++system_allocations;
+        }
+        blocks_[*made] = {std::move(bytes), {kind, pool != nullptr ? pool->device : chosen.needed()}, pool};
         return cudaSuccess;
     }
 
     void free(void* address) {
         const std::lock_guard lock(mutex_);
-        test::expect(blocks_.erase(address) == 1, "memory is freed once");
+        const auto freed = blocks_.extract(address);
+        test::expect(!freed.empty(), "memory is freed once");
+        memory_pool* const pool = freed.mapped().pool;
+        const std::size_t size = freed.mapped().bytes.size();
+        if (pool != nullptr && pool->spare_bytes + size <= pool->release_threshold) pool->spare_bytes += size;
     }
 
-    cudaMemoryType kind_of(const void* address) {
+    cudaPointerAttributes owner_of(const void* address) {
+        constexpr cudaPointerAttributes nobody{cudaMemoryTypeUnregistered, -2};
         const std::lock_guard lock(mutex_);
         auto after = blocks_.upper_bound(address);
-        if (after == blocks_.begin()) return cudaMemoryTypeUnregistered;
+        if (after == blocks_.begin()) return nobody;
         const block& found = (--after)->second;
-        return std::less<>()(static_cast<const std::byte*>(address), found.bytes.data() + found.bytes.size())
-                   ? found.kind
-                   : cudaMemoryTypeUnregistered;
+        const std::byte* const end = found.bytes.data() + found.bytes.size();
+        return std::less<>()(static_cast<const std::byte*>(address), end) ? found.owner : nobody;
     }
 
-    [[nodiscard]] std::size_t blocks() {
+    [[nodiscard]] int blocks_of(cudaMemoryType kind) {
         const std::lock_guard lock(mutex_);
-        return blocks_.size();
+        int count = 0;
+        for (const auto& entry : blocks_) count += entry.second.owner.type == kind ? 1 : 0;
+        return count;
     }
 
 private:
     struct block {
         std::vector<std::byte> bytes;
-        cudaMemoryType kind = cudaMemoryTypeDevice;
+        cudaPointerAttributes owner{};
+        memory_pool* pool = nullptr;
     };
 
     std::mutex mutex_;
@@ -142,5 +215,6 @@ private:
 };
 
 inline memory_map memory;
+inline std::atomic<int> pools = 0;
 
 }  // namespace simulator

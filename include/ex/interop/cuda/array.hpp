@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include <ex/interop/cuda/context.hpp>
+#include <ex/interop/cuda/device_choice.hpp>
 #include <ex/interop/cuda/error.hpp>
 
 namespace ex {
@@ -23,9 +24,11 @@ class cuda_array {
 public:
     /// Throws cuda_error if the device has too little memory, and std::length_error if no device could have
     /// enough.
-    cuda_array(const cuda_context& context, std::size_t size) : size_(size) {
+    cuda_array(const cuda_context& context, std::size_t size)
+        : elements_(nullptr, free_memory{context.device_.handle()}), size_(size) {
         if (size > SIZE_MAX / sizeof(T)) throw std::length_error("ex::cuda_array: too many elements");
-        const cuda_detail::current_device chosen(context.device());
+        const cuda_detail::device_choice chosen(context.device_.handle());
+        chosen.require();
         void* memory = nullptr;
         if (size != 0) ex::check_cuda(cudaMalloc(&memory, size * sizeof(T)), "allocating device memory");
         elements_.reset(static_cast<T*>(memory));
@@ -39,7 +42,13 @@ public:
 
 private:
     struct free_memory {
-        void operator()(T* memory) const noexcept { (void)cudaFree(memory); }
+        cuda_detail::device_handle device;
+
+        // On a thread with no current device, cudaFree would begin to use GPU 0.
+        void operator()(T* memory) const noexcept {
+            const cuda_detail::device_choice chosen(device);
+            if (chosen.is_made()) (void)cudaFree(memory);
+        }
     };
 
     std::unique_ptr<T, free_memory> elements_;

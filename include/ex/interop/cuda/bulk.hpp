@@ -14,8 +14,10 @@ namespace ex::cuda_detail {
 // Every thread has its own copy of the parameters. They are const, since a change to one would be lost.
 template <bool IsParallel, bool IsChunked, class Shape, class Function, class... Values>
 __global__ void run_items(const Shape count, const Function function, Values... values) {
-    const std::size_t thread = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-    if (thread >= static_cast<std::size_t>(count)) return;
+    // A GPU computes in 32 bits. A block's size divides 2^32, so the spare threads of the last one fit too.
+    using number = std::conditional_t<sizeof(Shape) <= sizeof(unsigned), unsigned, std::size_t>;
+    const number thread = number{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (thread >= static_cast<number>(count)) return;
     const auto begin = static_cast<Shape>(thread);
     const auto end = IsParallel ? static_cast<Shape>(begin + 1) : count;
     if constexpr (IsChunked) {

@@ -3,37 +3,36 @@
 
 #include <cuda_runtime.h>
 
+#include <type_traits>
+
+#include <ex/algorithms/then.hpp>
 #include <ex/contexts/thread_pool.hpp>
+#include <ex/interop/cuda/device_choice.hpp>
 #include <ex/interop/cuda/error.hpp>
+#include <ex/interop/cuda/scratch_memory.hpp>
 #include <ex/kit/queue_scheduler.hpp>
+#include <ex/sync_wait.hpp>
 
 namespace ex::cuda_detail {
 
 struct cuda_domain;
-
-/// CUDA's calls go to the calling thread's current device. This sets that for a while.
-class current_device {
-public:
-    explicit current_device(int index) {
-        ex::check_cuda(cudaGetDevice(&before_), "asking for the current device");
-        ex::check_cuda(cudaSetDevice(index), "choosing the device");
-    }
-    current_device(current_device&&) = delete;
-    ~current_device() { (void)cudaSetDevice(before_); }
-
-private:
-    int before_ = 0;
-};
 
 /// What the scheduler points to. It passes jobs on to a pool of one, which never waits for the GPU.
 class device {
 public:
     using domain = cuda_domain;
 
-    explicit device(int index)
-        : index_(checked(index)), host_({.workers = 1}, [this] { adopt_this_thread(); }) {}
+    explicit device(int index) : index_(index), host_({.workers = 1}, [this] { adopt_this_thread(); }) {
+        int count = 0;
+        ex::check_cuda(cudaGetDeviceCount(&count), "ex::cuda_context found no GPU, or no driver for one");
+        // On the pool, so that the caller's current device stays as it is.
+        const auto open = [this] { handle_ = cuda_detail::open_device(index_); };
+        ex::sync_wait(ex::then(ex::schedule(host_.get_scheduler()), open));
+    }
 
     [[nodiscard]] int index() const noexcept { return index_; }
+    [[nodiscard]] const device_handle& handle() const noexcept { return handle_; }
+    [[nodiscard]] scratch_memory& memory() noexcept { return memory_; }
 
     /// The device whose thread this is, or null.
     static device* running_here() noexcept { return here; }
@@ -45,21 +44,16 @@ public:
     }
 
 private:
-    static int checked(int index) {
-        int count = 0;
-        ex::check_cuda(cudaGetDeviceCount(&count), "ex::cuda_context found no GPU, or no driver for one");
-        const current_device usable(index);
-        return index;
-    }
-
     void adopt_this_thread() noexcept {
         here = this;
-        (void)cudaSetDevice(index_);  // for the user's own calls; the constructor has seen that it works
+        (void)cudaSetDevice(index_);  // for the user's own calls; the constructor reports a failure
     }
 
     static inline thread_local device* here = nullptr;
 
     int index_;
+    device_handle handle_;
+    scratch_memory memory_{index_, handle_};
     mutable thread_pool host_;  // last, because its destructor still runs jobs
 };
 
@@ -82,6 +76,10 @@ public:
     [[nodiscard]] int device() const noexcept { return device_.index(); }
 
 private:
+    template <class T>
+        requires std::is_trivially_copyable_v<T>
+    friend class cuda_array;
+
     cuda_detail::device device_;
 };
 

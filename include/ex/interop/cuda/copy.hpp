@@ -1,7 +1,7 @@
 // Copies between ordinary memory and the GPU's, as steps.
 //
-//     ex::schedule(gpu) | ex::copy_to_device(input, data.span()) | ex::bulk(...) |
-//     ex::copy_to_host(data.span(), output)
+//     ex::schedule(gpu) | ex::copy_to_device(input, data.span()) | ex::bulk(...)
+//                       | ex::copy_to_host(data.span(), output)
 #pragma once
 
 #include <cuda_runtime.h>
@@ -35,11 +35,11 @@ struct copy_step : sender_adaptor_closure<copy_step> {
             throw std::invalid_argument("ex: the target of a copy is shorter than its source");
         // A copy to ordinary memory returns only when it is done, and CUDA would spin until then.
         if (!is_to_device && !from.empty() &&
-            cuda_detail::kind_of_memory(to.data()) == cudaMemoryTypeUnregistered)
+            cuda_detail::attributes_of(to.data()).type == cudaMemoryTypeUnregistered)
             queue.wait();
         queue.begin_step();
         if (from.empty()) return values;
-        cuda_detail::require_device_memory(
+        queue.require_device_memory(
             is_to_device ? to.data() : from.data(),
             is_to_device ? "ex::copy_to_device: the target" : "ex::copy_to_host: the source");
         ex::check_cuda(

@@ -1,4 +1,4 @@
-// The user's operation or comparison, in a form that CUB can call.
+// The user's operation or comparison, in a form that a kernel can call.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -17,7 +17,6 @@
 
 namespace ex::cuda_detail {
 
-inline constexpr std::size_t elements_per_thread = 8;
 inline constexpr std::size_t tile_size = block_size * elements_per_thread;
 
 /// Each block sums one tile. A pass of one block is the last, and puts `init` in front.
@@ -44,21 +43,17 @@ __global__ void sum_tiles(const Element* elements, std::size_t count, Sum* sums,
 
 /// `count` is not zero.
 template <class Sum, class Element, class Operation>
-Sum sum_on_device(stream& queue, const Element* elements, std::size_t count, Sum init,
+void queue_passes(stream& queue, const Element* elements, std::size_t count, Sum* total, Sum init,
                   const Operation& operation) {
     const std::size_t tiles = (count - 1) / tile_size + 1;
+    const auto sum_into = [&](Sum* sums) {
+        queue.launch(&sum_tiles<Sum, Element, Operation>, tiles * block_size, block_size, elements, count,
+                     sums, init, operation);
+    };
+    if (tiles == 1) return sum_into(total);
     const scratch<Sum> sums(queue, tiles);
-    queue.launch(&sum_tiles<Sum, Element, Operation>, tiles * block_size, block_size, elements, count,
-                 sums.data(), init, operation);
-    if (tiles > 1)
-        return cuda_detail::sum_on_device<Sum, Sum, Operation>(queue, sums.data(), tiles, init, operation);
-
-    Sum total = init;
-    queue.wait();  // the copy would spin until then
-    ex::check_cuda(cudaMemcpyAsync(&total, sums.data(), sizeof total, cudaMemcpyDefault, queue.handle()),
-                   "copying to the host");
-    queue.wait();
-    return total;
+    sum_into(sums.data());
+    cuda_detail::queue_passes<Sum, Sum, Operation>(queue, sums.data(), tiles, total, init, operation);
 }
 
 /// `Data` is that of ex::reduce's sender.
@@ -74,10 +69,12 @@ struct reduce_step {
             "reduce on the GPU needs a span of device memory, and a sum that is trivially copyable");
         queue.begin_step();
         if (std::ranges::empty(range)) return std::tuple<sum>(init);
-        cuda_detail::require_device_memory(std::ranges::data(range), "ex::reduce: the range");
-        return std::tuple<sum>(cuda_detail::sum_on_device(queue, std::ranges::data(range),
-                                                          std::ranges::size(range), init,
-                                                          cuda_detail::make_device_function<sum>(operation)));
+        queue.require_device_memory(std::ranges::data(range), "ex::reduce: the range");
+        sum* const total = queue.place_for_result<sum>();
+        cuda_detail::queue_passes(queue, std::ranges::data(range), std::ranges::size(range), total, init,
+                                  cuda_detail::make_device_function<sum>(operation));
+        queue.wait();
+        return std::tuple<sum>(*total);
     }
 };
 

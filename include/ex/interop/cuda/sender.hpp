@@ -111,7 +111,7 @@ private:
     }
 
     void run_on_stream() {
-        stream queue(device_->index(), stop_.token());
+        stream queue(*device_, stop_.token());
         stop_.attach(get_stop_token(ex::get_env(this->receiver)));
         std::exception_ptr failure;
         values_.visit(

@@ -9,6 +9,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <list>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -16,7 +17,9 @@
 #include <utility>
 
 #include <ex/interop/cuda/context.hpp>
+#include <ex/interop/cuda/device_choice.hpp>
 #include <ex/interop/cuda/error.hpp>
+#include <ex/interop/cuda/scratch_memory.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 
 namespace ex::cuda_detail {
@@ -36,10 +39,16 @@ struct owned {
     Handle handle = nullptr;
 };
 
+inline cudaPointerAttributes attributes_of(const void* address) {
+    cudaPointerAttributes attributes{};
+    ex::check_cuda(cudaPointerGetAttributes(&attributes, address), "asking about a pointer");
+    return attributes;
+}
+
 class stream {
 public:
-    stream(int device_index, inplace_stop_token token)
-        : index_(device_index), chosen_(device_index), token_(token) {
+    stream(device& gpu, inplace_stop_token token) : device_(gpu), chosen_(gpu.handle()), token_(token) {
+        chosen_.require();
         (void)cudaGetLastError();  // whatever ran on this thread before may have left one
         // Not cudaStreamNonBlocking, so that a plain cudaMemset or cudaMemcpy beforehand has ended first.
         ex::check_cuda(cudaStreamCreate(&stream_.handle), "creating a stream");
@@ -48,7 +57,10 @@ public:
             "creating an event");
     }
 
-    [[nodiscard]] int device_index() const noexcept { return index_; }
+    ~stream() { device_.memory().take_back(pinned_); }
+
+    [[nodiscard]] int device_index() const noexcept { return device_.index(); }
+    [[nodiscard]] cudaMemPool_t memory_pool() const { return device_.memory().pool(); }
     [[nodiscard]] cudaStream_t handle() const noexcept { return stream_.handle; }
 
     /// Called before each step is queued.
@@ -58,12 +70,35 @@ public:
             place_marker();
         }
         if (token_.stop_requested()) throw rest_is_skipped();
+        is_idle_ = false;
     }
 
-    /// Sleeps until all that has been queued has run. Throws if any of it failed.
+    /// Sleeps until all that has been queued has run. Throws if any of it failed. A step that has called this
+    /// queues nothing more.
     void wait() {
+        if (is_idle_) return;
         place_marker();
         sleep_until_marker();
+        is_idle_ = true;
+    }
+
+    /// Where a kernel can leave a result, for the host to read after wait(). Each call may give the same
+    /// place.
+    template <class T>
+    T* place_for_result() {
+        if (pinned_.empty() || pinned_.front().size < sizeof(T))
+            device_.memory().lend_pinned(sizeof(T), pinned_);
+        return static_cast<T*>(pinned_.front().address);
+    }
+
+    /// A kernel that touched memory that is not this GPU's could fail, and take every later one with it.
+    void require_device_memory(const void* address, const char* what) const {
+        const cudaPointerAttributes memory = cuda_detail::attributes_of(address);
+        if (memory.type == cudaMemoryTypeManaged) return;  // CUDA moves it to whoever uses it
+        if (memory.type != cudaMemoryTypeDevice)
+            throw std::invalid_argument(std::string(what) + " is not in device memory");
+        if (memory.device != device_index())
+            throw std::invalid_argument(std::string(what) + " is in the memory of another GPU");
     }
 
     /// Queues a kernel, with at least one thread for each of `threads`.
@@ -90,23 +125,29 @@ private:
     void place_marker() { ex::check_cuda(cudaEventRecord(marker_.handle, handle()), "running on the GPU"); }
     void sleep_until_marker() { ex::check_cuda(cudaEventSynchronize(marker_.handle), "running on the GPU"); }
 
-    int index_;
-    current_device chosen_;
+    device& device_;
+    device_choice chosen_;
     inplace_stop_token token_;
     owned<cudaStream_t, &cudaStreamDestroy> stream_;
     owned<cudaEvent_t, &cudaEventDestroy> marker_;
+    std::list<scratch_memory::pinned_block> pinned_;
     std::size_t steps_ = 0;
+    bool is_idle_ = false;
 };
 
 /// The threads of one block. Any kernel can have this many, however many registers it needs.
 inline constexpr unsigned block_size = 256;
+
+/// The share of one thread in reduce and sort.
+inline constexpr std::size_t elements_per_thread = 8;
 
 /// Device memory for one step. It is freed in the order of the stream, so nobody waits for that.
 template <class T>
 class scratch {
 public:
     scratch(const stream& queue, std::size_t count) : stream_(queue.handle()) {
-        ex::check_cuda(cudaMallocAsync(&memory_, count * sizeof(T), stream_), "allocating device memory");
+        ex::check_cuda(cudaMallocFromPoolAsync(&memory_, count * sizeof(T), queue.memory_pool(), stream_),
+                       "allocating device memory");
     }
     scratch(scratch&&) = delete;
     ~scratch() { (void)cudaFreeAsync(memory_, stream_); }
@@ -117,18 +158,5 @@ private:
     cudaStream_t stream_;
     void* memory_ = nullptr;
 };
-
-inline cudaMemoryType kind_of_memory(const void* address) {
-    cudaPointerAttributes attributes{};
-    ex::check_cuda(cudaPointerGetAttributes(&attributes, address), "asking about a pointer");
-    return attributes.type;
-}
-
-/// A kernel that touched ordinary memory would fail, and take every later one in the process with it.
-inline void require_device_memory(const void* address, const char* what) {
-    if (cuda_detail::kind_of_memory(address) == cudaMemoryTypeUnregistered) {
-        throw std::invalid_argument(std::string(what) + " is not in device memory");
-    }
-}
 
 }  // namespace ex::cuda_detail
