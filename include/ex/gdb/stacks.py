@@ -31,6 +31,9 @@ def is_users(frame: gdb.Frame) -> bool:
     file = file_of(frame)
     if not file or LIBRARY_FILE.search(file) or STANDARD_FILE.search(file):
         return False
+    # g++ gives a function that is `= default` the file and line of its first use.
+    if plain_name(frame.function()).startswith("ex::"):
+        return False
     library = gdb.solib_name(frame.pc()) or ""
     return re.search(r"/(lib(c|m|pthread|gcc_s|stdc\+\+|c\+\+(abi)?)\.so|ld-linux)", library) is None
 
