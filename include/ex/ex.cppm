@@ -61,6 +61,8 @@ export module ex;
 #pragma clang diagnostic ignored "-Winclude-angled-in-module-purview"
 #endif
 
+#define EX_IN_MODULE
+
 // `extern "C++"` makes these the same types as in a file that includes the headers, so a program can mix the two.
 export extern "C++" {
 #include <ex/extras.hpp>
@@ -70,3 +72,6 @@ export extern "C++" {
 #include <ex/kit.hpp>
 #include <ex/testing.hpp>
 }
+
+// This is made before the statics of every file that imports ex.
+static const ex::detail::backend_user this_file;

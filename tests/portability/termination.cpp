@@ -9,6 +9,8 @@
 #include <memory>
 #include <string_view>
 
+#include "support/platform.hpp"
+
 namespace {
 
 namespace replacement = ex::parallel_scheduler_replacement;
@@ -125,7 +127,7 @@ void use_after_its_end(bool sets_timer, Args... args) {
 }  // namespace
 
 int main(int count, char** arguments) {
-    std::set_terminate([] {
+    test::on_terminate([] {
         std::fputs("terminated\n", stderr);
         std::_Exit(0);
     });

@@ -117,15 +117,11 @@ TEST_CASE("events come in the same order at any depth") {
     }
 }
 
-[[gnu::noinline]] std::uintptr_t stack_position() {
-    return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));  // NOLINT: only ever compared
-}
-
 TEST_CASE("every round of a loop runs at the same depth") {
     std::set<std::uintptr_t> positions;
     int rounds = 0;
     const auto round = ex::just() | ex::then([&] {
-                           positions.insert(stack_position());
+                           positions.insert(test::stack_position());
                            ++rounds;
                        });
     const auto stopping = [&]() -> ex::task<> {

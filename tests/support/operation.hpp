@@ -90,8 +90,8 @@ public:
         memory_.allocate(sizeof(state));
         ::new (memory_.bytes)
             state(ex::connect(std::forward<Sender>(sender), receiver{this, std::move(env)}));
-        start_ = [](void* bytes) noexcept { ex::start(*static_cast<state*>(bytes)); };
-        destroy_ = [](void* bytes) noexcept { static_cast<state*>(bytes)->~state(); };
+        start_ = &start_state<state>;
+        destroy_ = &destroy_state<state>;
     }
 
     template <class Sender, class Env>
@@ -162,6 +162,15 @@ public:
 private:
     static constexpr std::align_val_t alignment{256};
 
+    template <class State>
+    static void start_state(void* bytes) noexcept {
+        ex::start(*static_cast<State*>(bytes));
+    }
+    template <class State>
+    static void destroy_state(void* bytes) noexcept {
+        static_cast<State*>(bytes)->~State();
+    }
+
     struct memory {
         static constexpr unsigned char poison = 0xA5;
 
@@ -217,7 +226,9 @@ operation start(Sender&& sender, Env env = {}) {
 /// Connects, starts, waits, and returns the result as text.
 template <class Sender, class Env = ex::env<>>
 std::string run(Sender&& sender, Env env = {}) {
-    return test::start(std::forward<Sender>(sender), std::move(env)).wait();
+    operation op{std::forward<Sender>(sender), std::move(env)};
+    op.start();
+    return op.wait();
 }
 
 /// Whether connecting the sender cannot throw.

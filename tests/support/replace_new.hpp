@@ -8,11 +8,22 @@
 #include <new>
 
 #include "support/allocations.hpp"
+#include "support/platform.hpp"
 
 namespace test {
 
+/// With Microsoft's checked iterators every container allocates two pointers, even in a constructor that is
+/// noexcept. A failure there would end the program, whatever the library did.
+constexpr bool may_be_for_checked_iterators([[maybe_unused]] std::size_t size) noexcept {
+#if defined(_ITERATOR_DEBUG_LEVEL) && _ITERATOR_DEBUG_LEVEL != 0
+    return size == 2 * sizeof(void*);
+#else
+    return false;
+#endif
+}
+
 inline void* counted_allocate(std::size_t size) noexcept {
-    if (should_fail()) return nullptr;
+    if (!may_be_for_checked_iterators(size) && should_fail()) return nullptr;
     void* block = std::malloc(size == 0 ? 1 : size);
     if (block == nullptr) return nullptr;
     if (unobserved_depth == 0) total_allocations.fetch_add(1, std::memory_order_relaxed);
@@ -21,7 +32,7 @@ inline void* counted_allocate(std::size_t size) noexcept {
 }
 
 // Not inlined, or g++ pairs this free with a caller's new and warns.
-[[gnu::noinline]] inline void counted_free(void* block) noexcept {
+EX_TEST_NOINLINE inline void counted_free(void* block) noexcept {
     if (block != nullptr) live_allocations.fetch_sub(1, std::memory_order_relaxed);
     std::free(block);
 }
@@ -37,7 +48,7 @@ inline void* counted_allocate(std::size_t size, std::align_val_t alignment) noex
     return block;
 }
 
-[[gnu::noinline]] inline void counted_free_aligned(void* block) noexcept {
+EX_TEST_NOINLINE inline void counted_free_aligned(void* block) noexcept {
     if (block == nullptr) return;
     void* whole = nullptr;
     std::memcpy(static_cast<void*>(&whole), static_cast<char*>(block) - sizeof(void*), sizeof(void*));

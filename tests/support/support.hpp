@@ -9,6 +9,7 @@
 #include "support/failures.hpp"
 #include "support/manual_scheduler.hpp"
 #include "support/operation.hpp"
+#include "support/platform.hpp"
 #include "support/queries.hpp"
 #include "support/scripted.hpp"
 #include "support/signatures.hpp"

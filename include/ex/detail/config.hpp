@@ -44,8 +44,9 @@
 #define EX_FUNCTION_SIGNATURE __FUNCSIG__
 #endif
 
-// Before version 19, clang miscompiles nested braces around an empty member with this attribute.
-#if defined(__clang__) && __clang_major__ < 19
+// Before version 19, clang miscompiles nested braces around an empty member with this attribute. Microsoft's
+// ABI does not have it.
+#if defined(_MSC_VER) || (defined(__clang__) && __clang_major__ < 19)
 #define EX_NO_UNIQUE_ADDRESS
 #else
 #define EX_NO_UNIQUE_ADDRESS [[no_unique_address]]
@@ -97,6 +98,14 @@ inline constexpr bool under_address_sanitizer = false;
 inline constexpr bool can_clean_up_at_thread_exit = false;
 #else
 inline constexpr bool can_clean_up_at_thread_exit = true;
+#endif
+
+/// With Microsoft's ABI an exception_ptr holds a copy of what was thrown. If that has no copy constructor,
+/// its bytes are copied, and then each copy is destroyed.
+#ifdef _MSC_VER
+inline constexpr bool exception_ptr_copies = true;
+#else
+inline constexpr bool exception_ptr_copies = false;
 #endif
 
 /// Data that different threads write is kept this far apart. Processors fetch lines in pairs.

@@ -54,6 +54,9 @@ std::exception_ptr as_exception_ptr(Error&& error) noexcept {
         if (error) return std::forward<Error>(error);
     }
 #if EX_HAS_EXCEPTIONS
+    static_assert(std::is_copy_constructible_v<std::decay_t<Error>> || !exception_ptr_copies,
+                  "on this platform an error that becomes an exception must be copyable: handle it with "
+                  "upon_error or let_error first, or send it in a std::shared_ptr");
     return detail::catch_exception([&] {
         if constexpr (std::is_same_v<plain, std::exception_ptr>) {
             throw std::bad_exception();  // null cannot be rethrown, but it still has to read as a failure

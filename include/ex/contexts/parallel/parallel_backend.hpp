@@ -1,6 +1,7 @@
 // The backend behind the parallel scheduler: the interface, the default, and how a program replaces it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -76,13 +77,6 @@ union never_destroyed {
     T object;
 };
 
-struct call_at_exit {
-    ~call_at_exit() {
-        if (function != nullptr) function();
-    }
-    void (*function)() noexcept;
-};
-
 /// The backends are local statics, so that a program which never calls these has none of the default
 /// backend's code.
 struct EX_PROCESS_WIDE backends {
@@ -102,10 +96,25 @@ struct EX_PROCESS_WIDE backends {
         last.swap(replacement());
     }
 
-    static inline constinit call_at_exit drop_replacement{};  // not local, so it outlasts the user's statics
+    static inline std::atomic<int> users{0};
+    static inline void (*after_last_user)() noexcept = nullptr;
     static inline spin_lock replacement_lock;
     static inline atomic<bool> was_ever_replaced{false};  // spares the lock, which a fork could leave held
 };
+
+/// Each source file has one of these, which is made before that file's own statics and so outlasts them. One
+/// inline variable would not do: with Microsoft's ABI it is made after them.
+struct backend_user {
+    backend_user() noexcept { ++backends::users; }
+    backend_user(backend_user&&) = delete;
+    ~backend_user() {
+        if (--backends::users == 0 && backends::after_last_user != nullptr) backends::after_last_user();
+    }
+};
+
+#ifndef EX_IN_MODULE  // a module cannot export it, so ex.cppm has its own
+static const backend_user this_file;
+#endif
 
 }  // namespace detail
 
@@ -117,7 +126,7 @@ namespace parallel_scheduler_replacement {
 inline void set_parallel_scheduler_backend(std::shared_ptr<parallel_scheduler_backend> backend) noexcept {
     const std::lock_guard guard(detail::backends::replacement_lock);
     detail::backends::replacement().swap(backend);
-    detail::backends::drop_replacement.function = &detail::backends::restore_default;
+    detail::backends::after_last_user = &detail::backends::restore_default;
     detail::backends::was_ever_replaced.store(true, std::memory_order_relaxed);
 }
 
