@@ -13,6 +13,7 @@ function(ex_add_example_tests name directory)
             -DSCRIPT=${tests}/examples/${name}.cmake -P ${tests}/cmake/drive_example.cmake)
     elseif(EXISTS ${tests}/examples/${name}.cpp AND UNIX)
         ex_add_program(drive_${name} ${tests}/examples/${name}.cpp)
+        target_precompile_headers(drive_${name} REUSE_FROM ex_library_headers)
         ex_add_test(example.${name}.driver example ${run_in_empty_directory}
             -DDRIVER=$<TARGET_FILE:drive_${name}> -P ${tests}/cmake/drive_example.cmake)
     endif()

@@ -8,8 +8,13 @@ ex_add_catch()
 target_include_directories(ex_checks INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/cuda/simulator)
 list(APPEND EX_COMPILE -I${CMAKE_CURRENT_SOURCE_DIR}/cuda/simulator)
 
-ex_add_precompiled_headers(ex_test_headers support/catch.hpp <ex/execution.hpp>)
+# Precompiling more would be slower: g++ instantiates what a header's inline functions use in every file.
+ex_add_precompiled_headers(ex_test_headers support/support.hpp <ex/extras.hpp>)
 target_link_libraries(ex_test_headers PRIVATE ex_catch)
+
+# These are compiled three files at a time, which share the code of the pool and the like. Joining slower
+# files would make the wait after an edit too long.
+set(areas_with_quick_files algorithms contexts core draft inspect kit scopes testing)
 
 # ex_add_area(NAME [SOURCE...]): by default the sources are those of the folder NAME.
 function(ex_add_area name)
@@ -25,11 +30,15 @@ function(ex_add_area name)
     # MinGW's assembler has room for only 10 MB of names in a file. Asio's fit once its functions are inlined.
     if(MINGW AND name MATCHES "asio")
         target_compile_options(test_${name} PRIVATE -O1)
+    elseif(name MATCHES "asio")
+        target_precompile_headers(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/asio/parts.hpp)
     else()
         target_precompile_headers(test_${name} REUSE_FROM ex_test_headers)
     endif()
-    if(NOT MINGW)
-        set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+    if(EX_JOIN_TEST_FILES)
+        set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    elseif(name IN_LIST areas_with_quick_files AND NOT MINGW)
+        set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
     endif()
     # g++ takes each file of a unity build for a header, and warns of its coroutines' local types.
     target_compile_options(test_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
@@ -38,6 +47,10 @@ endfunction()
 
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM entries cmake examples support)
+if(NOT EX_FULL_TESTS)
+    list(REMOVE_ITEM entries boost_asio compile_fail cost cuda exercises gdb macros model package portability qt
+        standalone)
+endif()
 if(NOT EX_BUILD_BENCHMARKS)
     list(REMOVE_ITEM entries benchmarks)
 endif()

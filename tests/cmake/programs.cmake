@@ -2,6 +2,7 @@
 
 set(EX_SANITIZE "" CACHE STRING "Sanitizers for tests and examples: thread, or address,undefined")
 option(EX_WARNINGS_AS_ERRORS "Make a warning in the tests and examples an error" OFF)
+option(EX_JOIN_TEST_FILES "Compile the files of each folder of tests as one, which is quicker to lint" OFF)
 
 if(NOT CMAKE_CXX_STANDARD)
     set(CMAKE_CXX_STANDARD 20)
@@ -29,6 +30,10 @@ target_link_libraries(ex_checks INTERFACE ex::ex)
 target_include_directories(ex_checks INTERFACE ${PROJECT_SOURCE_DIR}/tests)
 # assert() must be able to fail in a release build too.
 target_compile_options(ex_checks INTERFACE ${EX_WARNINGS} -UNDEBUG)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Quicker to compile: std::move and its kin become no functions, and g++ collects its garbage less often.
+    target_compile_options(ex_checks INTERFACE -ffold-simple-inlines --param=ggc-min-heapsize=524288)
+endif()
 if(MINGW)
     target_compile_options(ex_checks INTERFACE -Wa,-mbig-obj)  # as /bigobj
 endif()
@@ -82,20 +87,21 @@ else()
     message(STATUS "Asio was not found: its tests and examples are left out")
 endif()
 
-find_path(EX_BOOST_DIR boost/asio/as_tuple.hpp DOC "The directory that holds boost/, of Boost 1.80 or later")
-if(EX_BOOST_DIR)
-    ex_add_header_library(ex_boost ${EX_BOOST_DIR} boost)
-    target_link_libraries(ex_checks INTERFACE ex_boost)
-else()
-    message(STATUS "Boost.Asio was not found: its tests are left out")
-endif()
+if(EX_FULL_TESTS)
+    find_path(EX_BOOST_DIR boost/asio/as_tuple.hpp DOC "The directory that holds boost/, of Boost 1.80 or later")
+    if(EX_BOOST_DIR)
+        ex_add_header_library(ex_boost ${EX_BOOST_DIR} boost)
+    else()
+        message(STATUS "Boost.Asio was not found: its tests are left out")
+    endif()
 
-# Qt must have been built for this compiler's standard library, so it is looked for unasked only with g++.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT EX_SANITIZE AND NOT CMAKE_CROSSCOMPILING OR Qt6_DIR)
-    find_package(Qt6 QUIET COMPONENTS Widgets)
-endif()
-if(NOT TARGET Qt6::Widgets)
-    message(STATUS "Qt 6 was not found, or not looked for without Qt6_DIR: its example and tests are left out")
+    # Qt must have been built for this compiler's standard library, so it is looked for unasked only with g++.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT EX_SANITIZE AND NOT CMAKE_CROSSCOMPILING OR Qt6_DIR)
+        find_package(Qt6 QUIET COMPONENTS Widgets)
+    endif()
+    if(NOT TARGET Qt6::Widgets)
+        message(STATUS "Qt 6 was not found, or not looked for without Qt6_DIR: its example and tests are left out")
+    endif()
 endif()
 
 # libc++ has had std::stop_token and std::jthread only since version 20.
@@ -149,4 +155,4 @@ if(CMAKE_OSX_SYSROOT)
     list(APPEND EX_COMPILE -isysroot ${CMAKE_OSX_SYSROOT})
 endif()
 
-ex_add_precompiled_headers(ex_library_headers <ex/execution.hpp> <chrono> <iostream> <string> <vector>)
+ex_add_precompiled_headers(ex_library_headers <ex/extras.hpp> <chrono> <iostream> <string> <vector>)

@@ -1,4 +1,4 @@
-// What <ex/extras.hpp> has, one line each. support/contract.hpp says what a line means.
+// What <ex/extras.hpp> has beside streams, one line each. support/contract.hpp says what a line means.
 #include "support/contract.hpp"
 
 #include <ex/extras.hpp>
@@ -62,36 +62,6 @@ auto on_a_strand(inputs& in) {
                         ex::continues_on(in.second(), strand.get_scheduler()));
 }
 
-template <class Child>
-ex::generator<fragile> twice(Child child) {
-    for (int round = 0; round < 2; ++round) co_yield co_await child;
-}
-
-/// Collects the stream `make(scope, generator)`.
-template <class Make>
-auto in_a_scope(inputs& in, Make make) {
-    return ex::with_scope([child = in.first(), make](ex::nursery& scope) {
-               return ex::collect(make(scope, twice(child)));
-           }) |
-           ex::then([](const auto& items) { return items.size(); });
-}
-
-auto merging(inputs& in) {
-    return [other = in.second()](ex::nursery& scope, auto items) {
-        return ex::merge(scope, std::move(items), twice(other));
-    };
-}
-
-auto batching() {
-    return [](ex::nursery& scope, auto items) { return ex::batch(std::move(items), scope, 2, 1s); };
-}
-
-auto mapping(inputs& in) {
-    return [work = in.continuation()](ex::nursery& scope, auto items) {
-        return ex::concurrent_transform(std::move(items), scope, 1, work);
-    };
-}
-
 auto adding(inputs& in) {
     return [call = in.function()](int a, int b) { return call(), a + b; };
 }
@@ -109,10 +79,6 @@ CONTRACT("strand", on_a_strand(in))
 CONTRACT("until_stopped", ex::when_any(ex::until_stopped(), in.first()))
 CONTRACT("retry of a function", ex::retry(in.continuation(), {.attempts = 2, .delay = 1s, .jitter = 1}))
 CONTRACT_EXCEPT("a nursery's future", hides_queries, ex::with_scope([child = in.first()](ex::nursery& scope) { return scope.spawn_future(child); }))
-CONTRACT_EXCEPT("generator and collect", hides_queries, ex::collect(twice(in.first())))
-CONTRACT_EXCEPT("merge", hides_queries, in_a_scope(in, merging(in)))
-CONTRACT_EXCEPT("batch", hides_queries, in_a_scope(in, batching()))
-CONTRACT_EXCEPT("concurrent_transform", hides_queries, in_a_scope(in, mapping(in)))
 CONTRACT("blocking", ex::blocking(in.function()))
 CONTRACT("reduce", ex::reduce(in.scheduler(), numbers, 0, adding(in)))
 CONTRACT("transform_reduce", ex::transform_reduce(in.scheduler(), numbers, numbers, 0, adding(in), adding(in)))

@@ -20,6 +20,6 @@ ex_add_test(cost.instructions cost ${CMAKE_COMMAND} "-DCOMPILE=${compile}" -DCAL
     -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/pipeline.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/same_instructions.cmake)
 
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
-    ex_add_program(cost_sizes sizes.cpp)
-    ex_add_test(cost.sizes cost cost_sizes)
+    add_library(cost_sizes OBJECT sizes.cpp)
+    target_link_libraries(cost_sizes PRIVATE ex_checks)
 endif()

@@ -1,7 +1,7 @@
-// Pins the sizes of typical operation states, with 64-bit pointers and a receiver of one pointer.
+// Pins the sizes of typical operation states, with 64-bit pointers and a receiver of one pointer. It only
+// has to compile, so it also checks platforms whose programs cannot be run here.
 #include <chrono>
 #include <cstddef>
-#include <cstdio>
 #include <exception>
 #include <utility>
 
@@ -22,19 +22,16 @@ struct receiver {
     }
 };
 
-template <class Sender>
-bool has_size(const char* name, std::size_t expected, Sender&& /*sender*/) {
-    const std::size_t size = sizeof(ex::connect_result_t<Sender, receiver>);
-    std::printf("%-28s %4zu bytes%s\n", name, size, size == expected ? "" : "  <-- changed");
-    return size == expected;
+template <std::size_t Expected, class Sender>
+void pin(const Sender& /*sender*/) {
+    static_assert(sizeof(ex::connect_result_t<Sender, receiver>) == Expected);
 }
 
 ex::task<int> answer() { co_return 42; }
 
 }  // namespace
 
-int main() {
-    ex::run_loop loop;
+void pin_sizes(ex::run_loop& loop) {
     const auto scheduler = loop.get_scheduler();
     const auto multiply = [](int left, int right) { return left * right; };
     const auto increment = [](int value) { return value + 1; };
@@ -42,14 +39,15 @@ int main() {
     const auto one = [] { return 1; };
     const auto job = ex::schedule(scheduler) | ex::then(one);
 
-    bool pinned = has_size("just", 16, ex::just(6, 7));
-    pinned &= has_size("just | then | then", 32, ex::just(6, 7) | ex::then(multiply) | ex::then(increment));
-    pinned &= has_size("just | let_value", 64, ex::just(1) | ex::let_value(again));
-    pinned &= has_size("schedule | then", 48, job);
-    pinned &= has_size("just | continues_on", 72, ex::just(1) | ex::continues_on(scheduler));
-    pinned &= has_size("starts_on(just)", 72, ex::starts_on(scheduler, ex::just(1)));
-    pinned &= has_size("when_all of two jobs", 280, ex::when_all(job, job));
-    pinned &= has_size("schedule_after", 112, ex::schedule_after(scheduler, std::chrono::seconds(1)));
-    pinned &= has_size("task", 368, answer());
-    return pinned ? 0 : 1;
+    pin<16>(ex::just(6, 7));
+    pin<32>(ex::just(6, 7) | ex::then(multiply) | ex::then(increment));
+    pin<64>(ex::just(1) | ex::let_value(again));
+    pin<48>(job);
+    pin<72>(ex::just(1) | ex::continues_on(scheduler));
+    pin<72>(ex::starts_on(scheduler, ex::just(1)));
+    pin<280>(ex::when_all(job, job));
+    pin<112>(ex::schedule_after(scheduler, std::chrono::seconds(1)));
+    // A task has buffers that suit any type, and Apple's ARM has no type that needs more than 8 bytes'
+    // alignment.
+    pin<alignof(std::max_align_t) == 8 ? 352 : 368>(answer());
 }

@@ -1,5 +1,11 @@
-# Each header compiles when it is all that a file includes, and may be included twice.
+ex_add_test(layout layout
+    ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layout.cmake)
 
+if(NOT EX_FULL_TESTS)
+    return()
+endif()
+
+# Each header compiles when it is all that a file includes, and may be included twice.
 if(MSVC)
     set(parse_only /Zs)
 else()
@@ -13,6 +19,3 @@ foreach(header IN LISTS headers)
     ex_add_test(header.${header} header
         ${EX_COMPILE} ${EX_WARNINGS} ${parse_only} ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
 endforeach()
-
-ex_add_test(layout layout
-    ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layout.cmake)

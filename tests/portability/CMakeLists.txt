@@ -1,15 +1,17 @@
 # Programs that need more than one file, one build or one run.
 
 # The umbrella in two translation units of a program, and in a shared library that hides its symbols.
-add_library(portability_library SHARED library.cpp)
-target_link_libraries(portability_library PRIVATE ex_checks)
-ex_add_program(portability_linking linking.cpp second_unit.cpp)
-target_link_libraries(portability_linking PRIVATE portability_library)
-set_target_properties(portability_library portability_linking PROPERTIES
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-# Each Windows DLL has its own copy of the library's process-wide state.
-if(NOT WIN32)
-    ex_add_test(portability.linking portability portability_linking)
+if(NOT EX_STATIC_PROGRAMS)
+    add_library(portability_library SHARED library.cpp)
+    target_link_libraries(portability_library PRIVATE ex_checks)
+    ex_add_program(portability_linking linking.cpp second_unit.cpp)
+    target_link_libraries(portability_linking PRIVATE portability_library)
+    set_target_properties(portability_library portability_linking PROPERTIES
+        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    # Each Windows DLL has its own copy of the library's process-wide state.
+    if(NOT WIN32)
+        ex_add_test(portability.linking portability portability_linking)
+    endif()
 endif()
 
 # g++ warns falsely about a coroutine's operator new, and differently at each level of optimisation.
@@ -60,14 +62,16 @@ endforeach()
 # These look at the process from outside, or fork it with threads running, which the sanitizers cannot bear.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT EX_SANITIZE)
     set(names usable_cores)
-    if(NOT CMAKE_CROSSCOMPILING)  # QEMU ignores a limit on memory, and fails itself in a fork with threads
+    if(NOT CMAKE_CROSSCOMPILING_EMULATOR)  # QEMU ignores a limit on memory, and fails itself in a fork with threads
         list(APPEND names no_threads fork)
     endif()
     foreach(name IN LISTS names)
         ex_add_program(portability_${name} ${name}.cpp)
         ex_add_test(portability.${name} portability portability_${name})
     endforeach()
+endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT EX_SANITIZE AND NOT EX_STATIC_PROGRAMS)
     # g++ by default marks symbols in a way that keeps any such library from being unloaded.
     add_library(portability_plugin MODULE plugin.cpp)
     target_link_libraries(portability_plugin PRIVATE ex_checks)

@@ -22,6 +22,20 @@ struct hasty_context {
 
 thread_local const hasty_context* running_here = nullptr;
 
+/// Not a template, since each std::thread of a new function is slow to compile.
+void run_on_new_thread(hasty_context& home, void (*complete)(void*), void* operation) noexcept {
+    ++home.starts_in_progress;
+    std::thread([&] {
+        running_here = &home;
+        complete(operation);
+        int not_yet = -1;
+        const test::operation* watched = home.watched;
+        if (watched != nullptr && watched->done())
+            home.copies_at_end.compare_exchange_strong(not_yet, home.copies);
+    }).join();
+    --home.starts_in_progress;
+}
+
 /// Its work runs on a new thread, and has ended before start() returns.
 class hasty_scheduler {
 public:
@@ -38,18 +52,9 @@ public:
         hasty_context* context;
         Receiver receiver;
 
-        void start() & noexcept {
-            hasty_context& home = *context;
-            ++home.starts_in_progress;
-            std::thread([&] {
-                running_here = &home;
-                ex::set_value(std::move(receiver));
-                int not_yet = -1;
-                const test::operation* watched = home.watched;
-                if (watched != nullptr && watched->done())
-                    home.copies_at_end.compare_exchange_strong(not_yet, home.copies);
-            }).join();
-            --home.starts_in_progress;
+        void start() & noexcept { run_on_new_thread(*context, &complete, this); }
+        static void complete(void* self) {
+            ex::set_value(std::move(static_cast<operation*>(self)->receiver));
         }
     };
 
