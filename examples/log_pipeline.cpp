@@ -13,9 +13,10 @@
 #include <cerrno>
 #include <chrono>
 #include <cstddef>
+#include <cstdio>
 #include <exception>
-#include <fstream>
 #include <iostream>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -35,17 +36,17 @@ constexpr std::size_t bytes_in_a_read = 65'536;
 constexpr int lines_in_flight = 64;
 constexpr int lines_in_a_batch = 256;
 
-/// Its functions block.
+/// Its functions block. It uses a FILE, since with libc++ an ifstream takes a failed read for the end.
 class log_file {
 public:
-    explicit log_file(const std::string& path) : path_(path), in_(path, std::ios::binary) {
+    explicit log_file(const std::string& path) : path_(path), in_(std::fopen(path.c_str(), "rb")) {
         if (!in_) throw std::system_error(errno, std::generic_category(), path);
     }
 
     /// Some more lines, or none at the end. Good lines are returned before a bad one is thrown for.
     std::vector<std::string> read() {
         std::vector<std::string> lines;
-        for (std::size_t bytes = 0; bytes < bytes_in_a_read && problem_.empty() && !in_.eof();
+        for (std::size_t bytes = 0; bytes < bytes_in_a_read && problem_.empty() && !at_end_;
              bytes += line_.size() + 1) {
             if (read_line()) lines.emplace_back(line_);
         }
@@ -55,29 +56,37 @@ public:
     }
 
 private:
+    static constexpr std::size_t most_bytes = longest_line + sizeof("\xEF\xBB\xBF\r");
+
+    struct close_file {
+        void operator()(std::FILE* file) const noexcept { (void)std::fclose(file); }
+    };
+
     bool read_line() {
         ++number_;
-        in_.getline(buffer_.data(), static_cast<std::streamsize>(buffer_.size()));
-        // The count includes the newline, if there was one.
-        line_ = {buffer_.data(), static_cast<std::size_t>(in_.gcount()) - (in_.good() ? 1 : 0)};
-        if (number_ == 1 && line_.starts_with("\xEF\xBB\xBF")) line_.remove_prefix(3);
-        const bool is_a_line = !in_.eof() || !line_.empty();
-        if (line_.ends_with('\r')) line_.remove_suffix(1);
+        line_.clear();
+        int letter = 0;
+        while (line_.size() < most_bytes && (letter = std::getc(in_.get())) != EOF && letter != '\n')
+            line_ += static_cast<char>(letter);
+        at_end_ = letter == EOF;
+        if (number_ == 1 && line_.starts_with("\xEF\xBB\xBF")) line_.erase(0, 3);
+        const bool is_a_line = !at_end_ || !line_.empty();
+        if (line_.ends_with('\r')) line_.pop_back();
 
-        if (in_.bad()) {
+        if (std::ferror(in_.get()) != 0) {
             problem_ = "it cannot be read";
-        } else if (line_.find('\0') != std::string_view::npos) {
+        } else if (line_.find('\0') != std::string::npos) {
             problem_ = "it has a zero byte, so it is binary or UTF-16; save it as UTF-8";
-        } else if (line_.size() > longest_line || (in_.fail() && !in_.eof())) {
+        } else if (line_.size() > longest_line) {
             problem_ = "the line has more than " + std::to_string(longest_line) + " bytes";
         }
         return is_a_line && problem_.empty();
     }
 
     std::string path_;
-    std::ifstream in_;
-    std::vector<char> buffer_ = std::vector<char>(longest_line + sizeof("\xEF\xBB\xBF\r"));
-    std::string_view line_;
+    std::unique_ptr<std::FILE, close_file> in_;
+    std::string line_;
+    bool at_end_ = false;
     std::size_t number_ = 0;
     std::string problem_;
 };

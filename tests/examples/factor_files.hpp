@@ -46,6 +46,7 @@ inline void expect_files_to_be_read(const std::string& program) {
         expect(result.status == 1 && contains(result.err, complaint), result.describe());
     }
     expect(contains(run({program, "missing.txt"}).err, "missing.txt: cannot be opened"), "a missing file");
+    expect(contains(run({program, "."}).err, "cannot be"), "a folder is not an empty file");
     expect(run({program}).status == 1, "no file is a wrong command line");
 }
 
