@@ -293,7 +293,7 @@ void bad_arguments_are_errors(ex::cuda_context& gpu) {
 
     cudaError_t code = cudaSuccess;
     try {
-        const ex::cuda_array<char> huge(gpu, std::size_t{1} << 50);
+        const ex::cuda_array<char> huge(gpu, PTRDIFF_MAX);
     } catch (const ex::cuda_error& error) {
         code = error.code();
     }

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#include <cstddef>
+#include <cstdint>
 #include <tuple>
 #include <type_traits>
 
@@ -15,7 +15,7 @@ namespace ex::cuda_detail {
 template <bool IsParallel, bool IsChunked, class Shape, class Function, class... Values>
 __global__ void run_items(const Shape count, const Function function, Values... values) {
     // A GPU computes in 32 bits. A block's size divides 2^32, so the spare threads of the last one fit too.
-    using number = std::conditional_t<sizeof(Shape) <= sizeof(unsigned), unsigned, std::size_t>;
+    using number = std::conditional_t<sizeof(Shape) <= sizeof(unsigned), unsigned, std::uint64_t>;
     const number thread = number{blockIdx.x} * blockDim.x + threadIdx.x;
     if (thread >= static_cast<number>(count)) return;
     const auto begin = static_cast<Shape>(thread);
@@ -43,8 +43,8 @@ struct bulk_step {
         queue.begin_step();
         const auto launch = [&](const Values&... value) {
             queue.launch(&run_items<IsParallel, IsChunked, Shape, Function, Values...>,
-                         IsParallel ? static_cast<std::size_t>(count) : 1, IsParallel ? block_size : 1, count,
-                         function, value...);
+                         IsParallel ? static_cast<std::uint64_t>(count) : 1, IsParallel ? block_size : 1,
+                         count, function, value...);
         };
         if (count > 0) std::apply(launch, values);
         return values;

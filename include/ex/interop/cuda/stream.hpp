@@ -9,6 +9,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <stdexcept>
@@ -103,9 +104,9 @@ public:
 
     /// Queues a kernel, with at least one thread for each of `threads`.
     template <class... Parameters, class... Arguments>
-    void launch(void (*kernel)(Parameters...), std::size_t threads, unsigned block_size,
+    void launch(void (*kernel)(Parameters...), std::uint64_t threads, unsigned block_size,
                 const Arguments&... arguments) {
-        const std::size_t blocks = (threads - 1) / block_size + 1;
+        const std::uint64_t blocks = (threads - 1) / block_size + 1;
         if (blocks > most_blocks) throw std::length_error("ex: too many items for one kernel");
         cudaLaunchConfig_t shape{};
         shape.gridDim = dim3(static_cast<unsigned>(blocks));
