@@ -11,6 +11,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+if(CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC")
+    set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)  # see the known faults in docs/platforms.md
+endif()
+
 if(MSVC)
     set(EX_WARNINGS /W4 /permissive- /bigobj /utf-8 /Zc:__cplusplus)
     set(as_errors /WX)
@@ -154,5 +158,17 @@ endforeach()
 if(CMAKE_OSX_SYSROOT)
     list(APPEND EX_COMPILE -isysroot ${CMAKE_OSX_SYSROOT})
 endif()
+
+# ex_add_precompiling_test(NAME LABEL FILE TEXT OPTION...): writes and precompiles a header, before the tests that
+# require the fixture NAME. Both g++ and clang take FILE.gch in place of `-include FILE`.
+function(ex_add_precompiling_test name label file text)
+    set(file ${CMAKE_CURRENT_BINARY_DIR}/${file})
+    file(CONFIGURE OUTPUT ${file} CONTENT "${text}")
+    if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+        set(instantiate_once -fpch-instantiate-templates)
+    endif()
+    ex_add_test(${name} ${label} ${EX_COMPILE} ${ARGN} ${instantiate_once} -c -x c++-header ${file} -o ${file}.gch)
+    set_tests_properties(${name} PROPERTIES FIXTURES_SETUP ${name})
+endfunction()
 
 ex_add_precompiled_headers(ex_library_headers <ex/extras.hpp> <chrono> <iostream> <string> <vector>)

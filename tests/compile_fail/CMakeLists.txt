@@ -14,16 +14,9 @@ add_library(mistakes_corrected OBJECT ${sources})
 target_link_libraries(mistakes_corrected PRIVATE ex_checks)
 target_precompile_headers(mistakes_corrected REUSE_FROM ex_library_headers)
 
-# Both compilers take umbrella.hpp.gch in place of `-include umbrella.hpp`, so a case costs only itself.
+# With the library precompiled, a case costs only itself.
 set(umbrella ${CMAKE_CURRENT_BINARY_DIR}/umbrella.hpp)
-file(CONFIGURE OUTPUT ${umbrella} CONTENT "#include <chrono>\n#include <ex/extras.hpp>\n")
-if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-    set(instantiate_once -fpch-instantiate-templates)
-endif()
-ex_glob(headers GLOB_RECURSE ${PROJECT_SOURCE_DIR}/include/ex/*.hpp)
-add_custom_command(OUTPUT ${umbrella}.gch DEPENDS ${headers} VERBATIM
-    COMMAND ${EX_COMPILE} ${instantiate_once} -c -x c++-header ${umbrella} -o ${umbrella}.gch)
-add_custom_target(mistakes_umbrella ALL DEPENDS ${umbrella}.gch)
+ex_add_precompiling_test(precompile.umbrella mistake umbrella.hpp "#include <chrono>\n#include <ex/extras.hpp>\n")
 
 set(compile ${EX_COMPILE} -I${CMAKE_CURRENT_SOURCE_DIR} -include ${umbrella} -fsyntax-only -DMISTAKE)
 list(JOIN compile "$<SEMICOLON>" compile)
@@ -42,5 +35,6 @@ foreach(source IN LISTS sources)
     foreach(case IN LISTS cases)
         ex_add_test(mistake.${topic}.${case} mistake ${CMAKE_COMMAND} "-DCOMPILE=${compile}" -DSOURCE=${source}
             -DCASE=${case} -DMAX_LINES=${max_lines} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_case.cmake)
+        set_tests_properties(mistake.${topic}.${case} PROPERTIES FIXTURES_REQUIRED precompile.umbrella)
     endforeach()
 endforeach()
