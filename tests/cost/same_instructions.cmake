@@ -3,8 +3,8 @@
 # that are called must be the same.
 
 string(REPLACE "|" ";" COMPILE "${COMPILE}")
-execute_process(COMMAND ${COMPILE} -O2 -fno-stack-protector -S -o - ${SOURCE}
-    OUTPUT_VARIABLE assembly COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${COMPILE} -O2 -fno-stack-protector -S -o pipeline.s ${SOURCE} COMMAND_ERROR_IS_FATAL ANY)
+file(READ pipeline.s assembly)
 
 # The instructions from a function's label to its end, without directives, labels and comments.
 function(instructions_of name variable)
@@ -18,7 +18,7 @@ function(instructions_of name variable)
         message(FATAL_ERROR "${name} is not in the assembly, or does not call consume:\n${body}")
     endif()
     if(CALLS_ONLY)
-        list(FILTER instructions INCLUDE REGEX "^\n\t(callq?|jmpq?|bl?)[ \t]")
+        list(FILTER instructions INCLUDE REGEX "^\n\t(call[lq]?|jmp[lq]?|bl?)[ \t]")
         list(TRANSFORM instructions REPLACE "^\n\t[a-z]+[ \t]+" "\n")
     endif()
     set(${variable} "${instructions}" PARENT_SCOPE)

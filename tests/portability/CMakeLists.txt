@@ -40,6 +40,15 @@ if(NOT MSVC)
     ex_add_test(portability.flat_stack_O2 portability portability_flat_stack_O2)
 endif()
 
+# With Microsoft's ABI, an error that cannot be copied must not become an exception.
+if(MSVC)
+    ex_add_test(portability.move_only_error portability ${EX_COMPILE} /EHsc /Zs ${CMAKE_CURRENT_SOURCE_DIR}/move_only_error.cpp)
+    set_tests_properties(portability.move_only_error PROPERTIES PASS_REGULAR_EXPRESSION "must be copyable")
+else()
+    ex_add_program(portability_move_only_error move_only_error.cpp)
+    ex_add_test(portability.move_only_error portability portability_move_only_error)
+endif()
+
 # Where the standard says terminate, the program must first say why.
 ex_add_program(portability_termination termination.cpp)
 if(NOT EX_SANITIZE)  # a sanitizer reports these itself

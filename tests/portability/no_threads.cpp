@@ -18,6 +18,8 @@
 
 namespace {
 
+constexpr rlim_t less_than_a_stack = 256;  // kilobytes
+
 long status_of(const std::string& field) {
     std::ifstream status{"/proc/self/status"};
     long value = 0;
@@ -27,10 +29,10 @@ long status_of(const std::string& field) {
     return value;
 }
 
-void allow_more_memory(rlim_t megabytes) {
+void allow_more_memory(rlim_t kilobytes) {
     rlimit limit{};
     getrlimit(RLIMIT_AS, &limit);
-    limit.rlim_cur = (static_cast<rlim_t>(status_of("VmSize:")) + (megabytes * 1024)) * 1024;
+    limit.rlim_cur = (static_cast<rlim_t>(status_of("VmSize:")) + kilobytes) * 1024;
     test::expect(setrlimit(RLIMIT_AS, &limit) == 0, "the limit can be set");
 }
 
@@ -53,7 +55,7 @@ void a_refused_thread_is_tried_again() {
     ex::channel<int> gate{0};
     std::atomic<bool> is_blocking{false};
     spawn_on(pool, scope, [&] {
-        allow_more_memory(1);
+        allow_more_memory(less_than_a_stack);
         is_blocking = true;
         ex::sync_wait(gate.next());
     });
@@ -66,7 +68,7 @@ void a_refused_thread_is_tried_again() {
 }
 
 void a_blocking_call_with_no_thread_fails() {
-    allow_more_memory(1);
+    allow_more_memory(less_than_a_stack);
     const auto call = ex::blocking([] { return true; }) | ex::upon_error([](auto) { return false; });
     test::expect(ex::sync_wait(call) == std::tuple{false}, "it is an error, and not a hang");
     allow_any_memory();
@@ -96,7 +98,7 @@ void blocking_has_a_limit_and_leaves_no_threads() {
 }
 
 void a_pool_that_cannot_start_throws() {
-    allow_more_memory(200);
+    allow_more_memory(200 * 1024);
     bool threw = false;
     try {
         const ex::thread_pool too_large{60'000};

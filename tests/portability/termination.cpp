@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "support/platform.hpp"
@@ -117,7 +118,8 @@ void misuse(std::string_view name) {
 
 template <class Context, class... Args>
 void use_after_its_end(bool sets_timer, Args... args) {
-    auto context = std::make_unique<Context>(args...);
+    static std::optional<Context> context;  // not on the heap, which may give the memory back to the system
+    context.emplace(args...);
     const auto scheduler = context->get_scheduler();
     context.reset();
     if (sets_timer) ex::sync_wait(ex::schedule_after(scheduler, std::chrono::seconds(1)));
