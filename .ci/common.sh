@@ -28,8 +28,11 @@ need_conda() {
     micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "${@:3}"
 }
 
-need_basics() { need_packages g++-12 cmake ninja-build catch2 libasio-dev libboost1.81-dev relacy-dev gdb python3 \
+need_basics() { need_packages g++-12 cmake make ninja-build catch2 libasio-dev libboost1.81-dev relacy-dev gdb python3 \
     qt6-base-dev qt6-qpa-plugins libx11-dev pkgconf git; }
+
+# The benchmarks are built and linted, but not run.
+need_benchmark_libraries() { need_packages libbenchmark-dev libtbb-dev; }
 
 llvm=$tools/llvm22/bin
 need_llvm() { need_conda llvm22 bin/clang-tidy clangxx=22 clang-tools=22 compiler-rt=22 actionlint; }
@@ -39,17 +42,18 @@ need_python_tools() { need_conda python bin/mkdocs python=3.12 ruff mypy mkdocs-
 
 # configure NAME COMPILER [CMAKE OPTION...]
 configure() {
-    cmake -S . -B "$builds/$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER="$2" \
-        -DEX_WARNINGS_AS_ERRORS=ON "${@:3}"
+    cmake -S . -B "$builds/$1" -G "${generator:-Ninja}" --log-level=WARNING -DCMAKE_CXX_COMPILER="$2" \
+        -DEX_FULL_TESTS=ON -DEX_WARNINGS_AS_ERRORS=ON "${@:3}"
 }
 
 # build NAME [TARGET...]
 build() { ninja -C "$builds/$1" --quiet -j "$jobs" -k 0 "${@:2}"; }
 
+test_progress='^ +Start +[0-9]+: |Passed +[0-9.]+ sec$'
+
 # check NAME [CTEST OPTION...]
 check() {
-    ctest --test-dir "$builds/$1" -j "$jobs" --output-on-failure --no-tests=error "${@:2}" |
-        grep -vE '^ +Start +[0-9]+: |Passed +[0-9.]+ sec$'
+    ctest --test-dir "$builds/$1" -j "$jobs" --output-on-failure --no-tests=error "${@:2}" | grep -vE "$test_progress"
 }
 
 # sanitize NAME COMPILER SANITIZERS AREA...
@@ -58,6 +62,24 @@ sanitize() {
     configure "$1" "$2" -DEX_SANITIZE="$3" -DCMAKE_CXX_FLAGS=-g1
     build "$1" "${areas[@]/#/test_}"
     check "$1" -R "^($(IFS='|' && echo "${areas[*]}"))$"
+}
+
+# tidy PATTERN: clang-tidy, and so clang's own warnings, on all the code. Most of its time goes on looking
+# through the library again, so it does that only for the sources whose paths match.
+tidy() {
+    need_llvm
+    need_benchmark_libraries
+    configure tidy g++-12 -DEX_BUILD_BENCHMARKS=ON -DEX_WARNINGS_AS_ERRORS=OFF -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+        -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DEX_JOIN_TEST_FILES=ON
+    local source for_gcc=(-fno-gnu-unique -ffold-simple-inlines --param=ggc-min-heapsize=524288)
+    # The generated sources are the joined tests, which stand for their parts, and the docs' snippets.
+    sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$builds/tidy/compile_commands.json" | sort -u | grep -v /snippets.cpp |
+        while read -r source; do
+            [[ $source =~ $1 ]] && printf -- '--extra-arg=--no-' || printf -- '--extra-arg=--'
+            printf 'system-header-prefix=ex/\n%s\n' "$source"
+        done |
+        xargs -d '\n' -n 2 -P "$jobs" "$llvm/clang-tidy" -p "$builds/tidy" --config-file .clang-tidy --quiet \
+            --extra-arg=-Wno-unknown-warning-option "${for_gcc[@]/#/--removed-arg=}"
 }
 
 # run_stages STAGE...: calls each stage_STAGE. A failed stage does not hide the ones after it.

@@ -10,16 +10,20 @@ permissions:
 
 jobs:
   linux:
+    strategy:
+      fail-fast: false
+      matrix:
+        stages: [faults_apply format python site, readme gcc, clang, asan, tsan, tidy]
     runs-on: ubuntu-24.04
     container: debian:12
-    timeout-minutes: 45
+    timeout-minutes: 30
     steps:
       - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: bash .ci/run
+      - run: bash .ci/run ${{ matrix.stages }}
 
   site:
     if: github.event_name == 'push'
@@ -58,6 +62,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ilammy/msvc-dev-cmd@v1
         if: runner.os == 'Windows'
-      - run: cmake --preset debug -G Ninja -DCMAKE_CXX_COMPILER=${{ matrix.compiler }}
+      - run: cmake --preset debug -G Ninja -DEX_FULL_TESTS=ON -DCMAKE_CXX_COMPILER=${{ matrix.compiler }}
       - run: cmake --build --preset debug
       - run: ctest --preset debug -j 3
