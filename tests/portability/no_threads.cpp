@@ -76,7 +76,8 @@ void a_blocking_call_with_no_thread_fails() {
 
 void blocking_has_a_limit_and_leaves_no_threads() {
     constexpr std::size_t limit = ex::thread_pool::max_blocked;
-    ex::thread_pool pool{1};
+    // So many stacks of the usual size would not fit in 32 bits.
+    ex::thread_pool pool{{.workers = 1, .stack_size = sizeof(void*) == 4 ? 128 * 1024 : 0}};
     ex::simple_counting_scope scope;
     ex::channel<int> gate{0};
     std::atomic<std::size_t> started{0}, refused{0};
