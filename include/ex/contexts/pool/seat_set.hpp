@@ -30,7 +30,7 @@ public:
     /// Calls `matches(seat)` for the members until that is true. It begins at `first`, so thieves spread out.
     template <class Matches>
     bool any_of(std::size_t first, Matches matches) const noexcept {
-        const auto shift = static_cast<int>(first % bits);
+        const auto shift = static_cast<std::uint8_t>(first % bits);  // libc++ 16's rotr refuses an int
         for (std::size_t step = 0, index = first / bits; step != word_count_; ++step, ++index) {
             if (index >= word_count_) index = 0;
             std::uint64_t left = std::rotr(words_[index].members.load(std::memory_order_seq_cst), shift);
