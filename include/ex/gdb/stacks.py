@@ -53,7 +53,7 @@ def plain_name(function: gdb.Symbol | None) -> str:
         return "??"
     if function.name.startswith("_Z"):
         return names_in_mangled(function.name)
-    name = without_arguments(function.name.partition(" [clone")[0])
+    name = without_arguments(re.sub(r"\[abi:\w+\]| \[clone.*", "", function.name))
     return "lambda" if "operator call" in name else name.removesuffix(" const").rpartition(" ")[2]
 
 
