@@ -64,8 +64,11 @@ def is_operation(value: Value) -> bool:
 
 def elements_of(vector: Value) -> Iterator[Value]:
     """Both standard libraries begin a vector with pointers to its first element and past its last."""
-    pointer = vector.type.strip_typedefs().template_argument(0).pointer()
-    first, end = at(address_of(vector), pointer), at(address_of(vector) + pointer.sizeof, pointer)
+    # The template's argument would give the type too, but g++ 16 does not always record it.
+    first = find_member(vector, "__begin_")
+    if first is None:
+        first = member(vector, "_M_impl", "_M_start")
+    end = at(address_of(first) + first.type.sizeof, first.type)
     return (first[index] for index in range(int(end - first)))
 
 
