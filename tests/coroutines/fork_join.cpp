@@ -153,10 +153,15 @@ TEST_CASE("each child task stays on its own scheduler, and their parent goes on 
             co_await ex::when_all(ex::starts_on(away, stays_on(away)), ex::starts_on(away, stays_on(away)));
         co_return first && second && std::this_thread::get_id() == before;
     };
-    ex::thread_pool home(2);
+    // A parent that is itself a queued child has the worker to itself, and so may run children in place.
+    const auto grandparent = [&](pool_scheduler home, pool_scheduler away) -> ex::task<bool> {
+        co_return co_await ex::when_all(ex::starts_on(home, parent(home, away)));
+    };
+    ex::thread_pool home(GENERATE(1, 2));
     ex::thread_pool away(1);
     CHECK(ex::sync_wait(ex::starts_on(
               home.get_scheduler(), parent(home.get_scheduler(), away.get_scheduler()))) == std::tuple(true));
+    CHECK(ex::sync_wait(grandparent(home.get_scheduler(), away.get_scheduler())) == std::tuple(true));
     CHECK(ex::sync_wait(off_the_pool(away.get_scheduler())) == std::tuple(true));
 }
 
@@ -200,6 +205,16 @@ TEST_CASE("a child task may block in sync_wait on its own pool") {
         co_return first + second + co_await fibonacci(workers, 6);
     };
     CHECK(ex::sync_wait(ex::starts_on(workers, parent())) == std::tuple(24));
+}
+
+ex::task<int> length_of_chain(int links) {
+    if (links == 0) co_return 0;
+    const auto [rest, one] = co_await ex::when_all(length_of_chain(links - 1), number(1));
+    co_return rest + one;
+}
+
+TEST_CASE("child tasks nest far deeper than a stack would hold") {
+    CHECK(ex::sync_wait(length_of_chain(50'000)) == std::tuple(50'000));
 }
 
 /// Would take years, unless it is stopped.
