@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/stopped_error.hpp>
 #include <ex/execution.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/consumer.hpp>
@@ -27,11 +28,6 @@ namespace why {
 struct expected_a_sender_and_perhaps_a_stop_token;
 struct the_sender_sends_values_of_several_kinds_so_make_them_agree_or_use_into_variant;
 }  // namespace why
-
-/// What the future of as_future throws if the work was stopped.
-struct stopped_error : std::exception {
-    const char* what() const noexcept override { return "the operation was stopped"; }
-};
 
 namespace detail {
 

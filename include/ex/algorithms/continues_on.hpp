@@ -41,7 +41,7 @@ class continues_on_operation : public kit::operation_base<Receiver> {
     using hop_receiver = kit::reporting_receiver<continues_on_operation, kit::child_env_t<Receiver>, hop>;
 
 public:
-    using child_receiver = kit::reporting_receiver<continues_on_operation, kit::child_env_t<Receiver>>;
+    using child_receiver = kit::reporting_receiver<continues_on_operation, kit::last_child_env_t<Receiver>>;
 
     continues_on_operation(Scheduler scheduler, Child&& child, Receiver&& next)
         : continues_on_operation::operation_base(std::move(next)),
@@ -75,7 +75,10 @@ private:
         }
     }
 
-    kit::child_env_t<Receiver> env_for_child(hop /*kind*/ = {}) const noexcept {
+    kit::last_child_env_t<Receiver> env_for_child() const noexcept {
+        return kit::last_child_env(this->receiver);
+    }
+    kit::child_env_t<Receiver> env_for_child(hop /*kind*/) const noexcept {
         return kit::child_env(this->receiver);
     }
 

@@ -28,7 +28,7 @@ namespace ex {
 
 /// Goes to the first sender. `State` is the base of `Operation`, which is still incomplete when this type is
 /// needed.
-template <class Operation, class State>
+template <class Operation, class State, class Channel>
 struct let_first_receiver {
     using receiver_concept = receiver_tag;
 
@@ -46,8 +46,17 @@ struct let_first_receiver {
 
     void set_stopped() && noexcept { operation->first_completed(ex::set_stopped); }
 
-    kit::child_env_t<decltype(State::receiver)> get_env() const noexcept {
-        return kit::child_env(operation->receiver);
+    /// Under let_error and let_stopped, a value of the first sender is the result.
+    static constexpr bool is_last = !std::is_same_v<Channel, set_value_t>;
+    using outer = decltype(State::receiver);
+
+    std::conditional_t<is_last, kit::last_child_env_t<outer>, kit::child_env_t<outer>> get_env()
+        const noexcept {
+        if constexpr (is_last) {
+            return kit::last_child_env(operation->receiver);
+        } else {
+            return kit::child_env(operation->receiver);
+        }
     }
 };
 
@@ -62,7 +71,7 @@ struct let_second_receiver {
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
-        ex::set_value(end_step(), std::forward<Values>(values)...);
+        ex::set_value(end_step(values...), std::forward<Values>(values)...);
     }
 
     template <class Error>
@@ -76,9 +85,11 @@ struct let_second_receiver {
         return kit::last_child_env(*receiver, *place);
     }
 
-    /// The arguments live on, but a semaphore's permit among them is given back now.
-    Receiver&& end_step() const noexcept {
-        arguments->visit([](auto& kept) { std::move(kept).apply(kit::release_permits); });
+    /// The arguments live on, but a semaphore's permit among them is given back now, unless it is passed on.
+    template <class... Results>
+    Receiver&& end_step(const Results&... results) const noexcept {
+        arguments->visit(
+            [&](auto& kept) { std::move(kept).apply(kit::release_permits.unless_in(results...)); });
         return std::move(*receiver);
     }
 };
@@ -91,7 +102,7 @@ class let_operation : public kit::operation_base<Receiver> {
     using place = kit::env_after_t<Channel, Child, outer_env>;
 
 public:
-    using first_receiver = let_first_receiver<let_operation, kit::operation_base<Receiver>>;
+    using first_receiver = let_first_receiver<let_operation, kit::operation_base<Receiver>, Channel>;
 
     let_operation(Function&& function, Child&& child, Receiver&& next)
         : let_operation::operation_base(std::move(next)),
@@ -124,6 +135,8 @@ private:
     template <class Arrived, class... Args>
     void first_completed([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
         if constexpr (std::is_same_v<Arrived, Channel>) {
+            // A second sender that is ready at once still comes before the rivals in a when_any.
+            [[maybe_unused]] const auto rivals = kit::give_back_claim(this->receiver);
             second_receiver next{std::addressof(this->receiver), std::addressof(place_),
                                  std::addressof(arguments_)};
             if (kit::try_or_set_error<nothrow>(next,

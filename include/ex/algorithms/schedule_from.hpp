@@ -28,6 +28,11 @@ template <class Operation, class Env>
 inline constexpr bool is_filtering_pointer<kit::reporting_receiver<Operation, Env>> =
     std::is_same_v<Env, forwarding_env_t<Env>>;
 
+template <class Operation, class Env>
+inline constexpr bool
+    is_filtering_pointer<kit::reporting_receiver<Operation, env<copied_prop<get_claim_t, claim>, Env>>> =
+        std::is_same_v<Env, forwarding_env_t<Env>>;
+
 template <class Child>
 struct [[nodiscard]] schedule_from_sender
     : kit::adaptor_sender<schedule_from_sender<Child>, schedule_from_t, kit::no_data, Child> {

@@ -99,8 +99,8 @@ public:
         const std::size_t jobs = queue_.jobs.collect();
         std::size_t count = 0;
         for (kit::timer_queue::round due; kit::job* timer = queue_.timers.take_due(due); ++count)
-            timer->run();
-        for (std::size_t left = jobs; left != 0; --left) queue_.jobs.take()->run();
+            run_job(*timer);
+        for (std::size_t left = jobs; left != 0; --left) run_job(*queue_.jobs.take());
         end_run();
         return count + jobs;
     }
@@ -127,6 +127,11 @@ private:
 
     void end_run() noexcept { running_.store(false, std::memory_order_release); }
 
+    static void run_job(kit::job& next) noexcept {
+        kit::blocking_wait::let_pool_go_on();
+        next.run();
+    }
+
     [[nodiscard]] bool is_done() const noexcept { return queue_.jobs.is_finished() && queue_.timers.empty(); }
 
     void run_until_done() noexcept {
@@ -136,15 +141,15 @@ private:
 
     /// A timer that is due goes before the jobs.
     void run_next(kit::timer_queue::round& due) noexcept {
-        kit::blocking_wait::let_pool_go_on();
         kit::job* next = queue_.timers.take_due(due);
         if (next == nullptr) next = queue_.jobs.take();
 
         if (next != nullptr) {
-            next->run();
+            run_job(*next);
         } else if (queue_.jobs.is_finished()) {
             queue_.timers.close();
         } else {
+            kit::blocking_wait::let_pool_go_on();
             queue_.jobs.wait(queue_.timers);
         }
     }

@@ -22,7 +22,7 @@ namespace ex::detail {
 
 /// A task counts its awaits, and tells whoever watches it how each ended.
 template <class Promise>
-concept is_task_promise = requires(Promise& promise) { promise.running_state().budget; };
+concept is_task_promise = requires(Promise& promise) { promise.running_state().yields; };
 
 /// With `Returns` the promise is a task's, which is taken back to its scheduler. Otherwise the coroutine
 /// goes on wherever the sender completed.

@@ -13,7 +13,9 @@
 
 #include <ex/core/observer.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
+#include <ex/coroutines/yield_queue.hpp>
 #include <ex/detail/trampoline.hpp>
+#include <ex/kit/claim.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
@@ -87,6 +89,7 @@ struct task_state : kit::job {
           clock(around.schedulers.clock(env)),
           pool(detail::pool_behind(scheduler)),
           way(&around.own_way),
+          yields(around.yield_choice.choose(env)),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
           stop_token(around.stop.token(get_stop_token(env))),
           frame(std::exchange(owned, {})) {}
@@ -102,6 +105,7 @@ struct task_state : kit::job {
           clock(parent.clock),
           pool(parent.pool),
           way(parent.way),
+          yields(parent.yields),
           stop_token(token),
           frame(std::exchange(owned, {})),
           watcher(parent.watcher) {}
@@ -133,7 +137,7 @@ struct task_state : kit::job {
 
     template <function* Next>
     [[nodiscard]] EX_INLINE bool return_to_scheduler(kit::job& step) noexcept {
-        return is_on_scheduler() || hop(step, Next, false);
+        return is_on_scheduler() || hop(step, Next);
     }
 
     [[nodiscard]] EX_INLINE bool is_on_scheduler() const noexcept {
@@ -143,15 +147,30 @@ struct task_state : kit::job {
     /// For the end of each await, on the task's scheduler.
     template <function* Next>
     [[nodiscard]] EX_INLINE bool end_step(kit::job& step) noexcept {
-        if (budget.spend()) [[unlikely]]
-            return hop(step, Next, true);
+        if (step_budget::spend()) [[unlikely]]
+            return yield(step, Next);
         return true;
     }
 
-    [[nodiscard]] EX_COLD bool hop(kit::job& step, function* on_arrival, bool is_there) noexcept {
+    /// For a task that is about to begin beside others. While the budget is spent it waits, as they do.
+    template <function* Next>
+    [[nodiscard]] EX_INLINE bool may_begin() noexcept {
+        return !step_budget::is_spent() || yields == nullptr || yield(*this, Next);
+    }
+
+    [[nodiscard]] EX_COLD bool yield(kit::job& step, function* on_arrival) noexcept {
         if (watcher != nullptr) watcher->note_visit();
         step.execute = on_arrival;
-        if (pool == nullptr) return way->hop([this] { return scheduler; }, step, is_there);
+        if (yields != nullptr) return yields->yield(step);
+        if (pool == nullptr) return way->yield([this] { return scheduler; }, step);
+        pool->submit(step);
+        return false;
+    }
+
+    [[nodiscard]] EX_COLD bool hop(kit::job& step, function* on_arrival) noexcept {
+        if (watcher != nullptr) watcher->note_visit();
+        step.execute = on_arrival;
+        if (pool == nullptr) return way->hop([this] { return scheduler; }, step);
         pool->submit(step);
         return false;
     }
@@ -193,7 +212,7 @@ struct task_state : kit::job {
     borrowed<any_scheduler> clock;
     pool_context* pool;  // null unless that is the scheduler, which then needs no `way`
     return_trip<typename options::scheduler>* way;  // shared with child tasks: only one runs at a time
-    step_budget budget;
+    yield_queue* yields;                            // may be null
     /// Set at each resumption: no caller on this stack has anything left to do that another worker could not
     /// take.
     bool has_worker;  // NOLINT
@@ -222,6 +241,7 @@ struct task_env {
         return state->stop_token;
     }
     observer* query(get_observer_t /*ask*/) const noexcept { return state->watcher; }
+    yield_queue* query(get_yield_queue_t /*ask*/) const noexcept { return state->yields; }
 
     template <forwarded Query, class... Args, class Object = Environment>
     auto query(Query ask, Args&&... args) const
@@ -272,7 +292,8 @@ struct task_surroundings {
         : receiver(std::move(target)),
           own(detail::build_from<own_env_type>(ex::get_env(receiver))),
           custom(detail::build_from<Environment>(own, ex::get_env(receiver))),
-          schedulers(ex::get_env(receiver)) {}
+          schedulers(ex::get_env(receiver)),
+          yield_choice(schedulers.scheduler(ex::get_env(receiver)), own_way) {}
 
     Receiver receiver;
     own_env_type own;
@@ -281,6 +302,9 @@ struct task_surroundings {
         schedulers;
     stop_token_adapter<receiver_token_t<Receiver>, typename task_options<Environment>::stop_source> stop;
     return_trip<typename task_options<Environment>::scheduler> own_way;
+    EX_NO_UNIQUE_ADDRESS yield_queue_choice<typename task_options<Environment>::scheduler,
+                                            std::remove_cvref_t<env_of_t<Receiver>>>
+        yield_choice;
     context_hold hold;
 };
 
@@ -298,10 +322,12 @@ public:
 
     EX_INLINE void start() & noexcept {
         if (!this->frame) kit::terminate_because("the operation of a task was started a second time");
+        kit::give_back_claim(this->receiver);
         this->stop.attach(detail::receiver_token(this->receiver));
         this->watcher = detail::observer_of(this->receiver);
         this->template introduce_to<Promise>();
-        if (hold_context_and_check() || this->hop(*this, &begin, false)) trampoline::run_as<&begin>(*this);
+        step_budget::renew_if_outermost();
+        if (hold_context_and_check() || this->hop(*this, &begin)) trampoline::run_as<&begin>(*this);
     }
 
 private:
@@ -322,6 +348,7 @@ private:
     }
     EX_INLINE static void begin(kit::job* started) noexcept {
         auto& self = *static_cast<task_operation*>(started);
+        if (!self.yield_choice.is_own(self.yields) && !self.template may_begin<&begin>()) return;
         if (self.run_to_end()) send_result(self, false);
     }
 

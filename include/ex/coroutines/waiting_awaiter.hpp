@@ -26,13 +26,13 @@ public:
         const auto token = detail::receiver_token(promise_);
         if (detail::is_known_to_stop(token)) return false;
         if constexpr (is_task_promise<Promise>) {
-            if (promise_.running_state().budget.is_nearly_spent()) return false;  // the long way can yield
+            if (step_budget::is_nearly_spent()) return false;  // the long way can yield
         }
         kit::served_waiters others;
         const bool served = attempt(others);
         others.wake();
         if constexpr (is_task_promise<Promise>) {
-            if (served) (void)promise_.running_state().budget.spend();
+            if (served) (void)step_budget::spend();
         }
         detail::notice_deadline(token);
         return served;
@@ -43,12 +43,7 @@ public:
     }
 
     EX_INLINE auto await_resume() {
-        if (slow_) {
-            if constexpr (is_task_promise<Promise>) {
-                if (request_.has_waited) promise_.running_state().budget = {};  // others have had their turn
-            }
-            return slow_->await_resume();
-        }
+        if (slow_) return slow_->await_resume();
         if constexpr (is_task_promise<Promise>) promise_.await_ended(ending::value);
         return request_.result();
     }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <ex/detail/config.hpp>
+#include <ex/detail/process.hpp>
 #include <ex/detail/spin_lock.hpp>
 
 namespace ex::detail {
@@ -111,8 +112,12 @@ private:
     static bool may_keep_blocks() noexcept {
         if (thread_has_ended) return false;
         static thread_local thread_cleanup cleanup;
+        free_at_fork<&lock_shared, &unlock_shared>::ensure();
         return true;
     }
+
+    static void lock_shared() noexcept { shared_lock.lock(); }
+    static void unlock_shared() noexcept { shared_lock.unlock(); }
 
     EX_COLD static void* allocate_slowly(std::size_t index) {
         block* full = std::exchange(spares[index], nullptr);
@@ -166,8 +171,8 @@ private:
     static inline thread_local constinit block* spares[size_classes]{};  // each a full list, or null
     static inline thread_local constinit bool thread_has_ended = false;
 
-    // These atomics only allow a look without the lock; the lock does the ordering. Nobody waits for
-    // it, since a fork could leave it held.
+    // These atomics only allow a look without the lock; the lock does the ordering. Only fork waits
+    // for it, since allocating is quicker than that.
     static inline spin_lock shared_lock;
     static inline atomic<block*> shared[size_classes]{};
     static inline std::size_t shared_count[size_classes]{};

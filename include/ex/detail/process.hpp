@@ -34,7 +34,7 @@ __attribute__((visibility("hidden"))) inline unsigned begin_counting_forks() noe
     static constinit std::atomic<bool> has_handler{false};
     const auto in_child = [] {
         process::forks.fetch_add(1, std::memory_order_relaxed);
-        per_thread.worker = nullptr;
+        per_thread.worker = per_thread.blocking_worker = nullptr;
     };
     if (!has_handler.load() && ::pthread_atfork(nullptr, nullptr, in_child) == 0) has_handler.store(true);
     return detail::fork_count();
@@ -46,8 +46,21 @@ inline unsigned begin_counting_forks() noexcept { return 0; }
 
 #endif
 
-#ifdef EX_MAY_BE_UNLOADED
+/// For a lock of the whole process. After ensure(), fork waits until it is free, so the child never inherits
+/// it from a thread that does not exist there.
+template <void (*Lock)() noexcept, void (*Unlock)() noexcept>
+struct EX_PROCESS_WIDE free_at_fork {
+    static void ensure() noexcept {
+#ifdef EX_HAS_FORK
+        if (!has_handlers.load(std::memory_order_relaxed) && !has_handlers.exchange(true))
+            (void)::pthread_atfork(Lock, Unlock, Unlock);
+#endif
+    }
 
+    static inline std::atomic<bool> has_handlers{false};
+};
+
+#ifdef EX_MAY_BE_UNLOADED
 #ifdef __ELF__
 // Weak references, so that nobody has to link with libdl. A process without it unloads nothing.
 static int find_library(const void*, Dl_info*) noexcept __attribute__((weakref("dladdr")));

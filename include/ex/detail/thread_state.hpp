@@ -16,6 +16,10 @@ struct EX_PROCESS_WIDE thread_state {
     int nested_wakes = 0;
     deferred_steps* deferred = nullptr;
 
+    /// See step_budget.hpp.
+    int steps_taken = 0;
+    unsigned loop_jobs = 0;  ///< that have run inside a blocking_wait
+
     /// See inline_completion.hpp.
     inline_marker* innermost_marker = nullptr;
 
@@ -27,6 +31,9 @@ struct EX_PROCESS_WIDE thread_state {
 
     /// Set on the threads of a pool, also while they are inside a sync_wait.
     worker_thread* worker = nullptr;
+
+    /// Set on the threads of ex::blocking.
+    worker_thread* blocking_worker = nullptr;
 };
 
 EX_PROCESS_WIDE inline thread_local constinit thread_state per_thread{};

@@ -6,6 +6,7 @@
 
 #ifdef __linux__
 #include <sched.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -105,6 +106,29 @@ private:
     }
 };
 
+/// A new thread inherits the cores that its maker may use. While this lives, those are the cores of the
+/// process, which is to say of its main thread.
+class process_affinity {
+public:
+    process_affinity() noexcept {
+        cpu_set_t wanted[8];
+        is_changed_ = ::sched_getaffinity(0, sizeof own_, own_) == 0 &&
+                      ::sched_getaffinity(::getpid(), sizeof wanted, wanted) == 0 &&
+                      !CPU_EQUAL_S(sizeof own_, own_, wanted) &&
+                      ::sched_setaffinity(0, sizeof wanted, wanted) == 0;
+    }
+
+    process_affinity(process_affinity&&) = delete;
+
+    ~process_affinity() {
+        if (is_changed_) (void)::sched_setaffinity(0, sizeof own_, own_);
+    }
+
+private:
+    cpu_set_t own_[8]{};
+    bool is_changed_;
+};
+
 inline std::size_t usable_cores() noexcept {
     cpu_set_t allowed[8];  // room for the 8,192 cores that Linux supports
     const bool is_known = ::sched_getaffinity(0, sizeof allowed, allowed) == 0;
@@ -115,6 +139,8 @@ inline std::size_t usable_cores() noexcept {
 }
 
 #else
+
+struct [[maybe_unused]] process_affinity {};
 
 inline std::size_t usable_cores() noexcept {
     const unsigned cores = std::thread::hardware_concurrency();

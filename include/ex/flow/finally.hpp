@@ -44,7 +44,7 @@ struct cleanup_step {};
 template <class Child, class Cleanup, class Receiver>
 class finally_operation : kit::job {
 public:
-    using child_receiver = kit::reporting_receiver<finally_operation, kit::child_env_t<Receiver>>;
+    using child_receiver = kit::reporting_receiver<finally_operation, kit::last_child_env_t<Receiver>>;
     using cleanup_receiver =
         kit::reporting_receiver<finally_operation, cleanup_env_t<env_of_t<Receiver>>, cleanup_step>;
     using operation_state_concept = operation_state_tag;
@@ -66,9 +66,9 @@ private:
     friend child_receiver;
     friend cleanup_receiver;
 
-    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
+    kit::last_child_env_t<Receiver> env_for_child() const noexcept { return kit::last_child_env(receiver_); }
     cleanup_env_t<env_of_t<Receiver>> env_for_child(cleanup_step /*kind*/) const noexcept {
-        return {{}, env_for_child()};
+        return {{}, kit::child_env(receiver_)};
     }
 
     template <class Channel, class... Args>

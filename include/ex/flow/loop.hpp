@@ -5,7 +5,8 @@
 //     bool is_over();                       true if not even one round is needed
 //     bool is_last(const Values&...);       asked with the values of each round
 //     nothrow<Env...>                       whether none of this can throw
-//     has_one_round                         whether the first is sure to be the last, and so gets the claim
+//     rounds_take_items                     whether a round may take an item, and so gets the claim of a
+//     when_any
 // The loop sends a `Result` made of the last values, or nothing if that is void.
 #pragma once
 
@@ -38,8 +39,8 @@ using loop_signatures_t =
 
 template <class Plan, class Result, class Receiver>
 class loop_operation : kit::job {
-    using round_env =
-        std::conditional_t<Plan::has_one_round, kit::last_child_env_t<Receiver>, kit::child_env_t<Receiver>>;
+    using round_env = std::conditional_t<Plan::rounds_take_items, kit::last_child_env_t<Receiver>,
+                                         kit::child_env_t<Receiver>>;
     using round_receiver = kit::reporting_receiver<loop_operation, round_env>;
     static constexpr bool nothrow = Plan::template nothrow<env_of_t<Receiver>>;
 
@@ -63,7 +64,7 @@ private:
     friend round_receiver;
 
     round_env env_for_child() const noexcept {
-        if constexpr (Plan::has_one_round) {
+        if constexpr (Plan::rounds_take_items) {
             return kit::last_child_env(receiver_);
         } else {
             return kit::child_env(receiver_);
@@ -96,6 +97,7 @@ private:
             if (!kit::try_or_set_error<nothrow>(receiver_, [&] { last = plan_.is_last(args...); })) return;
             if (!last) {
                 round_.reset();
+                kit::give_back_claim(receiver_);
                 detail::notice_deadline(detail::receiver_token(receiver_));
                 if (marker != nullptr) {
                     marker->caller_goes_on = true;

@@ -45,7 +45,7 @@ template <class Tag, class Child>
 struct repeat_plan {
     template <class... Env>
     static constexpr bool nothrow = nothrow_rerun<Child, Env...>;
-    static constexpr bool has_one_round = false;
+    static constexpr bool rounds_take_items = false;
     Child child;
     round_count rounds;
 

@@ -88,7 +88,7 @@ struct retry_pause {};
 template <class Tag, class Predicate, class Child, class Receiver>
 class retry_operation : kit::job {
     using pause_sender = pause_sender_t<Tag>;
-    using attempt_receiver = kit::reporting_receiver<retry_operation, kit::child_env_t<Receiver>>;
+    using attempt_receiver = kit::reporting_receiver<retry_operation, kit::last_child_env_t<Receiver>>;
     using pause_receiver = kit::reporting_receiver<retry_operation, kit::child_env_t<Receiver>, retry_pause>;
     static constexpr bool nothrow =
         !kit::has_signature<retry_signatures_t<Tag, Predicate, Child, env_of_t<Receiver>>,
@@ -112,7 +112,8 @@ private:
     friend attempt_receiver;
     friend pause_receiver;
 
-    kit::child_env_t<Receiver> env_for_child(retry_pause /*kind*/ = {}) const noexcept {
+    kit::last_child_env_t<Receiver> env_for_child() const noexcept { return kit::last_child_env(receiver_); }
+    kit::child_env_t<Receiver> env_for_child(retry_pause /*kind*/) const noexcept {
         return kit::child_env(receiver_);
     }
 
@@ -157,6 +158,7 @@ private:
     }
 
     void pause(inline_marker* marker) noexcept {
+        kit::give_back_claim(receiver_);
         --policy_.attempts;
         const duration length = detail::take_pause(policy_);
         if (length.count() > 0) {

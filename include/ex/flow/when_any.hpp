@@ -3,8 +3,9 @@
 //     ex::when_any(fetch(mirror_a), fetch(mirror_b))
 //
 // Once all have ended it sends the winner's value or error, or stopped if there was none. Calls on channels
-// and semaphores settle who wins before they take effect, so no item is lost: see kit/claim.hpp. The later
-// results of other senders are dropped.
+// and semaphores take a claim before they take effect, so no item is lost: see kit/claim.hpp. The child that
+// holds the claim is the winner, and its rivals do not stop it. The later results of other senders are
+// dropped.
 #pragma once
 
 #include <cstddef>
@@ -35,59 +36,71 @@ using racing_env_t = env<copied_prop<get_claim_t, claim>, kit::stoppable_env_t<E
 
 /// What the children share, in a when_all_operation. `Signatures` are when_any's own.
 template <class Receiver, class Signatures, std::size_t Count>
-class when_any_state : public kit::operation_base<Receiver> {
+class when_any_state : public kit::operation_base<Receiver>, race {
 public:
     using child_env = racing_env_t<env_of_t<Receiver>>;
 
     explicit when_any_state(Receiver&& next) noexcept
         : when_any_state::operation_base(std::move(next)),
-          race_(detail::claim_in(ex::get_env(this->receiver))) {}
+          race(detail::claim_in(ex::get_env(this->receiver)), &stop_children) {}
 
     void listen_for_stop() noexcept { stop_.attach(detail::receiver_token(this->receiver)); }
 
     child_env env_for_child(std::size_t index) noexcept {
-        return {{claim_of(index)}, kit::stoppable_env(stop_.token(), this->receiver)};
+        return {{claim{this, static_cast<unsigned>(index)}},
+                kit::stoppable_env(stop_.token(), this->receiver)};
     }
 
     template <std::size_t Index, class... Values>
     void child_succeeded(Values&&... values) noexcept {
-        offer(Index, ex::set_value, std::forward<Values>(values)...);
+        child_ended(Index, ex::set_value, std::forward<Values>(values)...);
     }
 
-    template <class Error>
-    void child_failed(std::size_t index, set_error_t channel, Error&& error) noexcept {
-        offer(index, channel, std::forward<Error>(error));
+    template <class Channel, class... Error>
+    void child_failed(std::size_t index, Channel channel, Error&&... error) noexcept {
+        child_ended(index, channel, std::forward<Error>(error)...);
     }
-
-    void child_failed(std::size_t /*index*/, set_stopped_t /*channel*/) noexcept { end_child(); }
 
 private:
-    claim claim_of(std::size_t index) noexcept { return {&race_, static_cast<unsigned>(index)}; }
-
-    template <class Channel, class... Args>
-    void offer(std::size_t index, Channel channel, Args&&... args) noexcept {
-        if (claim_of(index).take_own()) {
-            result_.store(channel, std::forward<Args>(args)...);
-        } else {
-            kit::discard(std::forward<Args>(args)...);
-        }
-        end_child();
+    static void stop_children(race& base) noexcept {
+        static_cast<when_any_state&>(base).stop_.request_stop();
     }
 
-    void end_child() noexcept {
-        stop_.request_stop();
-        if (!remaining_.arrive()) return;
+    template <class Channel, class... Args>
+    void child_ended(std::size_t index, [[maybe_unused]] Channel channel, Args&&... args) noexcept {
+        constexpr bool has_result = !std::is_same_v<Channel, set_stopped_t>;
+        {
+            waiting_rivals rivals;
+            const ending how = end_child(static_cast<unsigned>(index), has_result, rivals);
+            if constexpr (has_result) keep(how, channel, std::forward<Args>(args)...);
+            if (how.leaves_no_holder) stop_.request_stop();
+        }
+        if (remaining_.arrive()) complete();
+    }
+
+    template <class Channel, class... Args>
+    void keep(ending how, Channel channel, Args&&... args) noexcept {
+        if (!how.was_holder && !how.is_first_result) return kit::discard(std::forward<Args>(args)...);
+        (how.was_holder ? of_holder_ : of_other_).store(channel, std::forward<Args>(args)...);
+
+        // The second to store lets go of the loser's result, which may be a permit that a child is waiting
+        // for.
+        if (one_is_stored_.exchange(true, std::memory_order_acq_rel)) of_other_.reset();
+    }
+
+    void complete() noexcept {
         stop_.detach();
         if constexpr (kit::has_signature<Signatures, set_stopped_t()>) {
-            if (result_.empty()) result_.store(ex::set_stopped);
+            if (of_holder_.empty() && of_other_.empty()) return ex::set_stopped(std::move(this->receiver));
         }
-        result_.send_to(this->receiver);
+        (of_holder_.empty() ? of_other_ : of_holder_).send_to(this->receiver);
     }
 
     kit::countdown remaining_{Count};
-    race race_;
     kit::stop_relay<receiver_token_t<Receiver>> stop_;
-    kit::stored_completion<Signatures> result_;
+    atomic<bool> one_is_stored_{false};
+    kit::stored_completion<Signatures> of_holder_;
+    kit::stored_completion<Signatures> of_other_;  // the first, which wins unless the holder has a result too
 };
 
 template <class Tag, class... Children>

@@ -16,6 +16,7 @@
 #include <ex/core/observer.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/process.hpp>
 #include <ex/inspect/event_log.hpp>
 #include <ex/inspect/open_slice.hpp>
 #include <ex/stop/stop_relay.hpp>
@@ -34,10 +35,17 @@ public:
     static inline std::mutex lock;
     static inline constinit intrusive_list<step> running{};
 
+    static void take_lock() noexcept { lock.lock(); }
+    static void release_lock() noexcept { lock.unlock(); }
+
+    /// Whatever is about to use the lock calls this first.
+    static void prepare_lock() noexcept { free_at_fork<&take_lock, &release_lock>::ensure(); }
+
     /// With neither a parent nor a watcher of its own, nobody is watching and the step does nothing.
     step(observer* parent, const step_origin& origin, std::string label = {}, watcher* own = nullptr) noexcept
         : parent_(static_cast<step*>(parent)),
           identity_{last_id.fetch_add(1, std::memory_order_relaxed) + 1, 0, origin, std::move(label)} {
+        prepare_lock();
         if (const step* outer = parent_) {
             identity_.parent = outer->identity_.id;
             watchers_ = outer->watchers_;

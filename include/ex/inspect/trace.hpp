@@ -38,7 +38,9 @@ public:
     trace() : trace(default_capacity) {}
 
     /// Keeps the latest `capacity` events. pending() needs none of them.
-    explicit trace(std::size_t capacity) : log_(std::make_shared<detail::event_log>(capacity)) {}
+    explicit trace(std::size_t capacity) : log_(std::make_shared<detail::event_log>(capacity)) {
+        detail::step::prepare_lock();
+    }
     trace(trace&&) = delete;
 
     /// The operations that have started and not completed, each above those it waits for. Empty if none.

@@ -18,6 +18,7 @@
 
 #include <ex/contexts/erased/erased_env.hpp>
 #include <ex/core/connect.hpp>
+#include <ex/coroutines/yield_queue.hpp>
 #include <ex/detail/small_buffer.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/interop/any_sender_types.hpp>
@@ -41,8 +42,10 @@ struct hidden_operation : kit::job {
 struct any_sender_env : erased_env {
     using erased_env::query;
     claim query(get_claim_t /*ask*/) const noexcept { return own_claim; }
+    yield_queue* query(get_yield_queue_t /*ask*/) const noexcept { return yields; }
 
     claim own_claim;
+    yield_queue* yields;
 };
 
 /// What the sender inside knows of any_sender's operation. Running the job delivers the result.
@@ -51,7 +54,7 @@ class any_sender_state : protected kit::job {
 public:
     using child_receiver = kit::reporting_receiver<any_sender_state, any_sender_env>;
 
-    any_sender_env env_for_child() const noexcept { return {{&around_, token_}, claim_}; }
+    any_sender_env env_for_child() const noexcept { return {{&around_, token_}, claim_, yields_}; }
 
     template <class Channel, class... Args>
     void child_completed(Channel /*channel*/, Args&&... args) noexcept {
@@ -72,7 +75,10 @@ public:
 protected:
     template <class Env>
     any_sender_state(function* deliver, const Env& env)
-        : kit::job(deliver), around_(env), claim_(detail::claim_in(env)) {}
+        : kit::job(deliver),
+          around_(env),
+          claim_(detail::claim_in(env)),
+          yields_(detail::yield_queue_in(env)) {}
     ~any_sender_state() { destroy_child(); }
 
     void destroy_child() noexcept {
@@ -81,6 +87,7 @@ protected:
 
     erased_surroundings around_;
     claim claim_;
+    yield_queue* yields_;
     inplace_stop_token token_;
     hidden_operation* child_ = nullptr;
     kit::one_of<exact_completion<Signatures>...> result_;

@@ -130,7 +130,8 @@ struct [[nodiscard]] blocking_sender
 /// `blocking(f)` calls `f()` on a thread of its own, and sends a copy of the result on the start scheduler.
 /// It allocates only to make a thread. Beyond the standard.
 struct blocking_t : kit::algorithm<blocking_t, why::expected_a_function_without_parameters> {
-    /// How many calls the whole process runs at once. Further ones wait their turn.
+    /// How many calls the whole process runs at once. Further ones wait their turn, unless all of those are
+    /// waiting in sync_wait or for a further call.
     static constexpr std::size_t max_threads = detail::max_blocking_threads;
 
     template <kit::storable Function>

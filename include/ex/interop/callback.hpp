@@ -13,6 +13,7 @@
 #include <utility>
 
 #include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/process.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
@@ -37,17 +38,41 @@ template <class... Values>
 using callback_signatures =
     completion_signatures<set_value_t(Values...), set_error_t(std::exception_ptr), set_stopped_t()>;
 
+class EX_PROCESS_WIDE callback_locks {
+public:
+    static spin_lock* lock_for(const void* state) noexcept {
+        free_at_fork<&lock_all, &unlock_all>::ensure();
+        return &locks()[reinterpret_cast<std::uintptr_t>(state) / cache_line % count]
+                    .lock;  // NOLINT: as a hash
+    }
+
+private:
+    static constexpr std::size_t count = 8;
+
+    struct alignas(cache_line) spaced_lock {
+        spin_lock lock;
+    };
+
+    static spaced_lock* locks() noexcept {
+        static spaced_lock all[count];
+        return all;
+    }
+
+    static void lock_all() noexcept {
+        for (std::size_t index = 0; index < count; ++index) locks()[index].lock.lock();
+    }
+
+    static void unlock_all() noexcept {
+        for (std::size_t index = 0; index < count; ++index) locks()[index].lock.unlock();
+    }
+};
+
 /// The part of the operation that its callback sees. The job is run once the result is there.
 template <class... Values>
 struct callback_state : kit::job {
     using kit::job::job;
 
-    spin_lock* lock() const noexcept {
-        static struct alignas(cache_line) {
-            spin_lock lock;
-        } locks[8];
-        return &locks[reinterpret_cast<std::uintptr_t>(this) / cache_line % 8].lock;  // NOLINT: as a hash
-    }
+    spin_lock* lock() const noexcept { return callback_locks::lock_for(this); }
 
     /// Under the lock. Whoever gets true has the sole right to call finish().
     bool detach_copies() noexcept {

@@ -8,12 +8,13 @@
 
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/detail/step_budget.hpp>
 #include <ex/detail/thread_state.hpp>
 #include <ex/detail/trampoline.hpp>
 
 namespace ex::detail {
 
-/// A thread of a pool, as a wait sees it.
+/// A thread of a pool or of ex::blocking, as a wait sees it.
 class EX_PROCESS_WIDE worker_thread {
 public:
     /// Throws std::system_error if the pool has too many blocked workers to let this one block too.
@@ -22,6 +23,11 @@ public:
     /// Has another thread take over. Returns `never`, or if the system has no thread, when to try again.
     virtual time_point give_up_seat() noexcept = 0;
 
+    /// Whether a due timer or an urgent job is waiting for the thread's seat.
+    [[nodiscard]] virtual bool holds_up_urgent_work() const noexcept { return false; }
+
+    virtual void end_wait() noexcept {}
+
     /// How many jobs the present wait has put in this thread's own queue.
     std::size_t awaited_jobs = 0;
 
@@ -29,9 +35,13 @@ protected:
     ~worker_thread() = default;
 };
 
+EX_INLINE worker_thread* any_worker() noexcept {
+    return per_thread.worker != nullptr ? per_thread.worker : per_thread.blocking_worker;
+}
+
 /// Call before a sleep of unknown length. Returns the time at which to call it again, which may be `never`.
 inline time_point prepare_to_block() noexcept {
-    return per_thread.worker != nullptr ? per_thread.worker->give_up_seat() : never;
+    return detail::any_worker() != nullptr ? detail::any_worker()->give_up_seat() : never;
 }
 
 }  // namespace ex::detail
@@ -42,12 +52,23 @@ namespace ex::kit {
 /// identifies it.
 class blocking_wait {
 public:
-    EX_INLINE explicit blocking_wait(const void* loop) noexcept { detail::per_thread.context = loop; }
+    EX_INLINE explicit blocking_wait(const void* loop) noexcept {
+        if (outer_context_ == nullptr) detail::step_budget::renew();
+        detail::per_thread.context = loop;
+    }
     blocking_wait(blocking_wait&&) = delete;
 
     EX_INLINE ~blocking_wait() {
         detail::per_thread.context = outer_context_;
         if (detail::per_thread.worker != nullptr) detail::per_thread.worker->awaited_jobs = 0;
+        if (detail::per_thread.blocking_worker != nullptr) detail::per_thread.blocking_worker->end_wait();
+
+        // The steps in here count for the job around it, which the loop's own jobs must not have renewed.
+        if (outer_context_ == nullptr) {
+            detail::per_thread.steps_taken = outer_steps_;
+        } else if (detail::per_thread.loop_jobs != outer_loop_jobs_) {
+            detail::per_thread.steps_taken = detail::step_budget::limit;
+        }
     }
 
     /// Whether the calling thread is in the wait of this loop, and in no other inside that.
@@ -57,19 +78,26 @@ public:
 
     /// Throws std::system_error if this is a worker of a pool that has too many blocked workers already.
     EX_INLINE static void check_room() {
-        if (detail::per_thread.worker != nullptr) detail::per_thread.worker->check_room_to_block();
+        if (const detail::worker_thread* worker = detail::any_worker()) worker->check_room_to_block();
     }
 
-    /// Call between two of the loop's jobs. If they have queued work for this thread's pool, another thread
-    /// takes over, so that the work need not wait until the loop is idle.
+    /// Call before each of the loop's jobs. If the last one yielded, or this thread's pool has work that
+    /// should
+    /// not wait until the loop is idle, another thread takes over.
     EX_INLINE static void let_pool_go_on() noexcept {
-        if (detail::per_thread.worker != nullptr && detail::per_thread.worker->awaited_jobs != 0)
-            detail::prepare_to_block();
+        detail::worker_thread* const worker = detail::per_thread.worker;
+        if (worker != nullptr &&
+            (worker->awaited_jobs != 0 || detail::step_budget::is_spent() || worker->holds_up_urgent_work()))
+            worker->give_up_seat();
+        detail::step_budget::renew();
+        ++detail::per_thread.loop_jobs;
     }
 
 private:
     detail::trampoline::boundary boundary_;
     const void* outer_context_ = detail::per_thread.context;
+    int outer_steps_ = detail::per_thread.steps_taken;
+    unsigned outer_loop_jobs_ = detail::per_thread.loop_jobs;
 };
 
 }  // namespace ex::kit

@@ -22,6 +22,9 @@ public:
         return release();
     }
 
+    /// Takes one more share, for someone who knows that another is still held.
+    void retain() noexcept { shares_.fetch_add(1, std::memory_order_relaxed); }
+
     /// Gives up a share. If this returns true the caller completes the receiver, and sees all that the others
     /// wrote. If it returns false the operation may be gone.
     [[nodiscard]] bool release() noexcept {

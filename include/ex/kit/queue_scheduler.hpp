@@ -15,7 +15,7 @@
 #include <ex/detail/job.hpp>
 #include <ex/detail/thread_state.hpp>
 #include <ex/kit/attributes.hpp>
-#include <ex/kit/claim.hpp>
+#include <ex/kit/claimant.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
@@ -91,6 +91,8 @@ public:
         : timer(&complete), context_(context), setting_(setting), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
+        kit::give_back_claim(receiver_);
+
         // Listen first: once the timer is added, it may fire and be destroyed at any moment.
         listener_.emplace(detail::receiver_token(receiver_), cancel{this});
         if constexpr (requires { context_->check_caller(); }) context_->check_caller();
@@ -123,7 +125,8 @@ private:
         if (self.cancelled) {
             ex::set_stopped(std::move(self.receiver_));
         } else {
-            detail::fire_timer(self.receiver_);
+            const auto place = [&self] { return kit::queue_scheduler<Context>(self.context_); };
+            self.claimant_.take(ex::get_env(self.receiver_), place, {std::addressof(self.receiver_)});
         }
     }
 
@@ -131,6 +134,7 @@ private:
     timer_setting setting_;
     Receiver receiver_;
     stop_listener<receiver_token_t<Receiver>, cancel> listener_;
+    EX_NO_UNIQUE_ADDRESS plain_claimant<Receiver, kit::queue_scheduler<Context>> claimant_;
 };
 
 /// What the scheduler and its senders say about where they complete.
@@ -243,6 +247,16 @@ public:
         requires detail::has_timers<Context>
     {
         return {this->context, detail::timer_setting::after(delay)};
+    }
+
+    /// For the library: runs `due` before the queued jobs.
+    bool submit_as_due(detail::timer& due) const noexcept
+        requires detail::has_timers<Context>
+    {
+        Context* const target = this->context;
+        if constexpr (requires { target->check_caller(); }) target->check_caller();
+        target->timers.add(due, detail::long_ago, [target] { target->timers_changed(); });
+        return true;
     }
 
     [[nodiscard]] bool running_in_this_thread() const noexcept

@@ -9,18 +9,32 @@
 
 #include <ex/core/connect.hpp>
 #include <ex/core/inline_scheduler.hpp>
+#include <ex/core/receiver.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/inline_completion.hpp>
-#include <ex/detail/slot.hpp>
+#include <ex/detail/step_budget.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/storage.hpp>
+#include <ex/kit/timer_queue.hpp>
+#include <ex/stop/token_deadline.hpp>
 
 namespace ex::detail {
 
 [[noreturn]] inline void terminate_for_failed_return() noexcept {
     detail::terminate_because("a scheduler that must not fail, because work returns to it, has failed");
+}
+
+/// Has the scheduler's context run `due` before its queued jobs, as it would a timer. False if it cannot.
+template <class Scheduler>
+[[nodiscard]] bool submit_as_due([[maybe_unused]] const Scheduler& scheduler,
+                                 [[maybe_unused]] timer& due) noexcept {
+    if constexpr (requires { scheduler.submit_as_due(due); }) {
+        return scheduler.submit_as_due(due);
+    } else {
+        return false;
+    }
 }
 
 struct make_empty_env {
@@ -40,7 +54,7 @@ public:
     [[nodiscard]] bool start(job& next, bool is_there = false) noexcept {
         next_ = &next;
         was_there_ = is_there;
-        return inline_.start(hop_.get());
+        return inline_.start(hop_.template get<hop_operation>());
     }
 
     /// Goes through the queue of the scheduler that `origin()` gives. If the caller `is_there`, that only
@@ -53,6 +67,23 @@ public:
         if (!detail::catch_exception([&] { connect(origin()); })) return start(next, is_there);
         if (!is_there) detail::terminate_for_failed_return();
         return true;
+    }
+
+    /// A hop that only gives other work a turn.
+    template <class Origin>
+    [[nodiscard]] bool yield(Origin origin, job& next) noexcept {
+        return hop(origin, next, true) && (step_budget::renew(), true);
+    }
+
+    /// A hop for a thread that only delivers the news. `next` is run in any case. If it `is_urgent`, it
+    /// goes before the queued jobs, on a context that allows that.
+    template <class Origin>
+    void post(Origin origin, job& next, bool is_urgent = false) noexcept {
+        if (is_urgent && detail::submit_as_due(origin(), hop_.emplace_from([&] { return due_job(next); })))
+            return;
+        if (!hop(origin, next)) return;
+        const trampoline::wake_boundary boundary;
+        trampoline::run(next);
     }
 
     /// Hops, unless this thread is on the scheduler already.
@@ -78,12 +109,21 @@ private:
         std::invoke_result_t<MakeEnv> get_env() const noexcept { return make_env(); }
     };
 
+    struct due_job : timer {
+        explicit due_job(job& to_run) noexcept
+            : timer([](job* self) noexcept { static_cast<due_job*>(self)->work.run(); }), work(to_run) {}
+        job& work;
+    };
+
+    using hop_operation = connect_result_t<schedule_result_t<Scheduler&>, arrival>;
+
     void arrive(bool has_succeeded) noexcept {
         inline_marker* marker = inline_.take_marker();
         if (!has_succeeded && (marker == nullptr || !was_there_)) detail::terminate_for_failed_return();
         if (marker != nullptr) {
             marker->caller_goes_on = true;
         } else {
+            step_budget::renew();
             const trampoline::wake_boundary boundary;
             trampoline::run(*next_);
         }
@@ -92,19 +132,7 @@ private:
     job* next_ = nullptr;
     bool was_there_ = false;
     inline_completion inline_;
-    slot<connect_result_t<schedule_result_t<Scheduler&>, arrival>> hop_;
-};
-
-/// A loop or a task that never has to wait still gives other work on its scheduler a turn, every 256 steps.
-/// Each counts its own steps, so a recursion is not interrupted, and stays depth-first.
-class step_budget {
-public:
-    /// Counts a step. True if it is time to give others a turn.
-    [[nodiscard]] EX_INLINE bool spend() noexcept { return ++steps_ == 0; }
-    [[nodiscard]] EX_INLINE bool is_nearly_spent() const noexcept { return steps_ == 255; }
-
-private:
-    unsigned char steps_ = 0;
+    one_of<hop_operation, due_job> hop_;
 };
 
 /// With no start scheduler, anywhere will do.
@@ -116,6 +144,9 @@ auto start_scheduler_or_inline([[maybe_unused]] const Env& env) noexcept {
         return inline_scheduler{};
     }
 }
+
+template <class Env>
+using start_scheduler_or_inline_t = decltype(detail::start_scheduler_or_inline(std::declval<Env>()));
 
 }  // namespace ex::detail
 
@@ -136,6 +167,7 @@ public:
 
     /// For start(): holds the context, and goes there if the operation was started somewhere else.
     [[nodiscard]] bool begin_on_scheduler(job& next) noexcept {
+        detail::step_budget::renew_if_outermost();
         hold_context();
         return return_to_scheduler(next, true);
     }
@@ -148,14 +180,15 @@ public:
 
     /// Between two steps of a loop. `is_on_scheduler` is true if that is certain.
     [[nodiscard]] bool end_step(job& next, bool is_on_scheduler) noexcept {
-        return (is_on_scheduler || return_to_scheduler(next)) && (!budget_.spend() || hop(next, true));
+        return (is_on_scheduler || return_to_scheduler(next)) &&
+               (!detail::step_budget::spend() || yield(next));
     }
 
-    /// For a thread that only delivers the news, and should not be the one to run what follows.
+    /// For a thread that only delivers the news, and should not be the one to run what follows. Work that
+    /// has been asked to stop goes before the queued jobs of a pool or a loop.
     void post(job& next) noexcept {
-        if (!hop(next, false)) return;
-        const detail::trampoline::wake_boundary boundary;
-        detail::trampoline::run(next);
+        way_.post([this] { return start_scheduler(); }, next,
+                  detail::is_known_to_stop(detail::receiver_token(receiver_)));
     }
 
     template <class... Values>
@@ -171,12 +204,16 @@ public:
     env_of_t<Receiver> get_env() const noexcept { return ex::get_env(receiver_); }
 
 private:
-    using scheduler_type = decltype(detail::start_scheduler_or_inline(std::declval<env_of_t<Receiver>>()));
+    using scheduler_type = detail::start_scheduler_or_inline_t<env_of_t<Receiver>>;
 
     scheduler_type start_scheduler() const noexcept { return detail::start_scheduler_or_inline(get_env()); }
 
-    bool hop(job& next, bool is_there) noexcept {
-        return way_.hop([this] { return start_scheduler(); }, next, is_there);
+    bool yield(job& next) noexcept {
+        if constexpr (detail::answers<env_of_t<Receiver>, detail::get_yield_queue_t>) {
+            auto* const queue = get_env().query(detail::get_yield_queue_t{});
+            if (queue != nullptr && queue->runs_on(start_scheduler())) return queue->yield(next);
+        }
+        return way_.yield([this] { return start_scheduler(); }, next);
     }
 
     Receiver&& released() noexcept {
@@ -186,7 +223,7 @@ private:
 
     Receiver receiver_;
     detail::context_hold hold_;
-    detail::step_budget budget_;
+
     detail::return_trip<scheduler_type> way_;
 };
 

@@ -51,25 +51,6 @@ constexpr auto result_signatures(Channel (* /*completion*/)(Args...)) {
     }
 }
 
-/// Releases the permits among a function's arguments when it has returned.
-template <class Function>
-struct releasing_function {
-    Function& function;
-
-    template <class... Args>
-    invoke_result_t<Function, Args...> operator()(Args&&... args) const
-        noexcept(nothrow_invocable<Function, Args...>) {
-        const rollback at_the_end([&] { kit::release_permits(std::forward<Args>(args)...); });
-        return detail::invoke(std::forward<Function>(function), std::forward<Args>(args)...);
-    }
-};
-
-template <class Function>
-inline constexpr bool is_releasing_function = false;
-
-template <class Function>
-inline constexpr bool is_releasing_function<releasing_function<Function>> = true;
-
 /// Calls a function and holds what it returned, be that a value, a reference or nothing.
 template <class Result>
 struct returned {
@@ -80,6 +61,11 @@ struct returned {
     template <class Receiver>
     EX_INLINE void send_to(Receiver& receiver) noexcept {
         ex::set_value(std::move(receiver), static_cast<Result&&>(result));
+    }
+
+    template <class... Args>
+    void release_arguments(Args&&... args) const noexcept {
+        kit::release_permits.unless_in(result)(static_cast<Args&&>(args)...);
     }
 
     Result result;
@@ -95,6 +81,11 @@ struct returned<void> {
     template <class Receiver>
     void send_to(Receiver& receiver) noexcept {
         ex::set_value(std::move(receiver));
+    }
+
+    template <class... Args>
+    static void release_arguments(Args&&... args) noexcept {
+        kit::release_permits(static_cast<Args&&>(args)...);
     }
 };
 
@@ -133,18 +124,20 @@ template <bool Nothrow, class Receiver, class Work>
 template <class Receiver, class Function, class... Args>
 EX_INLINE void send_result_of(Receiver& receiver, Function&& function, Args&&... args) noexcept {
     using holder = detail::returned<std::remove_cv_t<detail::invoke_result_t<Function, Args...>>>;
-    if constexpr ((detail::has_permits<Args> || ...) && !detail::is_releasing_function<Function>) {
-        kit::send_result_of(receiver, detail::releasing_function<Function>{function},
-                            std::forward<Args>(args)...);
-    } else if constexpr (detail::nothrow_invocable<Function, Args...>) {
-        holder(static_cast<Function&&>(function), static_cast<Args&&>(args)...).send_to(receiver);
+    constexpr bool is_lent_permits = (detail::has_permits<Args> || ...);
+    if constexpr (detail::nothrow_invocable<Function, Args...>) {
+        holder result(static_cast<Function&&>(function), static_cast<Args&&>(args)...);
+        if constexpr (is_lent_permits) result.release_arguments(static_cast<Args&&>(args)...);
+        result.send_to(receiver);
     } else {
         slot<holder> result;
         std::exception_ptr error = kit::catch_exception(
             [&] { result.emplace(static_cast<Function&&>(function), static_cast<Args&&>(args)...); });
         if (result) {  // testing `error` instead would have g++ warn falsely at -O1 and -Os
+            if constexpr (is_lent_permits) result.get().release_arguments(static_cast<Args&&>(args)...);
             result.get().send_to(receiver);
         } else {
+            if constexpr (is_lent_permits) kit::release_permits(static_cast<Args&&>(args)...);
             ex::set_error(std::move(receiver), std::move(error));
         }
     }

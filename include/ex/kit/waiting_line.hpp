@@ -16,15 +16,17 @@ namespace ex::kit {
 
 /// One call, as the owner of the line sees it.
 struct waiter {
-    /// Ask before the call takes effect. If another child of its when_any has won, it must not.
+    /// Ask before the call takes effect. If another child of its when_any has the claim, it must not. It is
+    /// then over for now, and may be attempted again later.
     [[nodiscard]] EX_INLINE bool try_claim() noexcept {
-        is_stopped = !own_claim.take();
-        return !is_stopped;
+        lacks_claim = !own_claim.take();
+        return !lacks_claim;
     }
 
     detail::claim own_claim;
+    bool lacks_claim = false;
     bool is_stopped = false;
-    bool has_waited = false;
+
     detail::job* wake_up = nullptr;
     waiter* next = nullptr;
     waiter* previous = nullptr;
@@ -37,6 +39,9 @@ using waiting_line = detail::intrusive_list<waiter>;
 class served_waiters {
 public:
     void add(const waiter& served) noexcept { jobs_.push_back(served.wake_up); }
+
+    /// Has `chore` run after the lock is released, and before any waiter is woken.
+    void run_first(detail::job& chore) noexcept { jobs_.push_front(&chore); }
 
     /// Takes the first waiter out of a line, as the `Request` that it is, for the caller to serve.
     template <class Request = waiter>

@@ -23,9 +23,12 @@ public:
 
     void start() & noexcept {
         request_.own_claim = detail::claim_in(ex::get_env(receiver_));
+        request_.lacks_claim = false;
         request_.wake_up = this;
+        execute = &wake;
         // Most calls need not wait, and those need no stop callback. An awaiter has tried that itself.
         if (!std::is_reference_v<Request> && attempt(false)) return complete(this);
+        kit::give_back_claim(receiver_);
         receiver_.hold_context();
         listener_.emplace(detail::receiver_token(receiver_), cancel{this});
         if (!attempt(true)) return;
@@ -65,17 +68,32 @@ private:
     static void wake(job* base) noexcept {
         auto& self = *static_cast<waiting_operation*>(base);
         self.listener_.reset();
-        self.request_.has_waited = true;
+
         self.execute = &complete;
         self.receiver_.post(self);
     }
 
     static void complete(job* base) noexcept {
         auto& self = *static_cast<waiting_operation*>(base);
-        if (self.request_.is_stopped) {
+        if (self.request_.lacks_claim && self.wait_for_claim()) return;
+        if (self.request_.is_stopped || self.request_.lacks_claim) {
             ex::set_stopped(std::move(self.receiver_));
         } else {
             self.request_.send_to(self.receiver_);
+        }
+    }
+
+    /// False if the call has lost its race. Otherwise it will begin anew, and this object may be gone.
+    bool wait_for_claim() noexcept {
+        if constexpr (answers<env_of_t<Receiver>, get_claim_t>) {
+            receiver_.hold_context();
+            execute = [](job* base) noexcept {
+                base->execute = [](job* back) noexcept { static_cast<waiting_operation*>(back)->start(); };
+                static_cast<waiting_operation*>(base)->receiver_.post(*base);
+            };
+            return request_.own_claim.wait_for_holder(*this);
+        } else {
+            return false;
         }
     }
 

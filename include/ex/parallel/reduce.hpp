@@ -46,8 +46,9 @@ template <class Sum, class Operation, class Transform, class... Ranges>
 struct reduce_plan {
     using result = Sum;
 
-    reduce_plan(Sum init, Operation combine, Transform function, Ranges&&... inputs)
-        : total(std::move(init)),
+    template <class Init>
+    reduce_plan(Init init, Operation combine, Transform function, Ranges&&... inputs)
+        : total(static_cast<Sum>(std::move(init))),
           operation(std::move(combine)),
           transform(std::move(function)),
           ranges(kit::make_pack(indexed_range<Ranges>(std::forward<Ranges>(inputs))...)) {}
@@ -116,14 +117,26 @@ constexpr auto check_reduce() {
     }
 }
 
-template <class Tag, class Scheduler, class... Parts>
-using reduce_sender_t = phased_or_refused_t<decltype(detail::check_reduce<Tag, Parts...>()), Tag,
-                                            reduce_plan<Parts...>, Scheduler>;
+/// The type of the sum, as std::ranges::fold_left finds it. If there is none, check_reduce says why.
+template <class Init, class Operation, class Transform, class... Ranges>
+struct sum_type : std::type_identity<Init> {};
+
+template <class Init, class Operation, class Transform, class... Ranges>
+    requires std::is_convertible_v<
+        Init,
+        std::decay_t<invoke_result_t<const Operation&, Init, transformed_element_t<Transform, Ranges...>>>>
+struct sum_type<Init, Operation, Transform, Ranges...>
+    : std::decay<invoke_result_t<const Operation&, Init, transformed_element_t<Transform, Ranges...>>> {};
+
+template <class Tag, class Scheduler, class Init, class... Rest>
+using reduce_sender_t = phased_or_refused_t<
+    decltype(detail::check_reduce<Tag, typename sum_type<Init, Rest...>::type, Rest...>()), Tag,
+    reduce_plan<typename sum_type<Init, Rest...>::type, Rest...>, Scheduler>;
 
 }  // namespace detail
 
 /// `reduce(scheduler, range, init[, operation])` sends `init` combined with all the elements, in order. The
-/// sum has the type of `init`, and the operation is `+` by default. Beyond the standard.
+/// sum has the type of `operation(init, element)`, and the operation is `+` by default. Beyond the standard.
 struct reduce_t
     : kit::algorithm<reduce_t,
                      why::expected_a_scheduler_a_random_access_range_a_first_value_and_perhaps_an_operation> {

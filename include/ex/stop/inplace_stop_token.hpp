@@ -100,10 +100,7 @@ public:
     /// Runs the callbacks on this thread. Only the first call does so, and only it returns true.
     bool request_stop() noexcept {
         request current;
-        if (!begin(current)) return false;
-        const detail::trampoline::wake_boundary boundary;
-        while (inplace_stop_source* deepest = current.path.front()) deepest->run_next_callback(current);
-        return true;
+        return begin(current) && (run_callbacks(current), true);
     }
 
 private:
@@ -148,6 +145,11 @@ private:
             status_.store(status::requested, std::memory_order_release);
         }
         return is_first;
+    }
+
+    static void run_callbacks(request& current) noexcept {
+        const detail::trampoline::wake_boundary boundary;
+        while (inplace_stop_source* deepest = current.path.front()) deepest->run_next_callback(current);
     }
 
     void run_next_callback(request& current) noexcept {

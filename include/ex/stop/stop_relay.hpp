@@ -41,6 +41,17 @@ public:
     }
 
     EX_INLINE void request_stop() noexcept { source_.request_stop(); }
+
+    /// The same for a caller that does not keep the operation alive any longer than it must. `let_go()` is
+    /// called before the callbacks are, as soon as detach() would wait for them.
+    template <class LetGo>
+    void request_stop(LetGo let_go) noexcept {
+        inplace_stop_source::request current;
+        const bool is_first = source_.begin(current);
+        let_go();
+        if (is_first) inplace_stop_source::run_callbacks(current);
+    }
+
     [[nodiscard]] bool stop_requested() const noexcept { return source_.stop_requested(); }
     [[nodiscard]] EX_INLINE inplace_stop_token token() const noexcept { return source_.get_token(); }
     [[nodiscard]] bool has_callbacks() const noexcept { return source_.has_callbacks(); }

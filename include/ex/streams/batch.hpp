@@ -31,34 +31,45 @@ namespace detail {
 /// The timer cancels a read of `items`, which loses nothing. Cancelling one of the source could end a
 /// generator.
 template <class Item>
-task<> send_batches(spawned_stream<Item> items, spawned_stream_state<std::vector<Item>>& out,
-                    std::size_t most, duration longest_wait) {
-    for (;;) {
-        std::optional<Item> first = co_await items.next();
-        if (!first) co_return;
+struct batch_stream {
+    spawned_stream<Item> items;
+    std::size_t most;
+    duration longest_wait;
+    std::vector<Item> group{};  // is kept here, so that a read which is stopped loses nothing
+    bool is_stopped = false;
 
-        std::vector<Item> group;
-        group.push_back(std::move(*first));
-        const auto add = [&](std::optional<Item>&& item) {
+    void stop_reading_ahead() noexcept {
+        is_stopped = true;
+        items.stop_reading_ahead();
+    }
+
+    task<std::optional<std::vector<Item>>> next() {
+        if (group.empty()) {
+            std::optional<Item> first = co_await items.next();
+            if (!first) co_return std::nullopt;
+            group.push_back(std::move(*first));
+        }
+        const auto add = [this](std::optional<Item>&& item) {
             if (item) group.push_back(std::move(*item));
             return !item || group.size() == most;
         };
-        if (most > 1) {
-            // If the source has failed or was stopped, the next read says so again, after this batch has
-            // gone.
-            co_await ex::when_any(ex::repeat_until(items.next_or_end() | ex::then(add)),
-                                  ex::sleep_for(longest_wait));
+        // If the source has failed or was stopped, the next read says so again, after this batch has gone.
+        const auto fill = ex::repeat_until(items.next_or_end() | ex::then(add));
+        if (group.size() < most && is_stopped) {
+            co_await fill;
+        } else if (group.size() < most) {
+            co_await ex::when_any(fill, ex::sleep_for(longest_wait));
         }
-        co_await out.send(std::move(group));
+        co_return std::exchange(group, {});
     }
-}
+};
 
 }  // namespace detail
 
 /// `batch(source, scope, count, max_wait)` starts reading the source in the nursery, and returns a
 /// spawned_stream of vectors. One is sent when it has `count` items, `max_wait` after its first item was
-/// read, or when the source ends or fails. None is empty. Throws std::invalid_argument for a count below 1 or
-/// a negative wait. Beyond the standard.
+/// read, or when the source ends, fails or is stopped. None is empty. Throws std::invalid_argument for a
+/// count below 1 or a negative wait. Beyond the standard.
 struct batch_t
     : kit::algorithm<batch_t, why::expected_a_stream_or_a_range_then_a_nursery_a_count_and_a_duration> {
     template <class Source, std::integral Count, class Rep, class Period,
@@ -74,7 +85,7 @@ struct batch_t
             return detail::send_each(std::forward<Source>(source), out);
         });
         return {scope, [&](detail::spawned_stream_state<std::vector<Item>>& out) {
-                    return detail::send_batches(std::move(items), out, most, wait);
+                    return detail::send_each(detail::batch_stream<Item>{std::move(items), most, wait}, out);
                 }};
     }
 

@@ -54,6 +54,12 @@ struct ending_quietly {
     Stream source;
     spawned_stream_state<Result>* out;
 
+    void stop_reading_ahead() noexcept
+        requires reads_ahead<Stream>
+    {
+        source.stop_reading_ahead();
+    }
+
     auto next() {
         using result = std::optional<item_with_turn<Item>>;
         const auto add_turn = [](std::optional<Item> item) {
@@ -72,14 +78,14 @@ template <class Function, class Item, class Result>
 struct transform_in_turn {
     Function function;
     spawned_stream_state<Result>* out;
-    std::unique_ptr<ex::mutex> line = std::make_unique<ex::mutex>();
+    std::unique_ptr<turn_line> line = std::make_unique<turn_line>();
 
     auto operator()(item_with_turn<Item>& own) {
         const auto call = [this, &own] { return detail::call_with_item(function, own.item); };
         using work = call_sender_t<concurrent_transform_t, std::remove_const_t<decltype(call)>>;
         return in_turn_sender<work>{{turn_taker{line.get(), &own.turn}, work{{call, ex::just()}}}} |
                ex::let_value(
-                   [state = out](auto&... values) { return state->send(Result(std::move(values)...)); });
+                   [state = out](auto&... values) { return state->items.add(Result(std::move(values)...)); });
     }
 };
 

@@ -37,7 +37,7 @@ struct [[nodiscard]] select_sender : with_value_tuple<kit::signatures_t<next_sen
     using sender_concept = sender_tag;
     template <class... Env>
     static constexpr bool nothrow = false;
-    static constexpr bool has_one_round = std::is_same_v<Tag, take_t>;
+    static constexpr bool rounds_take_items = true;
     template <class... Env>
     using of_source = next_signatures_t<Tag, Stream, forwarding_env_t<Env>...>;
     static constexpr bool completes_where_started = kit::completes_where_started<next_sender_t<Stream>>;
@@ -79,6 +79,12 @@ template <class Tag, class Stream, class Rule>
 struct select_stream {
     Stream source;
     Rule rule;
+
+    void stop_reading_ahead() noexcept
+        requires reads_ahead<Stream>
+    {
+        source.stop_reading_ahead();
+    }
 
     select_sender<Tag, std::remove_reference_t<Stream>, Rule> next() noexcept {
         return {{}, {}, {std::addressof(source), &rule}};

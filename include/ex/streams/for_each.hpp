@@ -4,6 +4,7 @@
 //
 // An item is asked for only when there is room to run it, and lives until its sender has completed. The
 // function is called on the start scheduler, one call at a time. The first error or stop cancels the rest.
+// After a stop, the function is still given the items that a stream of for_each's own has read ahead.
 #pragma once
 
 #include <concepts>
@@ -46,12 +47,14 @@ class for_each_operation : kit::job {
         using work_receiver = kit::reporting_receiver<lane, inner_env>;
 
         explicit lane(for_each_operation* owner) noexcept : parent(owner) {}
-        inner_env env_for_child() const noexcept { return parent->env_for_child(item_request{}); }
+        inner_env env_for_child() const noexcept {
+            return kit::stoppable_env(parent->failure_.token(), parent->receiver_);
+        }
 
         template <class Channel, class... Args>
         void child_completed([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
             if constexpr (!std::is_same_v<Channel, set_value_t>) {
-                parent->failure_.keep(channel, std::forward<Args>(args)...);
+                parent->fail(channel, std::forward<Args>(args)...);
             }
             parent->retire(*this, kit::completes_where_started<work_sender>);
         }
@@ -85,7 +88,7 @@ public:
             attempt([] { detail::throw_exception(std::invalid_argument(limit_complaint)); });
             exhausted_ = true;
         }
-        if (receiver_.begin_on_scheduler(*this)) drive();
+        if (receiver_.begin_on_scheduler(*this)) trampoline::run(*this);
     }
 
 private:
@@ -93,8 +96,9 @@ private:
     static constexpr const char* limit_complaint = "ex::for_each: max_in_flight must be at least 1";
 
     inner_env env_for_child(item_request /*kind*/) const noexcept {
-        return kit::stoppable_env(failure_.token(), receiver_);
+        return kit::stoppable_env(is_draining_ ? inplace_stop_token() : failure_.token(), receiver_);
     }
+
     auto allocator() const noexcept { return detail::spawn_allocator(ex::get_env(receiver_)); }
 
     void drive() noexcept {
@@ -133,7 +137,7 @@ private:
             }
             next_.emplace_from([this] { return ex::connect(data_.source.next(), next_receiver{this}); });
         };
-        if (failure_.stop_requested()) {
+        if (is_draining_ ? work_has_failed() : failure_.stop_requested()) {
             child_completed(item_request{}, ex::set_stopped);
         } else if (attempt(prepare)) {
             ex::start(*next_);
@@ -146,20 +150,32 @@ private:
     void child_completed(item_request /*kind*/, [[maybe_unused]] Channel channel, Args&&... args) noexcept {
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             end_pull(
-                ((args && attempt([&] { filling_->argument.emplace(*std::forward<Args>(args)); })) && ...));
+                ((args && attempt([&] { filling_->argument.emplace(*std::forward<Args>(args)); })) && ...),
+                true);
         } else {
             failure_.keep(channel, std::forward<Args>(args)...);
-            end_pull(false);
+            end_pull(false, std::is_same_v<Channel, set_stopped_t>);
         }
     }
 
-    void end_pull(bool has_item) noexcept {
+    /// True if the stream is now to be read for what it holds.
+    bool begin_draining() noexcept {
+        if constexpr (reads_ahead<Stream>) {
+            if (is_draining_ || !failure_.stop_requested() || work_has_failed()) return false;
+            data_.source.stop_reading_ahead();
+            is_draining_ = true;
+        }
+        return is_draining_;
+    }
+
+    void end_pull(bool has_item, bool may_hold_more = false) noexcept {
+        const bool is_at_end = !has_item && !(may_hold_more && begin_draining());
         std::unique_lock guard(lock_);
         pulling_ = false;
         if (has_item) {
             filled_ = filling_;
         } else {
-            exhausted_ = true;
+            exhausted_ = is_at_end;
             give_back(filling_);
         }
         unlock_and_drive(guard, kit::completes_where_started<next_sender_t<Stream>>);
@@ -171,7 +187,7 @@ private:
             return ex::connect(detail::call_with_item(data_.function, *ready.argument),
                                typename lane::work_receiver{&ready});
         };
-        if (attempt([&] { ready.work.emplace_from(connect_work); })) {
+        if (!(is_draining_ && work_has_failed()) && attempt([&] { ready.work.emplace_from(connect_work); })) {
             ex::start(*ready.work);
         } else {
             retire(ready, true);
@@ -202,13 +218,28 @@ private:
     bool attempt(Step step) noexcept {
         std::exception_ptr error = kit::catch_exception(step);
         if (!error) return true;
-        failure_.keep(ex::set_error, std::move(error));
+        fail(ex::set_error, std::move(error));
         return false;
+    }
+
+    /// Work that stops because it was asked to has not failed.
+    template <class Channel, class... Error>
+    void fail(Channel channel, Error&&... error) noexcept {
+        if (sizeof...(Error) != 0 ||
+            !(failure_.stop_requested() || detail::receiver_token(receiver_).stop_requested()))
+            work_has_failed_.store(true, std::memory_order_relaxed);
+        failure_.keep(channel, std::forward<Error>(error)...);
+    }
+
+    [[nodiscard]] bool work_has_failed() const noexcept {
+        return work_has_failed_.load(std::memory_order_relaxed);
     }
 
     for_each_data<Stream, Function> data_;
     kit::returning_receiver<Receiver> receiver_;
     kit::first_failure<receiver_token_t<Receiver>, failures> failure_;
+    atomic<bool> work_has_failed_{false};
+    bool is_draining_ = false;  // changes only during a pull
     lane first_lane_{this};
     lane* filling_ = nullptr;
     kit::slot<connect_result_t<next_sender_t<Stream>, next_receiver>> next_;

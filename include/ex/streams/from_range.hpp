@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/claiming.hpp>
 #include <ex/algorithms/just.hpp>
 #include <ex/algorithms/then.hpp>
 #include <ex/detail/ranges.hpp>
@@ -61,7 +62,9 @@ class range_stream : copyable_as<std::conditional_t<owns_elements<Range>, Item, 
 public:
     range_stream(std::in_place_t /*tag*/, Range&& range) : range_(std::forward<Range>(range)) {}
 
-    then_sender<reader, made_t<just_t>, from_range_t> next() noexcept { return {{reader{this}, ex::just()}}; }
+    then_sender<reader, claiming_sender<made_t<just_t>>, from_range_t> next() noexcept {
+        return {{reader{this}, claiming_sender<made_t<just_t>>{{kit::no_data{}, ex::just()}}}};
+    }
 
 private:
     // It steps past an element only when the next is asked for, since a step may read a file.

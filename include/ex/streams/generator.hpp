@@ -19,10 +19,11 @@
 #include <utility>
 
 #include <ex/core/errors/stream_mistakes.hpp>
+#include <ex/core/stopped_error.hpp>
 #include <ex/coroutines/task.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
-#include <ex/kit/claim.hpp>
+#include <ex/kit/claimant.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
@@ -42,10 +43,17 @@ namespace detail {
 struct generator_next_t {};
 struct co_yield_expression;
 
+struct generator_stopped_error : stopped_error {
+    const char* what() const noexcept override {
+        return "an earlier read of this generator was stopped, which ended its body";
+    }
+};
+
 /// What a generator keeps between two calls.
 struct generator_state {
     std::coroutine_handle<> frame;  // null while the body runs, and once it has ended
-    std::exception_ptr error{};     // that no call has delivered yet
+    std::exception_ptr error{};     // that left the body
+    bool was_stopped = false;
     bool is_busy = false;
 };
 
@@ -111,6 +119,7 @@ public:
         if (detail::is_known_to_stop(detail::receiver_token(receiver_))) return complete(ex::set_stopped);
         if (!state_.frame || body_promise().item) return deliver();
 
+        kit::give_back_claim(receiver_);
         body_promise().kept = &state_;
         body_receiver inner{this};
         if (std::exception_ptr error = kit::catch_exception([&] { body_.emplace(state_.frame, inner); })) {
@@ -129,16 +138,34 @@ private:
     kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
 
     void child_completed(set_value_t /*channel*/) noexcept { deliver(); }
-    void child_completed(set_stopped_t /*channel*/) noexcept { complete(ex::set_stopped); }
+
+    void child_completed(set_stopped_t /*channel*/) noexcept {
+        state_.was_stopped = true;
+        complete(ex::set_stopped);
+    }
+
     void child_completed(set_error_t /*channel*/, std::exception_ptr&& error) noexcept {
         state_.error = std::move(error);
         deliver();
     }
 
-    /// If another child of a when_any has won, the result is left for the next call.
+    /// If another child of a when_any wins, the result is left for the next call.
     void deliver() noexcept {
-        if (!detail::claim_in(ex::get_env(receiver_)).take()) return complete(ex::set_stopped);
-        if (state_.error) return complete(ex::set_error, std::exchange(state_.error, nullptr));
+        claimant_.take(ex::get_env(receiver_), [this] { return get_start_scheduler(ex::get_env(receiver_)); },
+                       {this});
+    }
+
+    struct after_claim {
+        generator_operation* self;
+        void operator()(bool has_claim) const noexcept {
+            has_claim ? self->send_result() : self->complete(ex::set_stopped);
+        }
+    };
+
+    void send_result() noexcept {
+        if (state_.was_stopped)
+            return complete(ex::set_error, detail::new_exception<generator_stopped_error>());
+        if (state_.error) return complete(ex::set_error, std::exception_ptr(state_.error));
 
         const auto take_item = [this] {
             if (!state_.frame) return;
@@ -160,6 +187,8 @@ private:
     Receiver receiver_;
     bool is_running_ = false;
     std::optional<Item> item_;
+    EX_NO_UNIQUE_ADDRESS
+    claimant<env_of_t<Receiver>, start_scheduler_or_inline_t<env_of_t<Receiver>>, after_claim> claimant_;
     kit::slot<task_operation<promise, void, env<>, body_receiver>> body_;
 };
 
@@ -189,8 +218,8 @@ struct [[nodiscard]] generator_sender {
 }  // namespace detail
 
 /// A lazy coroutine that yields `Item`s, and is a stream of them. An exception from the body is the error of
-/// next(). After that, or a stop inside the body, the stream is at its end. Only its frame is allocated.
-/// Beyond the standard.
+/// that next() and of every later one. After a stop inside the body, every later one fails with
+/// stopped_error. Only its frame is allocated. Beyond the standard.
 template <class Item>
 class [[nodiscard]] generator : public detail::refuses_for_loop {
     static_assert(detail::is_item<Item>,

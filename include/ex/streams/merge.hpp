@@ -26,10 +26,33 @@ namespace detail {
 template <class Range>
 concept range_of_streams = range<Range> && !stream<Range> && stream<element_t<Range>>;
 
+/// Sources that hold items of their own are all started, even after a stop, so that they hand those over.
+template <class Range>
+struct sources_that_read_ahead : range_stream<Range> {
+    using range_stream<Range>::range_stream;
+    static void stop_reading_ahead() noexcept {}
+};
+
+/// A sender that hands each item of each source over to the reader of `out`.
+template <class Range, class Item>
+auto send_all(Range&& sources, spawned_stream_state<Item>& out) {
+    using source = element_t<Range>;
+    constexpr std::size_t no_limit = (std::numeric_limits<std::size_t>::max)();
+    if constexpr (owns_elements<Range> && reads_ahead<source>) {
+        return ex::for_each(sources_that_read_ahead<Range>(std::in_place, std::forward<Range>(sources)),
+                            no_limit,
+                            [&out](source&& each) { return detail::send_each(std::move(each), out); });
+    } else {
+        return ex::for_each(std::forward<Range>(sources), no_limit,
+                            [&out](source& each) { return detail::send_each(each, out); });
+    }
+}
+
 }  // namespace detail
 
 /// `merge(scope, sources...)` and `merge(scope, range_of_streams)` start reading the sources in the nursery,
-/// and return a spawned_stream that ends when all of them have. The first error or stop cancels the rest.
+/// and return a spawned_stream that ends when all of them have. The first error or stop cancels the rest,
+/// and is reported after the items that have been read from them.
 /// Beyond the standard.
 struct merge_t
     : kit::algorithm<merge_t,
@@ -47,9 +70,7 @@ struct merge_t
     template <detail::range_of_streams Range, class Item = detail::spawned_item_t<detail::element_t<Range>&>>
     static spawned_stream<Item> make_sender(const nursery& scope, Range&& sources) {
         return {scope, [&](detail::spawned_stream_state<Item>& out) {
-                    return ex::for_each(
-                        std::forward<Range>(sources), (std::numeric_limits<std::size_t>::max)(),
-                        [&out](detail::element_t<Range>& source) { return detail::send_each(source, out); });
+                    return detail::send_all(std::forward<Range>(sources), out);
                 }};
     }
 };

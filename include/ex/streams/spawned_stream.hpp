@@ -2,8 +2,8 @@
 // give.
 //
 // These three have work under way even while nobody is in next(). A stream's destructor cannot wait for that
-// work, so the nursery does. The work sends its items through a channel with no capacity. It is asked to stop
-// when the stream is dropped.
+// work, so the nursery does. The work is asked to stop when the stream is dropped, or when a for_each that
+// owns the stream is stopped.
 #pragma once
 
 #include <exception>
@@ -20,25 +20,16 @@
 #include <ex/kit/waiting_sender.hpp>
 #include <ex/scopes/nursery.hpp>
 #include <ex/streams/for_each.hpp>
-#include <ex/sync/channel.hpp>
+#include <ex/streams/held_items.hpp>
 
 namespace ex {
 namespace detail {
 
-/// The way that the work ended is written before the channel is closed, and read after that has been seen.
+/// The way that the work ended is written before `items` is closed, and read after that has been seen.
 template <class Item>
 struct spawned_stream_state {
-    spawned_stream_state() : items(0) {}
-
-    /// A sender that hands over one item.
-    auto send(Item&& item) noexcept(kit::nothrow_storable<Item>) {
-        using arguments = send_arguments<channel_state<Item>>;
-        return awaitable_waiting_sender<channel_send_t, send_request<channel_state<Item>>, arguments>(
-            arguments{&items, std::move(item)});
-    }
-
-    channel_state<Item> items;
-    inplace_stop_source dropped;
+    held_items<Item> items;
+    inplace_stop_source stop;
     std::exception_ptr error;
     bool is_cut_short = false;  // the work goes on to a normal end, though its source did not
     bool has_ended_well = false;
@@ -46,19 +37,18 @@ struct spawned_stream_state {
 
 /// At the end of the items it reports how the work ended.
 template <class Item>
-struct spawned_next_request : next_request<channel_state<Item>> {
+struct spawned_next_request : held_items<Item>::reader {
     using signatures = all_channels<set_value_t(std::optional<Item>)>;
 
     explicit spawned_next_request(spawned_stream_state<Item>* from) noexcept
-        : next_request<channel_state<Item>>(&from->items), stream(from) {}
+        : held_items<Item>::reader(&from->items), stream(from) {}
 
     spawned_stream_state<Item>* stream;
 
     template <class Receiver>
     void send_to(Receiver& receiver) noexcept {
-        if (this->reports_failure(receiver)) return;
-        if (this->item || stream->has_ended_well) {
-            ex::set_value(std::move(receiver), std::move(this->item));
+        if (this->taken || stream->has_ended_well) {
+            held_items<Item>::reader::send_to(receiver);
         } else if (stream->error) {
             ex::set_error(std::move(receiver), std::exception_ptr(stream->error));
         } else {
@@ -69,7 +59,7 @@ struct spawned_next_request : next_request<channel_state<Item>> {
 
 struct spawned_stream_next_t {};
 
-/// The work's share of the state. It closes the channel when the work is destroyed, however that ended.
+/// The work's share of the state. It closes the items when the work is destroyed, however that ended.
 template <class Item>
 struct stream_closer {
     explicit stream_closer(std::shared_ptr<spawned_stream_state<Item>> shared) noexcept
@@ -77,9 +67,7 @@ struct stream_closer {
     stream_closer(stream_closer&&) noexcept = default;
 
     ~stream_closer() {
-        if (!state) return;
-        kit::change_and_wake(state->items.lock,
-                             [this](kit::served_waiters& served) { state->items.close(served); });
+        if (state) state->items.close();
     }
 
     template <class Error>
@@ -115,7 +103,7 @@ public:
         auto work = make_work(*state_) |
                     ex::then([&kept = *state_]() noexcept { kept.has_ended_well = !kept.is_cut_short; }) |
                     ex::upon_error(detail::stream_closer<Item>(state_));
-        ex::spawn(std::move(work), scope, prop{get_stop_token, state_->dropped.get_token()});
+        ex::spawn(std::move(work), scope, prop{get_stop_token, state_->stop.get_token()});
     }
 
     spawned_stream(spawned_stream&&) noexcept = default;
@@ -125,9 +113,7 @@ public:
         return *this;
     }
 
-    ~spawned_stream() {
-        if (state_) state_->dropped.request_stop();
-    }
+    ~spawned_stream() { stop_reading_ahead(); }
 
     /// A sender of the next item. As with a channel, one that is cancelled loses nothing.
     kit::waiting_sender<detail::spawned_stream_next_t, detail::spawned_next_request<Item>, state*>
@@ -136,9 +122,14 @@ public:
         return {state_.get()};
     }
 
-    /// For the library: the same, but any kind of end reads as the plain one.
-    kit::waiting_sender<detail::spawned_stream_next_t, typename detail::channel_state<Item>::reader,
-                        detail::channel_state<Item>*>
+    /// For the library: asks the work to stop. What it has taken can still be read.
+    void stop_reading_ahead() noexcept {
+        if (state_) state_->stop.request_stop();
+    }
+
+    /// For the library: next(), but any kind of end reads as the plain one.
+    kit::waiting_sender<detail::spawned_stream_next_t, typename detail::held_items<Item>::reader,
+                        detail::held_items<Item>*>
     next_or_end() noexcept {
         return {&state_->items};
     }
@@ -153,7 +144,7 @@ namespace detail {
 template <class Source, class Item>
 auto send_each(Source&& source, spawned_stream_state<Item>& out) {
     return ex::for_each(detail::as_stream(std::forward<Source>(source)), 1,
-                        [&out](Item&& item) { return out.send(std::move(item)); });
+                        [&out](Item&& item) { return out.items.add(std::move(item)); });
 }
 
 }  // namespace detail

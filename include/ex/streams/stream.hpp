@@ -55,6 +55,13 @@ concept stream = sender<detail::next_sender_t<Stream>> &&
 
 namespace detail {
 
+/// A stream that has taken items which nobody has asked for yet, and is not a reference to someone else's.
+/// After its stop_reading_ahead(), next() gives those items and then reports the stop, with no need for a
+/// stop token.
+template <class Stream>
+concept reads_ahead =
+    !std::is_reference_v<Stream> && requires(Stream& source) { source.stop_reading_ahead(); };
+
 /// An item goes to the user's function as an rvalue, unless that takes only lvalues.
 template <class Function, class Item>
 using passed_item_t = std::conditional_t<invocable<Function&, Item>, Item&&, Item&>;

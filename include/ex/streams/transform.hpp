@@ -50,6 +50,12 @@ struct transform_stream {
     Stream source;
     Function function;
 
+    void stop_reading_ahead() noexcept
+        requires reads_ahead<Stream>
+    {
+        source.stop_reading_ahead();
+    }
+
     then_sender<for_item<Function>, next_sender_t<Stream>, transform_t> next() {
         return {{{std::addressof(function)}, source.next()}};
     }

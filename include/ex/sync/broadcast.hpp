@@ -36,6 +36,15 @@ template <class Item>
 struct broadcast_state {
     using item_type = Item;
     using writer = send_request<broadcast_state>;
+
+    /// Its last reader is counted until it has destroyed the item.
+    struct place {
+        void destroy_item() noexcept { item.reset(); }
+
+        kit::slot<Item> item;
+        std::size_t readers_left = 0;
+    };
+
     static constexpr bool nothrow = (kit::nothrow_storable<Item, const Item&>);
 
     struct subscriber {
@@ -56,14 +65,14 @@ struct broadcast_state {
     }
 
     bool try_next(next_request<broadcast_state>& call, kit::served_waiters& served) noexcept {
-        if (!read(static_cast<reader&>(call))) return false;
-        admit_writers(served);
+        if (!read(static_cast<reader&>(call), served)) return false;
+        serve(served);
         return true;
     }
 
     template <class Writer>
     bool try_send(Writer& call, kit::served_waiters& served) noexcept {
-        if (is_full() && !closed) return false;
+        if ((is_full() || !writers.empty()) && !closed) return false;
         write(call, served);
         return true;
     }
@@ -71,50 +80,64 @@ struct broadcast_state {
     void close(kit::served_waiters& served) noexcept {
         closed = true;
         serve_readers(served);
-        admit_writers(served);
+        serve(served);
     }
 
-    void unsubscribe(std::uint64_t position, kit::served_waiters& served) noexcept {
-        --subscribers;
-        for (; position != end; ++position) mark_read(position);
-        admit_writers(served);
+    /// This takes the lock itself, and releases it to destroy an item.
+    void unsubscribe(std::uint64_t position) noexcept {
+        kit::change_and_wake(lock, [&](kit::served_waiters& served) {
+            --subscribers;
+            for (const std::uint64_t last = end; position != last; ++position) {
+                place& unread = at(position);
+                if (unread.readers_left == 1) {
+                    lock.unlock();
+                    unread.destroy_item();
+                    lock.lock();
+                }
+                --unread.readers_left;
+            }
+            serve(served);
+        });
     }
 
-    struct entry {
-        kit::slot<Item> item;
-        std::size_t readers_left = 0;
-    };
+    void serve(kit::served_waiters& served) noexcept {
+        while (!writers.empty() && (closed || !is_full()))
+            write(served.add_first_of<writer>(writers), served);
+    }
+
+    static void reuse(place& emptied) noexcept { emptied.readers_left = 0; }
 
     spin_lock lock;
     bool closed = false;
     std::size_t subscribers = 0;
     std::uint64_t end = 0;  // the number of the next item to be sent
-    std::vector<entry> ring;
+    std::vector<place> ring;
     kit::waiting_line readers;  // these have read everything
-    kit::waiting_line writers;  // empty unless the ring is full
+    kit::waiting_line writers;
 
 private:
-    entry& at(std::uint64_t position) noexcept {
+    place& at(std::uint64_t position) noexcept {
         return ring[static_cast<std::size_t>(position % ring.size())];
     }
 
     [[nodiscard]] bool is_full() noexcept { return at(end).readers_left != 0; }
 
     /// False if the call has to wait. The last to read an item gets the original.
-    bool read(reader& call) noexcept {
+    bool read(reader& call, kit::served_waiters& served) noexcept {
         if (call.position == end && !closed) return false;
         if (!call.try_claim() || call.position == end) return true;
         call.guard([&] {
-            entry& next = at(call.position);
-            next.readers_left == 1 ? call.item.emplace(std::move(next.item.get()))
-                                   : call.item.emplace(std::as_const(next.item.get()));
-            mark_read(call.position++);
+            place& next = at(call.position);
+            if (next.readers_left == 1) {
+                call.item.emplace(std::move(next.item.get()));
+                call.rest.destroy(*this, next, served);
+            } else {
+                call.item.emplace(std::as_const(next.item.get()));
+                --next.readers_left;
+            }
+            ++call.position;
         });
         return true;
-    }
-
-    void mark_read(std::uint64_t position) noexcept {
-        if (--at(position).readers_left == 0) at(position).item.reset();
     }
 
     template <class Writer>
@@ -132,13 +155,8 @@ private:
     void serve_readers(kit::served_waiters& served) noexcept {
         for (kit::waiter* after = readers.front(); after != nullptr;) {
             auto& call = static_cast<reader&>(*std::exchange(after, after->next));
-            if (read(call)) served.add(*readers.remove(&call));
+            if (read(call, served)) served.add(*readers.remove(&call));
         }
-    }
-
-    void admit_writers(kit::served_waiters& served) noexcept {
-        while (!writers.empty() && (closed || !is_full()))
-            write(served.add_first_of<writer>(writers), served);
     }
 };
 
@@ -169,10 +187,7 @@ public:
 
         /// What it has not read no longer holds the senders back.
         ~subscription() {
-            if (place_.owner == nullptr) return;
-            kit::change_and_wake(place_.owner->lock, [this](kit::served_waiters& served) {
-                place_.owner->unsubscribe(place_.position, served);
-            });
+            if (place_.owner != nullptr) place_.owner->unsubscribe(place_.position);
         }
 
         /// A sender of the next item, or of an empty optional once the broadcast is closed and all is read.

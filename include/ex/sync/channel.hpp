@@ -20,6 +20,7 @@
 #include <ex/kit/user_code.hpp>
 #include <ex/kit/waiting_line.hpp>
 #include <ex/sync/channel_calls.hpp>
+#include <ex/sync/item_queue.hpp>
 
 namespace ex {
 
@@ -28,82 +29,77 @@ namespace detail {
 struct channel_send_t {};
 struct channel_next_t {};
 
-/// A ring of items, and the two lines. Readers wait only while the ring is empty, and writers only while it
-/// is full, so a new call cannot get ahead of them. All but the constructor and destructor need the lock.
+/// A queue of items, and the two lines. Readers wait only while the queue is empty, and writers only while it
+/// has no room, so a new call cannot get ahead of them. All but the constructor and destructor need the lock.
 template <class Item>
 struct channel_state {
     using item_type = Item;
+    using place = typename item_queue<Item>::place;
     using reader = next_request<channel_state>;
     using writer = send_request<channel_state>;
     static constexpr bool nothrow = kit::nothrow_storable<Item>;
 
-    explicit channel_state(std::size_t wanted)
-        : capacity(wanted), ring(wanted != 0 ? std::allocator<Item>().allocate(wanted) : nullptr) {}
-    channel_state(channel_state&&) = delete;
+    explicit channel_state(std::size_t capacity) : items(capacity) {}
 
     ~channel_state() {
         if (!readers.empty() || !writers.empty()) {
             kit::terminate_because("a channel was destroyed while a call was waiting on it");
         }
-        while (size != 0) drop_first();
-        if (ring != nullptr) std::allocator<Item>().deallocate(ring, capacity);
     }
 
     bool try_next(reader& call, kit::served_waiters& served) noexcept {
-        if (size == 0 && !closed) return capacity == 0 && meet(call, writers, served);
-        read(call);
-        while (size != capacity && !writers.empty()) write(served.add_first_of<writer>(writers));
+        if (items.empty() && !closed) return items.capacity() == 0 && meet(call, writers, served);
+        read(call, served);
+        if (!writers.empty()) serve(served);
         return true;
     }
 
     template <class Writer>
     bool try_send(Writer& call, kit::served_waiters& served) noexcept {
-        if (size == capacity && !closed) return capacity == 0 && meet(call, readers, served);
+        if (!items.has_room() && !closed) return items.capacity() == 0 && meet(call, readers, served);
         write(call);
-        while (size != 0 && !readers.empty()) read(served.add_first_of<reader>(readers));
+        if (!readers.empty()) serve(served);
         return true;
     }
 
     void close(kit::served_waiters& served) noexcept {
         closed = true;
-        while (!readers.empty()) read(served.add_first_of<reader>(readers));
-        while (!writers.empty()) write(served.add_first_of<writer>(writers));
+        serve(served);
     }
+
+    void serve(kit::served_waiters& served) noexcept {
+        for (;;) {
+            if (!readers.empty() && (closed || !items.empty())) {
+                read(served.add_first_of<reader>(readers), served);
+            } else if (!writers.empty() && (closed || items.has_room())) {
+                write(served.add_first_of<writer>(writers));
+            } else {
+                return;
+            }
+        }
+    }
+
+    EX_INLINE void reuse(place& emptied) noexcept { items.give_back(emptied); }
 
     mutable spin_lock lock;
     bool closed = false;
-    std::size_t capacity;
-    Item* ring;
-    std::size_t first = 0;
-    std::size_t size = 0;
+    item_queue<Item> items;
     kit::waiting_line readers;
     kit::waiting_line writers;
 
 private:
-    void read(reader& call) noexcept {
-        if (!call.try_claim() || size == 0) return;
+    void read(reader& call, kit::served_waiters& served) noexcept {
+        if (!call.try_claim() || items.empty()) return;
         call.guard([&] {
-            call.item.emplace(static_cast<Item&&>(ring[first]));
-            drop_first();
+            call.item.emplace(static_cast<Item&&>(items.front()));
+            call.rest.destroy(*this, items.pop(), served);
         });
     }
 
     template <class Writer>
     void write(Writer& call) noexcept {
         call.refused = closed;
-        if (!call.try_claim() || closed) return;
-        call.guard([&] {
-            const std::size_t end = first + size;
-            Item* const place = ring + (end < capacity ? end : end - capacity);
-            ::new (static_cast<void*>(place)) Item(call.take());
-            ++size;
-        });
-    }
-
-    void drop_first() noexcept {
-        ring[first].~Item();
-        if (++first == capacity) first = 0;
-        --size;
+        if (call.try_claim() && !closed) call.guard([&] { items.push(call.take()); });
     }
 
     /// With no capacity, a call takes effect together with the first on the other side that still can.
@@ -113,11 +109,11 @@ private:
             kit::waiter& other = *std::exchange(after, after->next);
             if (call.own_claim.is_rival_of(other.own_claim)) continue;
             const claim::outcome outcome = call.own_claim.take_with(other.own_claim);
-            call.is_stopped = outcome == claim::outcome::this_lost;
-            if (call.is_stopped) return true;
+            call.lacks_claim = outcome == claim::outcome::this_refused;
+            if (call.lacks_claim) return true;
             served.add(*others.remove(&other));
-            other.is_stopped = outcome == claim::outcome::other_lost;
-            if (other.is_stopped) continue;
+            other.lacks_claim = outcome == claim::outcome::other_refused;
+            if (other.lacks_claim) continue;
             if constexpr (std::is_same_v<Call, reader>) {
                 pass(static_cast<writer&>(other), call);
             } else {

@@ -1,7 +1,8 @@
 // The calls on a channel or a broadcast, as they wait in its lines.
 //
 // A `State` has the `item_type`, a `lock`, the lines `readers` and `writers`, and `try_send` and `try_next`,
-// which are the calls' attempts. `State::nothrow` says that handing over an item cannot throw.
+// which are the calls' attempts. `State::nothrow` says that handing over an item cannot throw. Its
+// items lie in objects of type `place`. `reuse(place)` takes one back, and `serve(served)` serves the lines.
 #pragma once
 
 #include <exception>
@@ -98,6 +99,43 @@ struct send_request : channel_call<State> {
     }
 };
 
+/// Destroys what is left of an item that has been read. That is the user's code, so it waits for the lock to
+/// be released, and then takes it again to give the place back.
+template <class State>
+class leftover : kit::job {
+public:
+    leftover() noexcept : kit::job(left_unset{}) {}  // NOLINT: it is filled in when it is needed
+
+    void destroy(State& owner, typename State::place& spent, kit::served_waiters& served) noexcept {
+        execute = &destroy_now;
+        owner_ = &owner;
+        spent_ = &spent;
+        served_ = &served;
+        served.run_first(*this);
+    }
+
+private:
+    static void destroy_now(kit::job* base) noexcept {
+        const auto& self = *static_cast<leftover*>(base);
+        self.spent_->destroy_item();
+        const std::lock_guard guard(self.owner_->lock);
+        self.owner_->reuse(*self.spent_);
+        self.owner_->serve(*self.served_);
+    }
+
+    State* owner_;
+    typename State::place* spent_;
+    kit::served_waiters* served_;
+};
+
+template <class State>
+struct no_leftover {
+    EX_INLINE static void destroy(State& owner, typename State::place& spent,
+                                  kit::served_waiters& /*served*/) noexcept {
+        owner.reuse(spent);
+    }
+};
+
 template <class State>
 struct next_request : channel_call<State> {
     using result_type = std::optional<typename State::item_type>;
@@ -106,6 +144,9 @@ struct next_request : channel_call<State> {
     using channel_call<State>::channel_call;
 
     result_type item;
+    EX_NO_UNIQUE_ADDRESS std::conditional_t<std::is_trivially_destructible_v<typename State::item_type>,
+                                            no_leftover<State>, leftover<State>>
+        rest;
 
     kit::waiting_line& line() const noexcept { return this->owner->readers; }
     bool attempt(kit::served_waiters& others) noexcept { return this->owner->try_next(*this, others); }

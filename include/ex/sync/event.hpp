@@ -31,12 +31,14 @@ struct event_request : kit::waiter {
     explicit event_request(event_state* event) noexcept : owner(event) {}
 
     event_state* owner;
+    bool has_seen_it_set = false;  // a call that waits for its claim must not miss a brief one
 
     kit::waiting_line& line() const noexcept { return owner->line; }
 
     bool attempt(kit::served_waiters& /*others*/) noexcept {
-        if (owner->is_set) (void)try_claim();
-        return owner->is_set;
+        has_seen_it_set = has_seen_it_set || owner->is_set;
+        if (has_seen_it_set) (void)try_claim();
+        return has_seen_it_set;
     }
 
     static bool succeeded() noexcept { return true; }
@@ -72,7 +74,8 @@ public:
     void set() noexcept {
         kit::change_and_wake(state_.lock, [this](kit::served_waiters& served) {
             state_.is_set = true;
-            while (!state_.line.empty()) (void)served.add_first_of(state_.line).try_claim();
+            while (!state_.line.empty())
+                served.add_first_of<detail::event_request>(state_.line).attempt(served);
         });
     }
 

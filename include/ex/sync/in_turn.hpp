@@ -2,7 +2,8 @@
 // turn.
 //
 // They line up at a mutex as they start. Each puts its guard where its caller says, and so the turn lasts for
-// as long as the caller keeps that.
+// as long as the caller keeps that. A stop request does not end the wait, so a result that is there is not
+// lost. Those that come after a failure are stopped.
 #pragma once
 
 #include <type_traits>
@@ -20,8 +21,13 @@ namespace ex::detail {
 
 struct in_turn_t {};
 
+struct turn_line {
+    ex::mutex lock;
+    bool has_failed = false;
+};
+
 struct turn_taker {
-    ex::mutex* line;
+    turn_line* line;
     ex::mutex::guard* turn;
 };
 
@@ -33,16 +39,16 @@ using in_turn_signatures_t =
 template <class Child, class Receiver>
 class in_turn_operation {
     using child_receiver = kit::reporting_receiver<in_turn_operation, kit::child_env_t<Receiver>>;
-    using lock_receiver =
-        kit::reporting_receiver<in_turn_operation, kit::child_env_t<Receiver>, mutex_lock_t>;
+    using lock_env = env<copied_prop<get_stop_token_t, never_stop_token>, kit::child_env_t<Receiver>>;
+    using lock_receiver = kit::reporting_receiver<in_turn_operation, lock_env, mutex_lock_t>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
     in_turn_operation(turn_taker taker, Child&& child, Receiver& receiver)
         : receiver_(std::move(receiver)),
-          turn_(*taker.turn),
-          locking_(ex::connect(taker.line->lock(), lock_receiver{this})),
+          taker_(taker),
+          locking_(ex::connect(taker.line->lock.lock(), lock_receiver{this})),
           child_(ex::connect(std::move(child), child_receiver{this})) {}
 
     void start() & noexcept {
@@ -54,13 +60,12 @@ private:
     friend child_receiver;
     friend lock_receiver;
 
-    kit::child_env_t<Receiver> env_for_child(mutex_lock_t /*kind*/ = {}) const noexcept {
-        return kit::child_env(receiver_);
-    }
+    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
+    lock_env env_for_child(mutex_lock_t /*kind*/) const noexcept { return {{}, env_for_child()}; }
 
     template <class Channel, class... Guard>
     void child_completed(mutex_lock_t /*kind*/, Channel /*channel*/, Guard&&... guard) noexcept {
-        ((void)(turn_ = std::forward<Guard>(guard)), ...);
+        ((void)(*taker_.turn = std::forward<Guard>(guard)), ...);
         end_child();
     }
 
@@ -68,15 +73,22 @@ private:
         requires(!std::is_same_v<Channel, mutex_lock_t>)
     void child_completed(Channel channel, Args&&... args) noexcept {
         result_.store(channel, std::forward<Args>(args)...);
+        is_failure_ =
+            std::is_same_v<Channel, set_error_t> ||
+            (std::is_same_v<Channel, set_stopped_t> && !detail::receiver_token(receiver_).stop_requested());
         end_child();
     }
 
     void end_child() noexcept {
-        if (remaining_.arrive()) turn_ ? result_.send_to(receiver_) : ex::set_stopped(std::move(receiver_));
+        if (!remaining_.arrive()) return;
+        if (taker_.line->has_failed) return ex::set_stopped(std::move(receiver_));
+        taker_.line->has_failed = is_failure_;
+        result_.send_to(receiver_);
     }
 
     Receiver receiver_;
-    ex::mutex::guard& turn_;
+    turn_taker taker_;
+    bool is_failure_ = false;
     kit::countdown remaining_{2};
     kit::stored_completion<in_turn_signatures_t<Child, env_of_t<Receiver>>> result_;
     connect_result_t<decltype(std::declval<ex::mutex&>().lock()), lock_receiver> locking_;

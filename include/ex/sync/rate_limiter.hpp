@@ -3,8 +3,8 @@
 //     ex::rate_limiter requests{10, 1s};   // one every 100 ms
 //     co_await requests.acquire();
 //
-// Callers line up at a mutex, and the one at the front sleeps until its time. Nothing is used up until a call
-// completes, so one that is cancelled costs the others nothing.
+// Nothing is used up until a call's turn has come, so one that is cancelled costs the others nothing.
+// rate_line.hpp has how the turns are handed out.
 #pragma once
 
 #include <chrono>
@@ -24,31 +24,16 @@
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
+#include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>
-#include <ex/sync/mutex.hpp>
+#include <ex/scopes/also_stopped_by.hpp>
+#include <ex/sync/rate_line.hpp>
 #include <ex/time/sleep.hpp>
 
 namespace ex {
 namespace detail {
 
 struct rate_limiter_acquire_t {};
-
-/// All but `line` is for whoever holds that.
-struct rate_state {
-    /// How long a call must wait, if it comes at `now`.
-    [[nodiscard]] duration wait_at(time_point now) const noexcept {
-        return paid_until > now && paid_until - now > credit ? paid_until - now - credit : duration::zero();
-    }
-
-    void grant_at(time_point now) noexcept {
-        paid_until = detail::saturating_add(paid_until > now ? paid_until : now, spacing);
-    }
-
-    duration spacing;
-    duration credit;                   // how far ahead of an even pace a burst may get
-    time_point paid_until = long_ago;  // when the calls so far would have ended at an even pace
-    ex::mutex line{};
-};
 
 using rate_pause_sender = sleep_sender<rate_limiter_acquire_t, schedule_after_t, duration>;
 
@@ -57,91 +42,118 @@ using rate_signatures_t =
     kit::merge_t<kit::child_signatures_t<rate_pause_sender, Env...>, completion_signatures<set_stopped_t()>,
                  kit::exception_unless<nothrow_connectable_in<rate_pause_sender, forwarding_env_t<Env>...>>>;
 
-struct rate_pause {};
-
 template <class Receiver>
-class rate_operation : kit::job {
-    using lock_receiver = kit::reporting_receiver<rate_operation, kit::child_env_t<Receiver>>;
-    using pause_receiver = kit::reporting_receiver<rate_operation, kit::child_env_t<Receiver>, rate_pause>;
-    static constexpr bool nothrow =
-        !kit::has_signature<rate_signatures_t<env_of_t<Receiver>>, set_error_t(std::exception_ptr)>;
+class rate_operation : kit::job, rate_waiter {
+    using pause_env =
+        env<copied_prop<get_stop_token_t, either_token_t<env_of_t<Receiver>>>, kit::child_env_t<Receiver>>;
+    using pause_receiver = kit::reporting_receiver<rate_operation, pause_env>;
+    using failures = kit::without_t<set_value_t, rate_signatures_t<env_of_t<Receiver>>>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
-    rate_operation(rate_state* state, Receiver& receiver) noexcept
-        : kit::job(&grant),
-          state_(state),
-          receiver_(std::move(receiver)),
-          locking_(ex::connect(state->line.lock(), lock_receiver{this})) {}
+    rate_operation(rate_line* line, Receiver& receiver) noexcept
+        : kit::job(nullptr), line_(line), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
+        if (is_unwanted()) return ex::set_stopped(std::move(receiver_));
+        kit::give_back_claim(receiver_);
         receiver_.hold_context();
-        ex::start(locking_);
+        own_claim = detail::claim_in(ex::get_env(receiver_));
+        wake_up = this;
+        execute = &cancel_timer;
+        look_at_line(true);
     }
 
 private:
-    friend lock_receiver;
     friend pause_receiver;
 
-    kit::child_env_t<Receiver> env_for_child(rate_pause /*kind*/ = {}) const noexcept {
-        return kit::child_env(receiver_);
+    pause_env env_for_child() const noexcept {
+        return {{detail::either_token(recall_->get_token(), detail::receiver_token(receiver_))},
+                kit::child_env(receiver_)};
     }
 
-    time_point now() const noexcept {
+    [[nodiscard]] bool is_unwanted() const noexcept {
+        return detail::is_known_to_stop(detail::receiver_token(receiver_));
+    }
+
+    static void cancel_timer(kit::job* base) noexcept {
+        auto& self = *static_cast<rate_operation*>(base);
+        self.recall_->request_stop();
+        self.look_at_line(false);
+    }
+
+    template <class Channel, class... Error>
+    void child_completed([[maybe_unused]] Channel channel, Error&&... error) noexcept {
+        if constexpr (!std::is_same_v<Channel, set_value_t>) {
+            if (sizeof...(Error) != 0 || !recall_->stop_requested())
+                failure_.store(channel, std::forward<Error>(error)...);
+        }
+        look_at_line(false);
+    }
+
+    /// Of the timer and its recall, the last to end goes on.
+    void look_at_line(bool is_new) noexcept {
         const auto reading = get_time_scheduler(ex::get_env(receiver_)).now();
-        return time_point(detail::saturating_ceil<duration>(reading.time_since_epoch()));
+        const time_point now(detail::saturating_ceil<duration>(reading.time_since_epoch()));
+        enum class step { none, sleep, end } next_step = step::none;
+        duration pause{};
+        kit::change_and_wake(line_->lock, [&](kit::served_waiters& served) {
+            if (is_new) {
+                line_->join(*this, now, served);
+            } else if (--users != 0) {
+                return;
+            } else if (line_->contains(*this) && (!failure_.empty() || is_unwanted())) {
+                line_->leave(*this);
+                is_stopped = true;
+            }
+            line_->serve(now, served);
+            next_step = line_->contains(*this) ? step::sleep : step::end;
+            if (next_step == step::end) return;
+            pause = wake_at - now;
+            users = 1;
+            is_recalled = false;
+            recall_.emplace();
+        });
+        if (next_step == step::sleep) return sleep(pause);
+        if (next_step == step::none) return;
+        execute = &complete;
+        if (is_new || receiver_.return_to_scheduler(*this)) complete(this);
     }
 
-    void child_completed(set_stopped_t /*channel*/) noexcept { ex::set_stopped(std::move(receiver_)); }
-
-    void child_completed(set_value_t /*channel*/, ex::mutex::guard&& turn) noexcept {
-        (void)(turn_ = std::move(turn));
-        const duration wait = state_->wait_at(now());
-        if (wait == duration::zero()) return grant(this);
-
-        const auto connect = [&] { return ex::connect(rate_pause_sender{{}, wait}, pause_receiver{this}); };
+    void sleep(duration pause) noexcept {
+        const auto connect = [&] { return ex::connect(rate_pause_sender{{}, pause}, pause_receiver{this}); };
         [[maybe_unused]] std::exception_ptr error =
             kit::catch_exception([&] { pause_.emplace_from(connect); });
-        if constexpr (!nothrow) {
-            if (error) return fail(ex::set_error, std::move(error));
+        if constexpr (kit::has_signature<failures, set_error_t(std::exception_ptr)>) {
+            if (error) return child_completed(ex::set_error, std::move(error));
         }
         ex::start(*pause_);
     }
 
-    template <class Channel, class... Args>
-    void child_completed(rate_pause /*kind*/, [[maybe_unused]] Channel channel,
-                         [[maybe_unused]] Args&&... args) noexcept {
-        if constexpr (!std::is_same_v<Channel, set_value_t>) {
-            fail(channel, std::forward<Args>(args)...);
-        } else if (receiver_.return_to_scheduler(*this)) {
-            grant(this);
-        }
-    }
-
-    template <class Channel, class... Args>
-    void fail(Channel channel, Args&&... args) noexcept {
-        turn_.unlock();
-        channel(std::move(receiver_), std::forward<Args>(args)...);
-    }
-
-    static void grant(kit::job* base) noexcept {
+    static void complete(kit::job* base) noexcept {
         auto& self = *static_cast<rate_operation*>(base);
-        if (!detail::claim_in(ex::get_env(self.receiver_)).take()) return self.fail(ex::set_stopped);
-        self.state_->grant_at(self.now());
-        self.turn_.unlock();
-        ex::set_value(std::move(self.receiver_));
+        if (!self.is_stopped && !self.lacks_claim) return ex::set_value(std::move(self.receiver_));
+        if (!self.failure_.empty()) return self.failure_.send_to(self.receiver_);
+        self.execute = &go_back_and_start;
+        if (self.is_stopped || !self.own_claim.wait_for_holder(self))
+            ex::set_stopped(std::move(self.receiver_));
     }
 
-    rate_state* state_;
+    static void go_back_and_start(kit::job* base) noexcept {
+        base->execute = [](kit::job* self) noexcept { static_cast<rate_operation*>(self)->start(); };
+        static_cast<rate_operation*>(base)->receiver_.post(*base);
+    }
+
+    rate_line* line_;
     kit::returning_receiver<Receiver> receiver_;
-    ex::mutex::guard turn_;
-    connect_result_t<decltype(std::declval<ex::mutex&>().lock()), lock_receiver> locking_;
+    kit::stored_completion<kit::stored_signatures_t<rate_limiter_acquire_t, failures>> failure_;
+    kit::slot<inplace_stop_source> recall_;
     kit::slot<connect_result_t<rate_pause_sender, pause_receiver>> pause_;
 };
 
 struct [[nodiscard]] rate_sender : kit::sender_base<rate_sender, completion_signatures<set_value_t()>,
-                                                    rate_limiter_acquire_t, rate_state*> {
+                                                    rate_limiter_acquire_t, rate_line*> {
     using sender_base::connect;
 
     template <class Self, class... Env>
@@ -179,7 +191,7 @@ public:
 private:
     using exact = std::chrono::duration<long double, detail::clock::period>;
 
-    static detail::rate_state make_state(std::size_t count, exact period, std::size_t burst) {
+    static detail::rate_line make_state(std::size_t count, exact period, std::size_t burst) {
         if (!(period.count() > 0)) {
             detail::throw_exception(std::invalid_argument("ex::rate_limiter: the period must be above zero"));
         }
@@ -189,7 +201,7 @@ private:
                                                                    static_cast<long double>(burst - 1))};
     }
 
-    detail::rate_state state_;
+    detail::rate_line state_;
 };
 
 }  // namespace ex

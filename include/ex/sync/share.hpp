@@ -12,9 +12,11 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/stopped_error.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/claimant.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
@@ -31,12 +33,17 @@ struct share_t;
 
 namespace detail {
 
-/// What is kept of the work. It may end as stopped whatever it declares, since its waiters may.
+struct shared_work_stopped_error : stopped_error {
+    const char* what() const noexcept override {
+        return "the shared work was stopped before it had a result";
+    }
+};
+
+/// What is kept of the work. A waiter may be stopped whatever the work declares, and so may get an error.
 template <class Work>
 using shared_results_t =
     kit::merge_t<kit::stored_signatures_t<share_t, kit::signatures_t<Work, shared_work_env>>,
-                 kit::exception_unless<kit::never_throws_in<Work, shared_work_env>>,
-                 completion_signatures<set_stopped_t()>>;
+                 completion_signatures<set_error_t(std::exception_ptr), set_stopped_t()>>;
 
 struct as_const_references {
     template <class Channel, class... Args>
@@ -57,7 +64,11 @@ struct lending_receiver {
     void set_error(const Error& error) && noexcept {
         ex::set_error(std::move(*receiver), error);
     }
-    void set_stopped() && noexcept { ex::set_stopped(std::move(*receiver)); }
+    /// Nobody is stopped because somebody else was.
+    void set_stopped() && noexcept {
+        if (detail::receiver_token(*receiver).stop_requested()) return ex::set_stopped(std::move(*receiver));
+        std::move(*this).set_error(detail::new_exception<shared_work_stopped_error>());
+    }
 };
 
 template <class Results>
@@ -82,12 +93,9 @@ private:
     static void begin(kit::job* base) noexcept {
         auto& self = *static_cast<share_state*>(base);
         const auto connect = [&] { return ex::connect(std::move(self.work_.get()), work_receiver{&self}); };
-        [[maybe_unused]] std::exception_ptr error =
-            kit::catch_exception([&] { self.operation_.emplace_from(connect); });
+        std::exception_ptr error = kit::catch_exception([&] { self.operation_.emplace_from(connect); });
         self.work_.reset();
-        if constexpr (kit::has_signature<shared_results_t<Work>, set_error_t(std::exception_ptr)>) {
-            if (error) return self.child_completed(ex::set_error, std::move(error));
-        }
+        if (error) return self.child_completed(ex::set_error, std::move(error));
         ex::start(self.operation_.get());
     }
 
@@ -106,19 +114,20 @@ private:
 };
 
 template <class Results, class Receiver>
-class share_operation : share_waiter {
+class share_operation : result_waiter {
 public:
     using operation_state_concept = operation_state_tag;
 
     share_operation(std::shared_ptr<shared_result<Results>> state, const erased_surroundings& around,
                     Receiver& receiver) noexcept
-        : share_waiter(&on_free, around.start, around.clock, detail::work_behind(around.start)),
+        : result_waiter(&on_free, *state, around.start, clock_to_lend(around),
+                        detail::work_behind(around.start)),
           state_(std::move(state)),
           receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
         const auto token = detail::receiver_token(receiver_);
-        own_claim = detail::claim_in(ex::get_env(receiver_));
+        kit::give_back_claim(receiver_);
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         receiver_.hold_context();
         listener_.emplace(token, cancel{this});
@@ -129,6 +138,11 @@ public:
     }
 
 private:
+    /// The clock of other shared work may be borrowed from this very waiter.
+    static any_scheduler clock_to_lend(const erased_surroundings& around) noexcept {
+        return detail::work_behind(around.clock) == nullptr ? around.clock : any_scheduler(around.start);
+    }
+
     struct cancel {
         share_operation* self;
         relayed_request operator()() const noexcept { return self->state_->cancel(*self); }
@@ -144,15 +158,26 @@ private:
     static void complete(kit::job* base) noexcept {
         auto& self = *static_cast<share_operation*>(base);
         if (!self.gets_result) return ex::set_stopped(std::move(self.receiver_));
-        // The receiver may destroy this operation, and go on using the references that it was given.
-        const auto state = self.state_;
-        lending_receiver<kit::returning_receiver<Receiver>> lend{&self.receiver_};
-        state->result.send_to(lend);
+        self.claimant_.take(ex::get_env(self.receiver_), [&self] { return self.lender.scheduler; }, {&self});
     }
+
+    struct after_claim {
+        share_operation* self;
+
+        void operator()(bool has_claim) const noexcept {
+            if (!has_claim) return ex::set_stopped(std::move(self->receiver_));
+
+            // The receiver may destroy this operation, and go on using the references that it was given.
+            const auto state = self->state_;
+            lending_receiver<kit::returning_receiver<Receiver>> lend{&self->receiver_};
+            state->result.send_to(lend);
+        }
+    };
 
     std::shared_ptr<shared_result<Results>> state_;
     kit::returning_receiver<Receiver> receiver_;
     stop_listener<receiver_token_t<Receiver>, cancel> listener_;
+    EX_NO_UNIQUE_ADDRESS claimant<env_of_t<Receiver>, task_scheduler, after_claim> claimant_;
 };
 
 /// Its type depends only on the results, so different work can be kept in one container.
@@ -177,7 +202,7 @@ template <class T = void>
 using shared_task = detail::share_sender<detail::all_channels<detail::value_signature_t<T>>>;
 
 /// `share(sender)` is a copyable sender of the sender's result, as const references, on the start scheduler.
-/// It allocates once, and waiting does not. Beyond the standard.
+/// This call allocates, and waiting does not. Beyond the standard.
 struct share_t : kit::closure_adaptor<share_t, why::expected_one_sender> {
     template <sender Sender, class Work = std::decay_t<Sender>>
     static detail::share_sender<detail::shared_results_t<Work>> make_sender(Sender&& sender) {

@@ -71,6 +71,7 @@ public:
         kit::timer_queue::round due;
         while (timer* fired = timers.take_due(now_, due)) ready_.push_back(fired);
         if (ready_.empty()) return false;
+        kit::blocking_wait::let_pool_go_on();
         ready_.remove(chooser_ != nullptr ? chosen_job() : ready_.front())->run();
         return true;
     }

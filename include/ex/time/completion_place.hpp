@@ -32,40 +32,76 @@ auto place_of([[maybe_unused]] const Child& child, [[maybe_unused]] const Env& e
     }
 }
 
-/// The place is the scheduler that the child named, or else the pool whose worker it completed on.
-template <class Scheduler>
+/// The start scheduler if it is safe to go back there, or else inline_scheduler.
+template <class Env>
+auto start_place_in([[maybe_unused]] const Env& env) noexcept {
+    if constexpr (dependable_scheduler<start_scheduler_or_inline_t<Env>>) {
+        return detail::start_scheduler_or_inline(env);
+    } else {
+        return inline_scheduler{};
+    }
+}
+
+/// The place is the scheduler that the child named, the start scheduler, or a pool: the first of these that
+/// the child completed on. The process's timer thread stands for the start scheduler, as nothing may stay
+/// there.
+template <class Named, class Start>
 class completion_place {
 public:
-    explicit completion_place(Scheduler named) noexcept : named_(std::move(named)) {}
+    completion_place(Named named, Start start) noexcept
+        : named_(std::move(named)), start_(std::move(start)) {}
+
+    /// For an operation that may need the start scheduler when nothing else keeps that from ending.
+    void hold_start() noexcept { hold_on_start_ = detail::hold_context_of(start_); }
 
     /// Call from the child's completion.
     void note(bool is_value) noexcept {
-        is_named_ = is_value && !std::is_same_v<Scheduler, inline_scheduler>;
-        if (is_named_) {
+        if (!std::is_same_v<Named, inline_scheduler> && (is_value || detail::runs_this_thread(named_))) {
+            kind_ = kind::named;
             hold_ = detail::hold_context_of(named_);
+        } else if (!std::is_same_v<Start, inline_scheduler> &&
+                   (detail::runs_this_thread(start_) || timer_pool::is_running_here())) {
+            kind_ = kind::start;
+            hold_ = detail::hold_context_of(start_);
         } else if (pool_context* pool = pool_context::running_here();
                    pool && !timer_pool::is_running_here()) {
+            kind_ = kind::pool;
             pool_ = pool;
             hold_ = pool->hold();
         }
     }
 
-    /// Returns as the trips of return_trip do.
-    [[nodiscard]] bool go_back(kit::job& next) noexcept {
-        if (is_named_) return way_.go_to([this] { return named_; }, next);
-        if (pool_ == nullptr || pool_ == pool_context::running_here()) return true;
-        pool_->submit(next);
-        return false;
+    /// Runs `next` there. It does not wait behind the queued jobs, since the child has had its turn.
+    void go_back(kit::job& next) noexcept {
+        switch (kind_) {
+            case kind::named: return go_to([this] { return named_; }, next);
+            case kind::start: return go_to([this] { return start_; }, next);
+            case kind::pool: return go_to([this] { return kit::queue_scheduler<pool_context>(pool_); }, next);
+            case kind::unknown: return next.run();
+        }
     }
 
-    void release() noexcept { hold_.release(); }
+    void release() noexcept {
+        hold_.release();
+        hold_on_start_.release();
+    }
 
 private:
-    Scheduler named_;
-    bool is_named_ = false;
+    enum class kind : unsigned char { unknown, named, start, pool };
+
+    template <class Origin>
+    void go_to(Origin origin, kit::job& next) noexcept {
+        if (detail::runs_this_thread(origin())) return next.run();
+        way_.emplace_from([] { return return_trip<decltype(origin())>(); }).post(origin, next, true);
+    }
+
+    Named named_;
+    Start start_;
+    kind kind_ = kind::unknown;
     pool_context* pool_ = nullptr;
     context_hold hold_;
-    return_trip<Scheduler> way_;
+    context_hold hold_on_start_;
+    kit::one_of<return_trip<Named>, return_trip<Start>, return_trip<kit::queue_scheduler<pool_context>>> way_;
 };
 
 /// The attributes of a sender that gives its child a stop token, and sends its values from the child's

@@ -10,6 +10,7 @@
 #include <optional>
 #include <utility>
 
+#include <ex/algorithms/claiming.hpp>
 #include <ex/algorithms/then.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/signatures.hpp>
@@ -35,7 +36,7 @@ class interval_stream {
     };
 
     using timer = sleep_sender<Tag, schedule_at_t, clock::time_point>;
-    using timed_tick = then_sender<tick, timer, Tag>;
+    using timed_tick = then_sender<tick, claiming_sender<timer>, Tag>;
 
     struct [[nodiscard]] next_sender {
         using sender_concept = sender_tag;
@@ -53,7 +54,9 @@ class interval_stream {
         auto connect(Receiver receiver) const {
             const clock::time_point now = get_time_scheduler(ex::get_env(receiver)).now();
             const time_point due = stream->next_due(now);
-            return ex::connect(timed_tick{{tick{stream}, timer{{}, due}}}, std::move(receiver));
+            return ex::connect(
+                timed_tick{{tick{stream}, claiming_sender<timer>{{kit::no_data{}, timer{{}, due}}}}},
+                std::move(receiver));
         }
     };
 

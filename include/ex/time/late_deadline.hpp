@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ex/contexts/pool/process_pools.hpp>
+#include <ex/detail/backoff.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/kit/context_hold.hpp>
@@ -14,29 +15,26 @@
 
 namespace ex::detail {
 
-/// `Operation` has request_stop(), and end_beside_child(), which is called on the pool.
-template <class Operation>
+/// `Relay` is the stop_relay to ask.
+template <class Relay>
 class late_deadline : timer {
 public:
-    explicit late_deadline(Operation* operation) noexcept : timer(&fire), operation_(operation) {}
+    explicit late_deadline(Relay& relay) noexcept : timer(&fire), relay_(relay) {}
 
-    /// Whether start() may be called. Off a pool it may not, as the program may be using one thread only.
-    [[nodiscard]] bool prepare() noexcept {
-        pool_ = pool_context::running_here();
-        return pool_ != nullptr && !kit::catch_exception([this] { timer_thread_ = &timer_pool::get(); });
-    }
-
-    void start(time_point due) noexcept {
-        hold_ = pool_->hold();
+    /// True if it is set. Off a pool it is not, as the program may be using one thread only.
+    bool set(time_point due) noexcept {
+        if (timer_thread_ != nullptr) return true;
+        if (due == never || pool_context::running_here() == nullptr) return false;
+        if (kit::catch_exception([this] { timer_thread_ = &timer_pool::get(); })) return false;
         timer_thread_->timers.add(*this, detail::saturating_add(due, grace),
                                   [pool = timer_thread_] { pool->timers_changed(); });
+        return true;
     }
 
-    /// True if it was started, and now will not fire.
-    [[nodiscard]] bool withdraw() noexcept {
-        if (timer_thread_ == nullptr || !timer_thread_->timers.withdraw(*this)) return false;
-        hold_.release();
-        return true;
+    /// After this it makes no request, or has begun to. The relay's detach() waits for the rest of that.
+    void cancel() noexcept {
+        if (timer_thread_ == nullptr || timer_thread_->timers.withdraw(*this)) return;
+        for (backoff waiting; !has_begun_.load(std::memory_order_acquire);) waiting.pause();
     }
 
 private:
@@ -45,21 +43,12 @@ private:
 
     static void fire(kit::job* base) noexcept {
         auto& self = *static_cast<late_deadline*>(base);
-        self.operation_->request_stop();
-        self.execute = &end;
-        self.pool_->submit(self);
+        self.relay_.request_stop([&self] { self.has_begun_.store(true, std::memory_order_release); });
     }
 
-    static void end(kit::job* base) noexcept {
-        auto& self = *static_cast<late_deadline*>(base);
-        self.hold_.release();
-        self.operation_->end_beside_child();
-    }
-
-    Operation* operation_;
-    pool_context* pool_ = nullptr;
+    Relay& relay_;
     pool_context* timer_thread_ = nullptr;
-    context_hold hold_;
+    atomic<bool> has_begun_{false};
 };
 
 }  // namespace ex::detail

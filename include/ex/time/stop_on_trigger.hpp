@@ -43,24 +43,27 @@ template <class Tag, class Child, class Trigger, class Receiver>
 class stop_when_operation {
     using inner_env = kit::stoppable_env_t<env_of_t<Receiver>>;
     using child_env = with_claim_t<inner_env, env_of_t<Receiver>>;
+    using relay = kit::stop_relay<receiver_token_t<Receiver>>;
     using trigger_env = env<copied_prop<may_stop_here_t, bool>, inner_env>;
     using child_receiver = kit::reporting_receiver<stop_when_operation, child_env>;
     using trigger_receiver = kit::reporting_receiver<stop_when_operation, trigger_env, trigger_step>;
-    using place_type = decltype(detail::place_of(std::declval<Child>(), std::declval<inner_env>()));
+    using place_type =
+        completion_place<decltype(detail::place_of(std::declval<Child>(), std::declval<inner_env>())),
+                         decltype(detail::start_place_in(std::declval<inner_env>()))>;
 
     static constexpr bool is_timed = has_deadline<std::remove_cvref_t<Trigger>, inner_env>;
     static constexpr bool is_timeout = requires { typename Tag::error; };
 
     struct timing {
-        timing(stop_when_operation* self, const Trigger& timer) noexcept : trigger(timer), late(self) {}
+        timing(relay& stop, const Trigger& timer) noexcept : trigger(timer), late(stop) {}
 
         std::remove_cvref_t<Trigger> trigger;
-        late_deadline<stop_when_operation> late;
+        late_deadline<relay> late;
         time_point deadline = never;
     };
 
     struct no_timing {
-        no_timing(stop_when_operation* /*self*/, const Trigger& /*trigger*/) noexcept {}
+        no_timing(relay& /*stop*/, const Trigger& /*trigger*/) noexcept {}
     };
 
     struct finish_job : kit::job {
@@ -79,8 +82,8 @@ public:
 
     stop_when_operation(Child&& child, Trigger&& trigger, Receiver& receiver)
         : receiver_(std::move(receiver)),
-          timing_(this, trigger),
-          place_(detail::place_of(child, base_env())),
+          timing_(stop_, trigger),
+          place_(detail::place_of(child, base_env()), detail::start_place_in(base_env())),
           children_{{ex::connect(std::forward<Trigger>(trigger), trigger_receiver{this})},
                     {ex::connect(std::forward<Child>(child), child_receiver{this})}} {}
 
@@ -88,10 +91,7 @@ public:
         if constexpr (is_timed) {
             timing_.deadline = timing_.trigger.real_deadline(base_env());
             stop_.attach(detail::receiver_token(receiver_), timing_.deadline);
-            if (timing_.deadline != never && timing_.late.prepare()) {
-                remaining_.add();
-                timing_.late.start(timing_.deadline);
-            }
+            (void)keep_deadline_off_the_pool();
         } else {
             stop_.attach(detail::receiver_token(receiver_));
         }
@@ -101,7 +101,6 @@ public:
 private:
     friend child_receiver;
     friend trigger_receiver;
-    friend late_deadline<stop_when_operation>;
 
     inner_env base_env() const noexcept { return kit::stoppable_env(stop_.token(), receiver_); }
 
@@ -109,9 +108,7 @@ private:
         if constexpr (std::is_same_v<child_env, inner_env>) {
             return base_env();
         } else {
-            claim passed = detail::claim_in(ex::get_env(receiver_));
-            passed.may_be_delayed = true;
-            return {{passed}, base_env()};
+            return {{detail::claim_in(ex::get_env(receiver_))}, base_env()};
         }
     }
 
@@ -127,13 +124,12 @@ private:
         stopped_ = std::is_same_v<Channel, set_stopped_t>;
         if constexpr (is_timed) {
             was_late_ = stopped_ && timing_.deadline != never && detail::current_time() >= timing_.deadline;
-            if (timing_.late.withdraw()) (void)remaining_.arrive();
         }
         child_ended_on_.store(detail::current_thread(), std::memory_order_relaxed);
-        request_stop();
-        if (remaining_.is_last()) return finish();
+        stop_.request_stop();
+        if (remaining_.is_last() && !timer_pool::is_running_here()) return finish();
         place_.note(std::is_same_v<Channel, set_value_t>);
-        if (remaining_.arrive()) finish();
+        if (remaining_.arrive()) place_.go_back(finish_job_);
     }
 
     template <class Channel, class... Args>
@@ -146,17 +142,29 @@ private:
         } else {
             kit::discard(std::forward<Args>(args)...);
         }
-        request_stop();
-        end_beside_child();
+
+        // A pool that is being destroyed cancels its timers. That is not the time being up.
+        bool is_last = false;
+        if (std::is_same_v<Channel, set_stopped_t> && !stop_.stop_requested() &&
+            keep_deadline_off_the_pool()) {
+            is_last = remaining_.arrive();
+        } else {
+            // It arrives before the child can react, so that the child is the last, and goes on where it
+            // ends.
+            stop_.request_stop([&] { is_last = remaining_.arrive(); });
+        }
+        if (is_last) place_.go_back(finish_job_);
     }
 
-    void request_stop() noexcept { stop_.request_stop(); }
-
-    void end_beside_child() noexcept {
-        if (remaining_.arrive() && place_.go_back(finish_job_)) finish();
+    bool keep_deadline_off_the_pool() noexcept {
+        if constexpr (is_timed) {
+            if (timing_.late.set(timing_.deadline)) return place_.hold_start(), true;
+        }
+        return false;
     }
 
     void finish() noexcept {
+        if constexpr (is_timed) timing_.late.cancel();
         place_.release();
         stop_.detach();
         if constexpr (is_timeout) {
@@ -178,9 +186,9 @@ private:
     atomic<thread::id> child_ended_on_{};
     bool stopped_ = false;
     bool was_late_ = false;
-    kit::stop_relay<receiver_token_t<Receiver>> stop_;
+    relay stop_;
     std::conditional_t<is_timed, timing, no_timing> timing_;
-    completion_place<place_type> place_;
+    place_type place_;
     finish_job finish_job_{this};
     kit::stored_completion<stopped_child_t<Tag, Child, env_of_t<Receiver>>> result_;
     kit::stored_completion<stop_reasons_t<Tag, Trigger, env_of_t<Receiver>>> reason_;

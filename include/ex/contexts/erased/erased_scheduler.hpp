@@ -33,6 +33,7 @@ struct scheduler_functions {
     forward_progress_guarantee (*guarantee)(const storage& self) noexcept;
     bool (*runs_this_thread)(const storage& self, if_unknown guess) noexcept;
     context_hold (*hold)(const storage& self) noexcept;
+    bool (*submit_as_due)(const storage& self, timer& due) noexcept;
     void (*schedule)(const storage& self, receiver_proxy& proxy, scratch space) noexcept;
     void (*start_bulk)(const storage& self, const bulk_request& request) noexcept;
     time_point (*now)(const storage& self) noexcept;
@@ -98,6 +99,10 @@ struct EX_PROCESS_WIDE erased {
     }
 
     static context_hold hold(const storage& self) noexcept { return detail::hold_context_of(get(self)); }
+
+    static bool submit_as_due(const storage& self, timer& due) noexcept {
+        return detail::submit_as_due(get(self), due);
+    }
 
     static void schedule(const storage& self, receiver_proxy& proxy, scratch space) noexcept {
         const auto make = [&] {
@@ -166,6 +171,7 @@ struct EX_PROCESS_WIDE erased {
                                                    &guarantee,
                                                    &runs_this_thread,
                                                    &hold,
+                                                   &submit_as_due,
                                                    &schedule,
                                                    &start_bulk,
                                                    &now,
@@ -246,6 +252,7 @@ public:
         return functions_->runs_this_thread(storage_, guess);
     }
     context_hold hold() const noexcept { return functions_->hold(storage_); }
+    bool submit_as_due(timer& due) const noexcept { return functions_->submit_as_due(storage_, due); }
     [[nodiscard]] time_point now() const noexcept { return functions_->now(storage_); }
 
     void schedule(receiver_proxy& proxy, scratch space) const noexcept {

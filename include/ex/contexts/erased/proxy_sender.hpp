@@ -12,6 +12,7 @@
 #include <ex/core/connect.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/claimant.hpp>
 #include <ex/kit/queue_scheduler.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/signatures.hpp>
@@ -36,15 +37,19 @@ public:
     proxy_operation(proxy_operation&&) = delete;
 
     void start() & noexcept {
+        if constexpr (is_timer) kit::give_back_claim(receiver_);
         stop_.attach(detail::receiver_token(receiver_));
         launch_(static_cast<receiver_proxy&>(*this), space_.get());
     }
 
 private:
+    static constexpr bool is_timer = requires { Launch::is_timer; };
+
     void set_value() noexcept override {
-        if constexpr (requires { Launch::is_timer; }) {
+        if constexpr (is_timer) {
             stop_.detach();
-            detail::fire_timer(receiver_);
+            claimant_.take(ex::get_env(receiver_), [this] { return launch_.scheduler; },
+                           {std::addressof(receiver_)});
         } else {
             complete(ex::set_value);
         }
@@ -71,6 +76,8 @@ private:
     Receiver receiver_;
     stop_token_adapter<receiver_token_t<Receiver>> stop_;
     scratch_space<Launch::scratch_size> space_;
+    EX_NO_UNIQUE_ADDRESS
+    std::conditional_t<is_timer, plain_claimant<Receiver, decltype(Launch::scheduler)>, no_data> claimant_;
 };
 
 template <class Launch>

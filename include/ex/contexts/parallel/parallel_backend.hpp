@@ -5,12 +5,16 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <thread>
+#include <utility>
 
 #include <ex/contexts/erased/proxy_sender.hpp>
 #include <ex/contexts/parallel/parallel_bulk.hpp>
 #include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/contexts/pool/process_pools.hpp>
+#include <ex/detail/backoff.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/detail/process.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/kit/user_code.hpp>
 
@@ -90,16 +94,55 @@ struct EX_PROCESS_WIDE backends {
         return kept.object;
     }
 
-    static void restore_default() noexcept {
-        std::shared_ptr<parallel_scheduler_backend> last;
+    /// The last scheduler may be dropped on one of the backend's own threads, which its destructor would
+    /// join. So
+    /// unless this is the thread that set it, or the one that ends the program, a new thread destroys it.
+    struct deleter {
+        std::shared_ptr<parallel_scheduler_backend> backend;
+        std::thread::id setter = std::this_thread::get_id();
+
+        void operator()(parallel_scheduler_backend* /*same*/) noexcept {
+            if (setter == std::this_thread::get_id() || is_ending_here) return backend.reset();
+            ++being_destroyed;
+            const std::exception_ptr refusal = kit::catch_exception([this] {
+                auto* kept = new std::shared_ptr(std::move(backend));  // with no thread, it has to stay
+                std::thread([kept] {
+                    delete kept;
+                    --being_destroyed;
+                }).detach();
+            });
+            if (refusal) --being_destroyed;
+        }
+    };
+
+    static void swap_replacement(std::shared_ptr<parallel_scheduler_backend>& other) noexcept {
+        free_at_fork<&lock, &unlock>::ensure();
         const std::lock_guard guard(replacement_lock);
-        last.swap(replacement());
+        replacement().swap(other);
+        after_last_user = &restore_default;
+        forks_before = detail::begin_counting_forks();
+        was_ever_replaced.store(true, std::memory_order_relaxed);
     }
+
+    static void restore_default() noexcept {
+        const bool is_inherited = forks_before != detail::fork_count();
+        is_ending_here = true;
+        std::shared_ptr<parallel_scheduler_backend> last;
+        swap_replacement(last);
+        for (backoff waiting; !is_inherited && being_destroyed != 0;) waiting.pause();
+    }
+
+    static void lock() noexcept { replacement_lock.lock(); }
+    static void unlock() noexcept { replacement_lock.unlock(); }
+
+    static inline thread_local constinit bool is_ending_here = false;
+    static inline std::atomic<int> being_destroyed{0};
+    static inline unsigned forks_before = 0;
 
     static inline std::atomic<int> users{0};
     static inline void (*after_last_user)() noexcept = nullptr;
     static inline spin_lock replacement_lock;
-    static inline atomic<bool> was_ever_replaced{false};  // spares the lock, which a fork could leave held
+    static inline atomic<bool> was_ever_replaced{false};  // spares the lock
 };
 
 /// Each source file has one of these, which is made before that file's own statics and so outlasts them. One
@@ -124,10 +167,9 @@ namespace parallel_scheduler_replacement {
 /// obtained keep theirs. This stands for replacing query_parallel_scheduler_backend at link time, which a
 /// header-only library cannot offer.
 inline void set_parallel_scheduler_backend(std::shared_ptr<parallel_scheduler_backend> backend) noexcept {
-    const std::lock_guard guard(detail::backends::replacement_lock);
-    detail::backends::replacement().swap(backend);
-    detail::backends::after_last_user = &detail::backends::restore_default;
-    detail::backends::was_ever_replaced.store(true, std::memory_order_relaxed);
+    if (parallel_scheduler_backend* const given = backend.get())
+        backend = {given, detail::backends::deleter{std::move(backend)}};
+    detail::backends::swap_replacement(backend);
 }
 
 /// The backend that get_parallel_scheduler() uses.

@@ -37,7 +37,7 @@ concept move_into_operation = bool((!std::is_lvalue_reference_v<Values> && ...))
 
 template <class Backend, class Bulk, class Child, class Receiver>
 class parallel_bulk_operation final : bulk_item_receiver_proxy {
-    using child_receiver = kit::reporting_receiver<parallel_bulk_operation, kit::child_env_t<Receiver>>;
+    using child_receiver = kit::reporting_receiver<parallel_bulk_operation, kit::last_child_env_t<Receiver>>;
     using child_signatures = kit::child_signatures_t<Child, env_of_t<Receiver>>;
     using signatures =
         kit::merge_t<kit::rewrite_t<child_signatures, typename Bulk::rule>, backend_failures_t<Backend>>;
@@ -64,7 +64,7 @@ public:
 private:
     friend child_receiver;
 
-    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
+    kit::last_child_env_t<Receiver> env_for_child() const noexcept { return kit::last_child_env(receiver_); }
 
     template <class Channel, class... Args>
     void child_completed(Channel pass_on, Args&&... args) noexcept {
@@ -90,8 +90,10 @@ private:
             kit::pack<Values&&...> lent{{std::forward<Values>(values)}...};
             parker until_done;
             waiting_ = &until_done;
-            current_pool::start_bulk(
-                request_for(lent, [](parallel_bulk_operation& self) noexcept { self.waiting_->unpark(); }));
+            bulk_request request =
+                request_for(lent, [](parallel_bulk_operation& self) noexcept { self.waiting_->unpark(); });
+            request.is_awaited = true;
+            current_pool::start_bulk(request);
             until_done.park();
             send<decltype(lent)>(*this);
         }
@@ -202,7 +204,7 @@ struct [[nodiscard]] parallel_bulk_sender {
         nothrow_data_for<typename Bulk::data_type, Receiver> &&
         kit::nothrow_connectable<
             child_type, kit::reporting_receiver<parallel_bulk_operation<Backend, Bulk, child_type, Receiver>,
-                                                kit::child_env_t<Receiver>>>) {
+                                                kit::last_child_env_t<Receiver>>>) {
         return {std::move(backend), bulk, receiver};
     }
 

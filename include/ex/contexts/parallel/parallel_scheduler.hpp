@@ -35,6 +35,14 @@ public:
         }
     }
 
+    /// For the library. Only the default backend has a way to go before its queued jobs.
+    bool submit_as_due(detail::timer& due) const noexcept {
+        detail::pool_context* pool = nullptr;
+        if (backend_.get() == detail::backends::builtin())
+            (void)kit::catch_exception([&] { pool = &detail::default_pool::get(); });
+        return pool != nullptr && kit::queue_scheduler(pool).submit_as_due(due);
+    }
+
     /// Only the default backend can tell.
     [[nodiscard]] bool running_in_this_thread(detail::if_unknown guess = {}) const noexcept {
         return backend_.get() == detail::backends::builtin() ? detail::default_pool::is_running_here()

@@ -60,6 +60,7 @@ struct bulk_request {
     std::size_t count;
     bool chunked;
     scratch space;
+    bool is_awaited = false;  ///< the caller blocks until the loop has ended
 
     void run_here() const noexcept {
         items.execute(0, count);

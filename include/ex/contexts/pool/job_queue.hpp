@@ -13,6 +13,9 @@
 
 namespace ex::detail {
 
+/// One job in so many is chosen for fairness. Fewer would show in the cost of a job, and more in the delay.
+inline constexpr unsigned fairness_interval = 16;
+
 /// Jobs in a ring, through a link that belongs to it. With no ends to test for, it is quicker than an
 /// intrusive_list, and unlike that it cannot be moved.
 class job_ring {
@@ -88,6 +91,12 @@ public:
     kit::job* pop_arrival() noexcept {
         const std::lock_guard guard(lock_);
         return take_arrival();
+    }
+
+    /// The oldest of the worker's own jobs, or null.
+    kit::job* pop_oldest() noexcept {
+        const std::lock_guard guard(lock_);
+        return own_count_ != 0 ? take_own(own_.oldest()) : nullptr;
     }
 
     /// Whether it is time to run a job that pop() would keep waiting. The worker asks now and then.

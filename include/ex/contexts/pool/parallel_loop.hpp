@@ -17,6 +17,7 @@
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 
@@ -55,10 +56,14 @@ public:
         }
     }
 
-    void run_chunks(std::size_t worker) noexcept {
-        if (parts == nullptr) return run_part(whole_);
-        for (std::size_t step = 0; step != part_count_; ++step)
-            run_part(parts[(worker + step) % part_count_]);
+    /// Returns true when every item has been claimed, or false as soon as `must_leave()` after a chunk.
+    template <class MustLeave>
+    bool run_chunks(std::size_t worker, MustLeave must_leave) noexcept {
+        if (parts == nullptr) return run_part(whole_, must_leave);
+        for (std::size_t step = 0; step != part_count_; ++step) {
+            if (!run_part(parts[(worker + step) % part_count_], must_leave)) return false;
+        }
+        return true;
     }
 
     bulk_item_receiver_proxy& items;
@@ -68,6 +73,7 @@ public:
     std::size_t places_left;
     std::size_t later_places;
     bool has_met_timer = false;
+    bool is_all_claimed = false;
     std::size_t taking_part = 0;
     parallel_loop* next = nullptr;
     parallel_loop* previous = nullptr;
@@ -77,14 +83,17 @@ private:
     /// towards the end, where that decides how long the others stand idle, the same fraction of that.
     static constexpr std::size_t chunks_per_worker = 8;
 
-    void run_part(loop_part& part) noexcept {
+    template <class MustLeave>
+    bool run_part(loop_part& part, MustLeave must_leave) noexcept {
         std::size_t begin = part.begin.load(std::memory_order_relaxed);
         while (begin != part.end) {
             const std::size_t end = begin + chunk_size(part.end - begin);
             if (!part.begin.compare_exchange_strong(begin, end, std::memory_order_relaxed)) continue;
             items.execute(begin, end);
             begin = end;
+            if (must_leave()) return false;
         }
+        return true;
     }
 
     /// A power of two, which suits a body that is vectorised.
@@ -118,11 +127,12 @@ public:
     /// Sequentially consistent, as is the store that makes it true: see idle_workers.
     [[nodiscard]] bool has_open() const noexcept { return has_open_.load(std::memory_order_seq_cst); }
 
-    /// Begins a loop, in the request's scratch memory, and takes part in it. On return every item has been
-    /// claimed.
+    /// Begins a loop, in the request's scratch memory, and takes part in it. If the request `is_awaited`,
+    /// every
+    /// item has been claimed on return.
     void run(const bulk_request& request) noexcept {
         std::unique_lock guard(lock_);
-        take_part(build(request), guard);
+        take_part(build(request), guard, request.is_awaited);
     }
 
     /// Begins a loop and leaves it to the workers.
@@ -198,7 +208,7 @@ private:
     }
 
     /// The lock carries each worker's effects to the last one, which completes the loop.
-    void take_part(parallel_loop& loop, std::unique_lock<spin_lock>& guard) noexcept {
+    void take_part(parallel_loop& loop, std::unique_lock<spin_lock>& guard, bool must_stay = false) noexcept {
         ++loop.taking_part;
         const std::size_t wanted = --loop.places_left;
         if (wanted + loop.later_places != 0)
@@ -207,15 +217,33 @@ private:
 
         // With the one that each wakes as it ends its search, the number of helpers doubles at each step.
         pool_.idle.notify(wanted);
-        loop.run_chunks(Pool::index_of_this_thread());
-
+        const bool is_done =
+            loop.run_chunks(Pool::index_of_this_thread(), [&] { return must_leave(must_stay); });
         guard.lock();
         if (list_of(loop).contains(&loop)) list_of(loop).remove(&loop);
+        loop.is_all_claimed = loop.is_all_claimed || is_done;
+        if (!loop.is_all_claimed) {
+            ++loop.places_left;
+            loops_.push_back(&loop);
+        }
         publish();
-        const bool is_last = --loop.taking_part == 0;
+        const bool is_open = !loop.is_all_claimed;
+        const bool is_last = --loop.taking_part == 0 && !is_open;
         if (is_last && loop.parts != nullptr) is_room_taken_ = false;
         guard.unlock();
+        if (is_open) pool_.idle.notify();
         if (is_last) loop.items.set_value();
+    }
+
+    /// A due timer, an urgent job and a job from outside wait for one chunk at most. A worker that cannot
+    /// leave has another thread see to the first two.
+    bool must_leave(bool must_stay) noexcept {
+        if (!pool_.has_urgent_work() && (must_stay || !pool_.inbox.has_jobs())) return false;
+        auto* const seat = Pool::own_seat_if_any();
+        if (seat == nullptr) return false;
+        if (must_stay || detail::driving_context() != &pool_) return (void)detail::prepare_to_block(), false;
+        seat->take_inbox();
+        return true;
     }
 
     Pool& pool_;

@@ -81,7 +81,7 @@ public:
 
     EX_HOT void submit(kit::job& work) noexcept {
         own_seat* here = seat_of_this_thread();
-        if (here == nullptr) return submit_to(inbox, work);
+        if (here == nullptr) return submit_by([&] { inbox.push(work); });
         if (per_thread.context != this && detail::driving_context() != this)
             ++per_thread.worker->awaited_jobs;
         here->push(&work);
@@ -94,16 +94,20 @@ public:
         return wanted == priority::high ? high_ : wanted == priority::low ? low_ : normal_;
     }
 
-    /// `queue` is the inbox, or one of `priorities`.
-    template <class Queue>
-    void submit_to(Queue& queue, kit::job& work) noexcept {
+    /// `push()` puts a job in the inbox, or in one of `priorities`.
+    template <class Push>
+    void submit_by(Push push) noexcept {
         check_caller();
         // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
         // pairs with the acquire in shut_down().
         submitters_.fetch_add(1, std::memory_order_relaxed);
-        queue.push(work);
+        push();
         idle.notify();
         submitters_.fetch_sub(1, std::memory_order_release);
+    }
+
+    [[nodiscard]] bool has_urgent_work() const noexcept {
+        return priorities.high.has_jobs() || timers.has_due();
     }
 
     void timers_changed() noexcept {
@@ -219,7 +223,7 @@ public:
 
 private:
     job_inbox inbox;
-    alignas(cache_line) atomic<unsigned> submitters_{0};  // threads that are in submit_to()
+    alignas(cache_line) atomic<unsigned> submitters_{0};  // threads that are in submit_by()
     idle_workers idle;
     alignas(cache_line) atomic<std::ptrdiff_t> outside_holds_{0};
     pool_threads<pool_context> threads;

@@ -27,6 +27,9 @@ inline constexpr std::size_t max_blocked_jobs = 10'000;
 /// Long enough that making threads costs next to nothing, whatever the pattern of blocking.
 inline constexpr duration spare_thread_lifetime = 100'000 * microsecond;
 
+/// How soon the system is asked again when it has refused a thread.
+inline constexpr duration between_tries_for_a_thread = 10'000 * microsecond;
+
 /// Makes a pool's threads in place of std::thread.
 class EX_PROCESS_WIDE thread_maker {
 public:
@@ -51,6 +54,7 @@ public:
         per_thread.context = &self->pool;
         kit::job* found = self->is_first_ ? self->own_seat->first_job() : self->own_seat->next_job();
         for (; found != nullptr; found = self->own_seat->next_job()) {
+            step_budget::renew();
             found->run();
             if (self->own_seat == nullptr && !self->pool.threads.wait_as_spare(*self)) break;
         }
@@ -65,12 +69,16 @@ public:
             described_system_error(EAGAIN, "ex::sync_wait: 10000 jobs of this pool are blocked already"));
     }
 
+    [[nodiscard]] bool holds_up_urgent_work() const noexcept override {
+        return own_seat != nullptr && pool.has_urgent_work();
+    }
+
     time_point give_up_seat() noexcept override {
         if (own_seat == nullptr) return never;
         if (next_try_ != long_ago && detail::current_time() < next_try_) return next_try_;
         own_seat->awaited_jobs = awaited_jobs;
         if (!pool.threads.hand_over(pool, *own_seat))
-            return next_try_ = detail::current_time() + between_tries;
+            return next_try_ = detail::current_time() + between_tries_for_a_thread;
         own_seat = nullptr;
         awaited_jobs = 0;
         return never;
@@ -85,8 +93,6 @@ public:
     pool_thread* previous = nullptr;
 
 private:
-    static constexpr duration between_tries = 10'000 * microsecond;
-
     bool is_first_;
     time_point next_try_ = long_ago;
 };

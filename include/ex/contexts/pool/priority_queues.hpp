@@ -3,9 +3,9 @@
 
 #include <mutex>
 
+#include <ex/contexts/pool/job_queue.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
-#include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/storage.hpp>
@@ -18,30 +18,31 @@ enum class priority { low, normal, high };
 
 namespace detail {
 
-/// First in, first out, for all the workers of a pool.
-class alignas(cache_line) shared_job_queue {
+/// The jobs of one priority, for all the workers of a pool. As with ordinary jobs, those that a worker queues
+/// run newest first, and those from outside in order.
+class shared_job_queue {
 public:
-    /// Sequentially consistent, as is the store that makes it true: see idle_workers.
-    [[nodiscard]] bool has_jobs() const noexcept { return has_jobs_.load(std::memory_order_seq_cst); }
+    [[nodiscard]] EX_HOT bool has_jobs() const noexcept { return jobs_.has_jobs(); }
 
-    void push(kit::job& work) noexcept {
-        const std::lock_guard guard(lock_);
-        jobs_.push_back(&work);
-        has_jobs_.store(true, std::memory_order_seq_cst);
+    void push(kit::job& work, bool is_from_worker) noexcept {
+        if (is_from_worker) return jobs_.push(&work);
+        intrusive_list<kit::job> arrival;
+        arrival.push_back(&work);
+        jobs_.accept(arrival);
     }
 
     kit::job* pop() noexcept {
         if (!has_jobs()) return nullptr;
-        const std::lock_guard guard(lock_);
-        kit::job* first = jobs_.pop_front();
-        if (jobs_.empty()) has_jobs_.store(false, std::memory_order_relaxed);
-        return first;
+        const unsigned turn = taken_.fetch_add(1, std::memory_order_relaxed) % (2 * fairness_interval);
+        kit::job* overdue = nullptr;
+        if (turn == 0) overdue = jobs_.pop_arrival();
+        if (turn == fairness_interval && jobs_.is_time_for_oldest()) overdue = jobs_.pop_oldest();
+        return overdue != nullptr ? overdue : jobs_.pop();
     }
 
 private:
-    atomic<bool> has_jobs_{false};
-    spin_lock lock_;  // guards the list, and writes to the flag
-    intrusive_list<kit::job> jobs_;
+    job_queue jobs_;
+    atomic<unsigned> taken_{0};
 };
 
 struct priority_queues {
@@ -61,7 +62,8 @@ struct EX_PROCESS_WIDE priority_level {
     kit::timer_queue& timers;
 
     void submit(kit::job& work) noexcept {
-        queue != nullptr ? pool.submit_to(*queue, work) : pool.submit(work);
+        if (queue == nullptr) return pool.submit(work);
+        pool.submit_by([&] { queue->push(work, Pool::of_this_thread() == &pool); });
     }
     void timers_changed() noexcept { pool.timers_changed(); }
     void check_caller() const noexcept { pool.check_caller(); }
@@ -73,11 +75,16 @@ struct EX_PROCESS_WIDE priority_level {
 /// over for long enough gets a turn.
 class priority_turns {
 public:
-    /// `take_normal()` gives an ordinary job, or null.
+    /// `take_normal()` gives an ordinary job, or null. `normal_turns` is how often the worker has looked for
+    /// one.
     template <class TakeNormal>
-    kit::job* take(priority_queues& queues, TakeNormal take_normal) noexcept {
+    kit::job* take(priority_queues& queues, unsigned normal_turns, TakeNormal take_normal) noexcept {
+        if (std::exchange(normal_turns_, normal_turns) != normal_turns) high_in_a_row_ = 0;
+
+        // An urgent job that has waited for one job does not wait for another.
         kit::job* found = nullptr;
-        if (low_waited_ >= low_period) found = take_low(queues);
+        if (low_waited_ >= low_period && (high_in_a_row_ != 0 || !queues.high.has_jobs()))
+            found = take_low(queues);
         if (found == nullptr && high_in_a_row_ < normal_period - 1) found = take_high(queues);
         if (found == nullptr) {
             high_in_a_row_ = 0;
@@ -97,7 +104,7 @@ private:
 
     kit::job* take_high(priority_queues& queues) noexcept {
         kit::job* found = queues.high.pop();
-        high_in_a_row_ = queues.high.has_jobs() ? high_in_a_row_ + 1 : 0;
+        high_in_a_row_ = found != nullptr ? high_in_a_row_ + 1 : 0;
         return found;
     }
 
@@ -106,6 +113,7 @@ private:
         return queues.low.pop();
     }
 
+    unsigned normal_turns_ = 0;
     int high_in_a_row_ = 0;
     int low_waited_ = 0;
 };

@@ -31,6 +31,7 @@ public:
 private:
     /// No lock, since a fork could leave one held. If two threads make a pool, one of them keeps it.
     EX_COLD static Pool& make(Pool* inherited) {
+        const process_affinity for_new_threads;
         auto* made = new Pool(Size != 0 ? Size : detail::usable_cores());
         made->keep_code_loaded();
 

@@ -11,6 +11,7 @@
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/detail/step_budget.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 
@@ -34,6 +35,8 @@ public:
     }
 
     EX_HOT kit::job* next_job() noexcept {
+        if (step_budget::is_spent()) [[unlikely]]
+            choose_turn_after_yield();
         kit::job* found = pool_->timers.take_due(timer_round_);
         if (found == nullptr && awaited_jobs != 0) {
             --awaited_jobs;
@@ -54,7 +57,15 @@ public:
     EX_HOT bool may_go_on_with_newest() noexcept {
         if (turn_ != turn::newest || pool_->priorities.has_jobs() || pool_->timers.has_due()) return false;
         count_job();
+        step_budget::renew();
         return true;
+    }
+
+    /// Moves the jobs from outside into this seat's queue.
+    void take_inbox() noexcept {
+        intrusive_list<kit::job> jobs;
+        pool_->inbox.take_all(jobs);
+        keep(jobs);
     }
 
     job_queue queue;
@@ -73,10 +84,6 @@ public:
 
 private:
     enum class turn : unsigned char { newest, arrival, oldest };
-
-    /// One job in so many is chosen for fairness. Fewer would show in the cost of a job, and more in the
-    /// delay.
-    static constexpr unsigned fairness_interval = 16;
 
     /// Enough tiny jobs to be worth the theft, and few enough that the victim's lock is soon free.
     static constexpr std::size_t largest_theft = 16;
@@ -103,11 +110,24 @@ private:
     /// worker which is in a long job. So the first two and the last two get a turn alternately.
     EX_COLD void choose_turn() noexcept {
         if (jobs_taken_ / fairness_interval % 2 == 0) {
-            if (pool_->inbox.has_jobs() || pool_->loops.has_open() || queue.has_arrivals())
-                turn_ = turn::arrival;
+            if (has_arrivals()) turn_ = turn::arrival;
         } else if (queue.is_time_for_oldest()) {
             turn_ = turn::oldest;
         }
+    }
+
+    /// The job that has yielded is the newest, and would otherwise go straight on.
+    EX_COLD void choose_turn_after_yield() noexcept {
+        if (turn_ != turn::newest) return;
+        if (has_arrivals()) {
+            turn_ = turn::arrival;
+        } else if (queue.is_time_for_oldest()) {
+            turn_ = turn::oldest;
+        }
+    }
+
+    bool has_arrivals() noexcept {
+        return pool_->inbox.has_jobs() || pool_->loops.has_open() || queue.has_arrivals();
     }
 
     EX_COLD kit::job* overdue_job() noexcept {
@@ -116,13 +136,12 @@ private:
             take_from_next_queue(jobs, 1, last_victim_ + 1);
             return jobs.pop_front();
         }
-        pool_->inbox.take_all(jobs);
-        keep(jobs);
+        take_inbox();
         return pool_->loops.has_open() ? &pool_->loops : queue.pop_arrival();
     }
 
     EX_COLD kit::job* take_by_priority() noexcept {
-        return priority_turns_.take(pool_->priorities, [this] {
+        return priority_turns_.take(pool_->priorities, jobs_taken_, [this] {
             kit::job* found = own_job();
             return found != nullptr ? found : steal();
         });

@@ -78,6 +78,7 @@ public:
             this->destroy_frame();
             return end(true), true;
         }
+        if (!is_queued && !this->template may_begin<&run_as_job>()) return false;
         return this->run_to_end(has_worker_to_itself) && (end(false), true);
     }
 
@@ -107,6 +108,7 @@ private:
             borrowed<task_scheduler>::from(own_.emplace(kit::queue_scheduler<pool_context>(&other)));
         this->clock = {this->scheduler.target};
         this->pool = &other;
+        this->yields = nullptr;
     }
 
     static void run_as_job(kit::job* base) noexcept {

@@ -21,12 +21,6 @@
 
 namespace ex::detail::inline EX_ASIO_FLAVOUR {
 
-/// Whether this is how Asio says that a call was cancelled.
-inline bool is_cancellation(std::error_code error) noexcept {
-    return error == std::error_code(asio_error_code(asio::error::operation_aborted)) ||
-           error == std::error_code(asio_error_code(asio::experimental::error::channel_cancelled));
-}
-
 inline bool is_cancellation([[maybe_unused]] const std::exception_ptr& error) noexcept {
 #if EX_HAS_EXCEPTIONS
     try {
@@ -91,7 +85,9 @@ struct asio_handler : asio_overload<asio_handler<Operation, Executor, Signatures
     asio_handler(asio_handler&& other) noexcept
         : operation(std::exchange(other.operation, nullptr)),
           executor(other.executor),  // NOLINT(performance-move-constructor-init)
-          slot(other.slot) {}
+          slot(other.slot) {
+        if (operation != nullptr) asio_catcher::handler_moved(*operation);
+    }
     ~asio_handler() {
         if (operation != nullptr) asio_catcher::handler_destroyed(*operation);
     }
@@ -106,7 +102,7 @@ struct asio_handler : asio_overload<asio_handler<Operation, Executor, Signatures
 
 /// `Call` has `get_executor()`, and makes the call when it is given a handler.
 template <class Call, class Receiver, class... Signatures>
-class asio_operation final : public asio_abandonable {
+class asio_operation final : public asio_pending_call {
     using executor_type = std::decay_t<decltype(std::declval<Call&>().get_executor())>;
     using handler = asio_handler<asio_operation, executor_type, Signatures...>;
 
@@ -126,6 +122,22 @@ public:
 
     void abandon(std::exception_ptr cause) noexcept override {
         cause ? finish(ex::set_error, std::move(cause)) : finish(ex::set_stopped);
+    }
+
+    bool begin_step() noexcept override {
+        if (!detail::receiver_token(receiver_).stop_possible()) return false;
+        shares_.retain();
+        return true;
+    }
+
+    /// A signal reaches only the step that is waiting. One that came between two steps is emitted again, but
+    /// once a step has been aborted the call knows, and any further steps are its own cleaning up.
+    void end_step(bool was_aborted) noexcept override {
+        if (is_signal_unheard_ && result_.empty()) {
+            is_signal_unheard_ = !was_aborted;
+            if (is_signal_unheard_) detail::cancel_for_good(signal_);
+        }
+        if (shares_.release()) complete();
     }
 
     template <class... Values>
@@ -165,12 +177,16 @@ private:
         if (shares_.listen(this, token)) complete();
     }
 
+    // On the executor this takes effect at once, as in Asio, so the I/O object may be destroyed next.
     void cancel() noexcept {
-        detail::asio_post(executor_, asio_step<asio_operation, &asio_operation::cancel_call>(this));
+        detail::asio_dispatch(executor_, asio_step<asio_operation, &asio_operation::cancel_call>(this));
     }
 
     void cancel_call(bool on_executor) noexcept {
-        if (on_executor && shares_.is_pending()) detail::cancel_for_good(signal_);
+        if (on_executor && shares_.is_pending()) {
+            is_signal_unheard_ = true;
+            detail::cancel_for_good(signal_);
+        }
         if (shares_.release()) complete();
     }
 
@@ -186,6 +202,7 @@ private:
     executor_type executor_;
     Receiver receiver_;
     asio::cancellation_signal signal_;
+    bool is_signal_unheard_ = false;
     std::exception_ptr thrown_;
     kit::stored_completion<asio_signatures_t<Signatures...>> result_;
     kit::cancellable_call<asio_operation, receiver_token_t<Receiver>> shares_;

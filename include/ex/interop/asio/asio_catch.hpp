@@ -1,4 +1,5 @@
-// Getting an exception from a later step of a composed Asio call to the call's own sender.
+// Watching the steps of a composed Asio call, so that neither an exception from one nor a stop request
+// between two is lost.
 //
 // Asio lets such an exception leave run(), and destroys the call's handler on the way. But it runs each step
 // through the executor of that handler. So the handler names an executor that catches, and a handler that is
@@ -6,25 +7,48 @@
 #pragma once
 
 #include <exception>
+#include <system_error>
 #include <type_traits>
 #include <utility>
 
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/detail/trampoline.hpp>
 #include <ex/interop/asio/flavour.hpp>
 #include <ex/kit/user_code.hpp>
 
 namespace ex::detail::inline EX_ASIO_FLAVOUR {
 
-/// An operation whose handler has been destroyed without being called.
-class asio_abandonable {
+/// Whether this is how Asio says that a call was cancelled.
+inline bool is_cancellation(std::error_code error) noexcept {
+    return error == std::error_code(asio_error_code(asio::error::operation_aborted)) ||
+           error == std::error_code(asio_error_code(asio::experimental::error::channel_cancelled));
+}
+
+/// The operation behind a handler.
+class asio_pending_call {
 public:
-    /// `cause` is null if no exception did it, as when the context is destroyed.
+    /// Its handler has been destroyed without being called. `cause` is null if no exception did it, as when
+    /// the context is destroyed.
     virtual void abandon(std::exception_ptr cause) noexcept = 0;
 
+    /// True if it wants the call of end_step(), and stays alive until then.
+    virtual bool begin_step() noexcept = 0;
+    virtual void end_step(bool was_aborted) noexcept = 0;
+
 protected:
-    ~asio_abandonable() = default;
+    ~asio_pending_call() = default;
 };
+
+/// Asio binds a step's first argument, its error code, to the member `arg1_`. No public name gives it.
+template <class Step>
+bool is_aborted_step([[maybe_unused]] const Step& step) noexcept {
+    if constexpr (requires { requires std::is_same_v<decltype(step.arg1_), asio_error_code>; }) {
+        return detail::is_cancellation(std::error_code(step.arg1_));
+    } else {
+        return false;
+    }
+}
 
 class EX_PROCESS_WIDE asio_catcher {
 public:
@@ -44,6 +68,31 @@ public:
         return !has_thrown;
     }
 
+    /// Runs one step of a call. The step holds the handler, so it is moved to where an exception will destroy
+    /// it.
+    /// That move also tells which call it is.
+    template <class Step>
+    static void run_step(Step& step) {
+        const bool is_aborted = detail::is_aborted_step(step);
+        asio_pending_call* call = nullptr;
+        const rollback at_the_end([&] {
+            const trampoline::wake_boundary boundary;
+            if (call != nullptr) run_apart([&] { call->end_step(is_aborted); });
+        });
+        run([&] {
+            innermost->moving_ = &call;
+            Step own(std::move(step));
+            innermost->moving_ = nullptr;
+            own();
+        });
+    }
+
+    static void handler_moved(asio_pending_call& operation) noexcept {
+        if (innermost == nullptr || innermost->moving_ == nullptr) return;
+        asio_pending_call** const found = std::exchange(innermost->moving_, nullptr);
+        if (operation.begin_step()) *found = &operation;
+    }
+
     /// For code that handles its own exceptions, and must not be taken for a step of the call around it.
     template <class Work>
     static void run_apart(Work work) noexcept {
@@ -52,7 +101,7 @@ public:
         innermost = outer;
     }
 
-    static void handler_destroyed(asio_abandonable& operation) noexcept {
+    static void handler_destroyed(asio_pending_call& operation) noexcept {
         if (innermost != nullptr && innermost->abandoned_ == nullptr &&
             std::uncaught_exceptions() > innermost->exceptions_before_) {
             innermost->abandoned_ = &operation;
@@ -65,17 +114,15 @@ private:
     static inline thread_local constinit asio_catcher* innermost = nullptr;
 
     int exceptions_before_ = std::uncaught_exceptions();
-    asio_abandonable* abandoned_ = nullptr;
+    asio_pending_call* abandoned_ = nullptr;
+    asio_pending_call** moving_ = nullptr;
 };
 
 template <class Step>
 struct caught_step {
     Step step;
 
-    // The step holds the handler, so it is moved to where the exception will destroy it.
-    void operator()() {
-        asio_catcher::run([this] { Step(std::move(step))(); });
-    }
+    void operator()() { asio_catcher::run_step(step); }
 };
 
 template <class Step>

@@ -17,6 +17,7 @@
 #include <ex/interop/asio/flavour.hpp>
 #include <ex/interop/asio/use_sender.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/claimant.hpp>
 #include <ex/kit/queue_scheduler.hpp>
 
 namespace ex {
@@ -80,16 +81,11 @@ struct [[nodiscard]] asio_schedule_sender {
     }
 };
 
-/// Has a timer take its claim before it fires.
-template <class Receiver>
-struct asio_timer_receiver : kit::receiver_ref<Receiver> {
-    void set_value() && noexcept { detail::fire_timer(*this->receiver); }
-};
-
 template <class Executor, class Receiver>
 class asio_timer_operation {
     using timer_type = asio::basic_waitable_timer<clock, asio::wait_traits<clock>, Executor>;
     using wait_sender = decltype(std::declval<timer_type&>().async_wait(use_sender));
+    using wait_receiver = kit::reporting_receiver<asio_timer_operation, kit::child_env_t<Receiver>>;
 
 public:
     using operation_state_concept = operation_state_tag;
@@ -98,19 +94,34 @@ public:
         : timer_(executor),
           setting_(setting),
           receiver_(std::move(receiver)),
-          wait_(timer_.async_wait(use_sender)
-                    .connect(asio_timer_receiver<Receiver>{{std::addressof(receiver_)}})) {}
+          wait_(timer_.async_wait(use_sender).connect(wait_receiver{this})) {}
 
     void start() & noexcept {
+        kit::give_back_claim(receiver_);
         timer_.expires_at(setting_.deadline(clock()));
         ex::start(wait_);
     }
 
 private:
+    friend wait_receiver;
+
+    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
+
+    template <class Channel, class... Error>
+    void child_completed([[maybe_unused]] Channel pass_on, Error&&... error) noexcept {
+        if constexpr (std::is_same_v<Channel, set_value_t>) {
+            const auto place = [this] { return asio_scheduler<Executor>(timer_.get_executor()); };
+            claimant_.take(ex::get_env(receiver_), place, {std::addressof(receiver_)});
+        } else {
+            pass_on(std::move(receiver_), std::forward<Error>(error)...);
+        }
+    }
+
     timer_type timer_;
     timer_setting setting_;
     Receiver receiver_;
-    member_connect_t<wait_sender, asio_timer_receiver<Receiver>> wait_;
+    EX_NO_UNIQUE_ADDRESS plain_claimant<Receiver, asio_scheduler<Executor>> claimant_;
+    member_connect_t<wait_sender, wait_receiver> wait_;
 };
 
 template <class Executor>

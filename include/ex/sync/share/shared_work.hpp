@@ -1,144 +1,113 @@
 // The work of a `share` and its waiters, whatever their types.
-//
-// The work belongs to no one waiter, since any may leave, and take its run_loop with it. So whenever the work
-// needs a scheduler or a clock, it borrows that of the waiter who came first. A waiter that leaves cancels
-// the timers on its clock, which are then set again on another's, and completes once nothing is borrowed from
-// it.
 #pragma once
 
 #include <cstddef>
-#include <mutex>
+#include <memory>
 #include <utility>
 
-#include <ex/contexts/erased/erased_env.hpp>
-#include <ex/detail/intrusive_list.hpp>
-#include <ex/detail/spin_lock.hpp>
-#include <ex/detail/trampoline.hpp>
-#include <ex/kit/children.hpp>
-#include <ex/kit/claim.hpp>
-#include <ex/kit/storage.hpp>
-#include <ex/kit/user_code.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 #include <ex/stop/token_deadline.hpp>
+#include <ex/sync/share/share_group.hpp>
 
 namespace ex::detail {
 
-class shared_work;
-
 /// Its job runs when the waiter is free to complete.
-class share_waiter : public kit::job {
-public:
-    share_waiter(function* on_free, task_scheduler start, any_scheduler time, shared_work* around) noexcept
-        : job(on_free), scheduler(std::move(start)), clock(std::move(time)), outer_(around) {}
+struct result_waiter : kit::job, share_waiter {
+    result_waiter(function* on_free, share_node& work, task_scheduler start, any_scheduler time,
+                  share_node* around) noexcept
+        : job(on_free), share_waiter{{*work.group, std::move(start), std::move(time), *this}, around} {}
 
-    /// Stopped when the waiter wants its clock back.
-    [[nodiscard]] inplace_stop_token recall_token() const noexcept { return recall_.get_token(); }
-
-    /// Ends a loan from shared_work::borrow(). The waiter may be gone on return.
-    void give_back() noexcept {
-        if (!loans_.arrive()) return;
-        const trampoline::wake_boundary boundary;
-        trampoline::run(*this);
-    }
-
-    task_scheduler scheduler;
-    any_scheduler clock;
-    claim own_claim;
     bool gets_result = false;
     bool is_on_scheduler = false;  ///< known to be so of the thread that frees it
-
-private:
-    friend shared_work;
-
-    void leave(bool is_there) noexcept {
-        recall_.request_stop();
-        if (loans_.is_last()) is_on_scheduler = is_there;
-        give_back();
-    }
-
-    shared_work* outer_;  // the share whose work this waiter is part of, if any
-    inplace_stop_source recall_;
-    kit::countdown loans_{1};  // and one for being in the list
 };
 
 /// Its job starts the work. From then until the result is there, it has at least one waiter.
-class shared_work : public kit::job {
+class shared_work : public kit::job, public share_node {
 public:
-    using job::job;
+    explicit shared_work(function* begin) : job(begin), share_node{std::make_shared<share_group>()} {}
 
     [[nodiscard]] inplace_stop_token stop_token() const noexcept { return stop_.get_token(); }
+
+    /// Acquire pairs with the release in finish().
+    [[nodiscard]] bool is_done() const noexcept { return is_done_.load(std::memory_order_acquire); }
 
     /// False if the waiter need not wait. Otherwise it may be gone on return. A waiter whose `token` is
     /// stopped does not join, and so does not start work that nobody wants.
     template <class Token>
-    [[nodiscard]] bool join(share_waiter& added, const Token& token, bool may_be_elsewhere) noexcept {
-        std::unique_lock guard(lock_);
-        if (detail::is_known_to_stop(token)) return false;
-        if (is_done_) {
-            added.gets_result = added.own_claim.take();
-            return false;
-        }
-        waiters_.push_back(&added);
-        if (++waiters_ever_ != 1) return true;
-        may_start_elsewhere = may_be_elsewhere;
-        guard.unlock();
-        trampoline::run(*this);
-        return true;
+    [[nodiscard]] bool join(result_waiter& added, const Token& token, bool may_be_elsewhere) noexcept {
+        const auto need_not_wait = [&] {
+            const bool is_stopped = detail::is_known_to_stop(token);
+            added.gets_result = !is_stopped && is_done();
+            return is_stopped || added.gets_result;
+        };
+        if (need_not_wait()) return false;
+        if (added.outer != nullptr) share_group::join(*group, *added.outer->group);
+
+        bool has_joined = false;
+        bool is_first = false;
+        group->change([&](share_group& all, follow_ups& /*later*/) {
+            if (need_not_wait()) return;
+            has_joined = true;
+            waiters.push_back(&added);
+            all.add(added);
+            is_first = ++waiters_ever_ == 1;
+            if (is_first) may_start_elsewhere = may_be_elsewhere;
+        });
+        if (is_first) trampoline::run(*this);
+        return has_joined;
     }
 
     /// For a waiter's stop callback. The last waiter stays, and passes the request on to the work.
-    relayed_request cancel(share_waiter& unwanted) noexcept {
-        std::unique_lock guard(lock_);
-        if (is_done_ || !waiters_.contains(&unwanted)) return relayed_request();
-        if (waiters_.front()->next == nullptr) return relayed_request(&stop_);
-        waiters_.remove(&unwanted);
-        guard.unlock();
-        unwanted.leave(false);
-        return relayed_request();
+    relayed_request cancel(result_waiter& unwanted) noexcept {
+        inplace_stop_source* to_stop = nullptr;
+        group->change([&](share_group& all, follow_ups& later) {
+            if (is_done() || !waiters.contains(&unwanted)) return;
+            if (waiters.front()->next == nullptr) {
+                to_stop = &stop_;
+            } else {
+                all.remove(*waiters.remove(&unwanted), later);
+            }
+        });
+        return relayed_request(to_stop);
     }
 
     /// Call when the result is there. This object may be gone on return.
     void finish(bool is_on_scheduler) noexcept {
-        std::unique_lock guard(lock_);
-        is_done_ = true;
-        intrusive_list<kit::job> served = std::exchange(waiters_, {});
-        const bool has_had_one_waiter = waiters_ever_ == 1;
-        guard.unlock();
-        while (auto* waiter = static_cast<share_waiter*>(served.pop_front())) {
-            waiter->gets_result = waiter->own_claim.take();
-            waiter->leave(is_on_scheduler && has_had_one_waiter);
-        }
+        follow_ups freed;
+        group->change([&](share_group& all, follow_ups& later) {
+            is_done_.store(true, std::memory_order_release);
+            while (auto* waiter = static_cast<result_waiter*>(waiters.pop_front())) {
+                waiter->gets_result = true;
+                all.remove(*waiter, freed);
+                waiter->is_on_scheduler = is_on_scheduler && waiters_ever_ == 1 && freed.front() == waiter;
+                later.append(freed);
+            }
+        });
     }
 
-    /// A waiter with a scheduler of its own, which stays until give_back(). If the first waiter is itself
-    /// part of shared work, this goes on outwards, in a loop and never without a lock that keeps the next one
-    /// alive.
-    share_waiter& borrow() noexcept {
-        std::unique_lock guard(lock_);
-        share_waiter* lender = first_waiter();
-        while (shared_work* outer = lender->outer_) {
-            std::unique_lock outer_guard(outer->lock_);
-            guard.swap(outer_guard);
-            lender = outer->first_waiter();
-        }
-        lender->loans_.add();
-        return *lender;
+    /// As share_group::change, for the work's own hops and timers.
+    template <class Action>
+    void use_group(Action action) noexcept {
+        if (is_done())
+            kit::terminate_because("the scheduler of shared work was used after that work had ended");
+        group->change(action);
+    }
+
+    [[nodiscard]] time_point now() noexcept {
+        share_lender<share_group>* lender = nullptr;
+        use_group(
+            [&](share_group& all, follow_ups& /*later*/) { (lender = all.some_lender())->begin_use(); });
+        const time_point reading = lender->clock.now();
+        group->change([&](share_group& /*all*/, follow_ups& later) { lender->end_use(later); });
+        return reading;
     }
 
     bool may_start_elsewhere = false;
 
 private:
-    share_waiter* first_waiter() const noexcept {
-        if (waiters_.empty())
-            kit::terminate_because("the scheduler of shared work was used after that work had ended");
-        return static_cast<share_waiter*>(waiters_.front());
-    }
-
     inplace_stop_source stop_;
-    spin_lock lock_;  // guards the rest
-    bool is_done_ = false;
-    std::size_t waiters_ever_ = 0;
-    intrusive_list<kit::job> waiters_;
+    atomic<bool> is_done_{false};
+    std::size_t waiters_ever_ = 0;  // under the group's lock
 };
 
 }  // namespace ex::detail

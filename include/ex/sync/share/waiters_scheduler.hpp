@@ -1,117 +1,118 @@
-// The scheduler that the work of a `share` sees. Each hop and each timer goes to that of a present waiter.
+// The scheduler that the work of a `share` sees. Its hops and timers wait in the work's share_group.
 #pragma once
 
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include <ex/contexts/erased/any_scheduler.hpp>
-#include <ex/contexts/parallel/parallel_bulk.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
-#include <ex/kit/attributes.hpp>
-#include <ex/kit/child_receiver.hpp>
-#include <ex/kit/claim.hpp>
+#include <ex/kit/claimant.hpp>
 #include <ex/kit/queue_scheduler.hpp>
-#include <ex/kit/storage.hpp>
-#include <ex/scopes/also_stopped_by.hpp>
-#include <ex/stop/either_stop_token.hpp>
 #include <ex/sync/share/shared_work.hpp>
 
 namespace ex::detail {
 
-// A `Step` makes the sender to run for a lender, and says whether a recall cancels that.
-
-struct borrowed_hop {
-    static constexpr bool is_timer = false;
-    static auto on(const share_waiter& lender) noexcept { return lender.scheduler.schedule(); }
-};
-
-struct borrowed_timer {
-    static constexpr bool is_timer = true;
-    timer_setting setting;
-
-    /// A delay becomes a deadline at first use, so that moving to another clock does not restart it.
-    auto on(const share_waiter& lender) noexcept {
-        const time_point deadline = setting.deadline(lender.clock);
-        setting = timer_setting::at(deadline);
-        return lender.clock.schedule_at(deadline);
-    }
-};
-
-template <class Step, class Receiver>
-class borrowing_operation {
-    using token_type =
-        std::conditional_t<Step::is_timer, either_token_t<env_of_t<Receiver>>, receiver_token_t<Receiver>>;
-    using inner_env = copied_prop<get_stop_token_t, token_type>;
-    using inner_receiver = kit::reporting_receiver<borrowing_operation, inner_env>;
-
+template <class Receiver>
+class shared_hop_operation : shared_job {
 public:
     using operation_state_concept = operation_state_tag;
 
-    borrowing_operation(shared_work* work, Step step, Receiver& receiver) noexcept
-        : work_(work), step_(step), receiver_(std::move(receiver)) {}
+    shared_hop_operation(shared_work* work, Receiver& receiver) noexcept
+        : shared_job(&complete, work), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
-        lender_ = &work_->borrow();
-        ex::start(
-            inner_.emplace_from([this] { return ex::connect(step_.on(*lender_), inner_receiver{this}); }));
+        static_cast<shared_work*>(owner)->use_group(
+            [this](share_group& all, follow_ups& /*later*/) { all.add_job(*this); });
     }
 
 private:
-    friend inner_receiver;
-
-    inner_env env_for_child() const noexcept {
-        if constexpr (Step::is_timer) {
-            return {detail::either_token(lender_->recall_token(), detail::receiver_token(receiver_))};
-        } else {
-            return {detail::receiver_token(receiver_)};
+    static void complete(job* self) noexcept {
+        Receiver& receiver = static_cast<shared_hop_operation*>(self)->receiver_;
+        if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
+            if (detail::receiver_token(receiver).stop_requested())
+                return ex::set_stopped(std::move(receiver));
         }
+        ex::set_value(std::move(receiver));
     }
 
-    template <class Channel, class... Args>
-    void child_completed([[maybe_unused]] Channel channel, Args&&... args) noexcept {
-        const bool was_recalled = Step::is_timer && std::is_same_v<Channel, set_stopped_t> &&
-                                  lender_->recall_token().stop_requested() &&
-                                  !detail::receiver_token(receiver_).stop_requested();
-        lender_->give_back();
-        if (was_recalled) {
-            start();
-        } else if constexpr (Step::is_timer && std::is_same_v<Channel, set_value_t>) {
-            detail::fire_timer(receiver_);
-        } else {
-            channel(std::move(receiver_), std::forward<Args>(args)...);
-        }
-    }
-
-    shared_work* work_;
-    Step step_;
     Receiver receiver_;
-    share_waiter* lender_ = nullptr;
-    kit::slot<
-        connect_result_t<decltype(std::declval<Step&>().on(std::declval<share_waiter&>())), inner_receiver>>
-        inner_;
+};
+
+template <class Scheduler, class Receiver>
+class shared_timer_operation : shared_job {
+public:
+    using operation_state_concept = operation_state_tag;
+
+    shared_timer_operation(shared_work* work, timer_setting setting, Receiver& receiver) noexcept
+        : shared_job(&complete, work), setting_(setting), receiver_(std::move(receiver)) {}
+
+    void start() & noexcept {
+        kit::give_back_claim(receiver_);
+        deadline = setting_.deadline(scheduler());
+        listener_.emplace(detail::receiver_token(receiver_), cancel{this});
+        scheduler().work->use_group(
+            [this](share_group& all, follow_ups& /*later*/) { all.add_timer(*this); });
+    }
+
+private:
+    struct cancel {
+        shared_timer_operation* self;
+
+        void operator()() const noexcept {
+            self->owner->group->change(
+                [this](share_group& all, follow_ups& /*later*/) { all.cancel_timer(*self); });
+        }
+    };
+
+    [[nodiscard]] Scheduler scheduler() const noexcept { return {static_cast<shared_work*>(owner)}; }
+
+    static void complete(job* fired) noexcept {
+        auto& self = *static_cast<shared_timer_operation*>(fired);
+        self.listener_.reset();
+        if (self.cancelled) return ex::set_stopped(std::move(self.receiver_));
+        self.claimant_.take(ex::get_env(self.receiver_), [&self] { return self.scheduler(); },
+                            {std::addressof(self.receiver_)});
+    }
+
+    timer_setting setting_;
+    Receiver receiver_;
+    stop_listener<receiver_token_t<Receiver>, cancel> listener_;
+    EX_NO_UNIQUE_ADDRESS plain_claimant<Receiver, Scheduler> claimant_;
 };
 
 struct EX_PROCESS_WIDE waiters_scheduler {
     using scheduler_concept = scheduler_tag;
 
-    template <class Step>
-    struct [[nodiscard]] sender {
+    struct [[nodiscard]] hop_sender {
         using sender_concept = sender_tag;
         using value_tuple = std::tuple<>;
 
         shared_work* work;
-        Step step;
 
         template <class Self, class... Env>
-        static consteval std::conditional_t<Step::is_timer, all_channels<set_value_t()>,
-                                            infallible_signatures_t<Env...>>
-        get_completion_signatures() {
+        static consteval infallible_signatures_t<Env...> get_completion_signatures() {
             return {};
         }
 
         template <receiver Receiver>
-        borrowing_operation<Step, Receiver> connect(Receiver receiver) const noexcept {
-            return {work, step, receiver};
+        shared_hop_operation<Receiver> connect(Receiver receiver) const noexcept {
+            return {work, receiver};
+        }
+
+        scheduler_attributes<waiters_scheduler, set_value_t> get_env() const noexcept { return {{work}}; }
+    };
+
+    struct [[nodiscard]] timer_sender {
+        using sender_concept = sender_tag;
+        using value_tuple = std::tuple<>;
+        using completion_signatures = ex::completion_signatures<set_value_t(), set_stopped_t()>;
+
+        shared_work* work;
+        timer_setting setting;
+
+        template <receiver Receiver>
+        shared_timer_operation<waiters_scheduler, Receiver> connect(Receiver receiver) const noexcept {
+            return {work, setting, receiver};
         }
 
         scheduler_attributes<waiters_scheduler, set_value_t> get_env() const noexcept { return {{work}}; }
@@ -119,20 +120,10 @@ struct EX_PROCESS_WIDE waiters_scheduler {
 
     shared_work* work;
 
-    sender<borrowed_hop> schedule() const noexcept { return {work, {}}; }
-    sender<borrowed_timer> schedule_at(time_point time) const noexcept {
-        return {work, {timer_setting::at(time)}};
-    }
-    sender<borrowed_timer> schedule_after(duration delay) const noexcept {
-        return {work, {timer_setting::after(delay)}};
-    }
-
-    [[nodiscard]] time_point now() const noexcept {
-        share_waiter& lender = work->borrow();
-        const time_point reading = lender.clock.now();
-        lender.give_back();
-        return reading;
-    }
+    hop_sender schedule() const noexcept { return {work}; }
+    timer_sender schedule_at(time_point time) const noexcept { return {work, timer_setting::at(time)}; }
+    timer_sender schedule_after(duration delay) const noexcept { return {work, timer_setting::after(delay)}; }
+    [[nodiscard]] time_point now() const noexcept { return work->now(); }
 
     [[nodiscard]] waiters_scheduler query(get_completion_scheduler_t<set_value_t> /*ask*/) const noexcept {
         return *this;
@@ -162,9 +153,10 @@ struct shared_work_env {
     bool query(may_start_elsewhere_t /*ask*/) const noexcept { return work->may_start_elsewhere; }
 };
 
-/// The shared work that a waiter with this start scheduler is part of, or null.
-inline shared_work* work_behind(const task_scheduler& scheduler) noexcept {
-    const auto* inner = borrowed<task_scheduler>::from(scheduler).target->target<waiters_scheduler>();
+/// The shared work whose scheduler this is, or null.
+template <class Erased>
+shared_work* work_behind(const Erased& scheduler) noexcept {
+    const auto* inner = borrowed<Erased>::from(scheduler).target->template target<waiters_scheduler>();
     return inner != nullptr ? inner->work : nullptr;
 }
 
