@@ -40,6 +40,9 @@ function(ex_add_area name)
     elseif(name IN_LIST areas_with_quick_files AND NOT MINGW)
         set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
     endif()
+    if(MINGW AND name STREQUAL "laws")
+        set_source_files_properties(laws/asio.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+    endif()
     # g++ takes each file of a unity build for a header, and warns of its coroutines' local types.
     target_compile_options(test_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     ex_add_test(${name} area test_${name})
@@ -48,7 +51,7 @@ endfunction()
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM entries cmake examples support)
 if(NOT EX_FULL_TESTS)
-    list(REMOVE_ITEM entries boost_asio compile_fail cost cuda exercises gdb macros model package portability qt
+    list(REMOVE_ITEM entries boost_asio compile_fail cost cuda exercises gdb laws macros model package portability qt
         standalone)
 endif()
 if(NOT EX_BUILD_BENCHMARKS)

@@ -27,7 +27,7 @@ static_assert(std::is_same_v<decltype(ex::share(std::declval<ex::task<>>())), ex
 static_assert(std::is_same_v<decltype(ex::share(std::declval<ex::task<test::fragile>>())),
                              ex::shared_task<test::fragile>>);
 static_assert(
-    test::sends<decltype(ex::just(1) | ex::share), ex::set_value_t(const int&), test::stopped_signature>);
+    test::sends<decltype(ex::just(1) | ex::share), ex::set_value_t(const int&), ex::set_error_t(const std::exception_ptr&), test::stopped_signature>);
 
 TEST_CASE("share runs its work once, when first started, and late waiters get the result too") {
     const auto how = GENERATE(test::channel::value, test::channel::error, test::channel::stopped);
@@ -40,8 +40,7 @@ TEST_CASE("share runs its work once, when first started, and late waiters get th
     work.finish();
     const char* expected = how == test::channel::value   ? "value(5)"
                            : how == test::channel::error ? "error(5)"
-                                                         : "stopped";
-    CHECK(first.result() == expected);
+                                                         : "error(thrown the shared work was stopped before it had a result)"; CHECK(first.result() == expected);
     CHECK(second.result() == expected);
     CHECK(run(shared) == expected);
     CHECK(work.starts == 1);

@@ -1,5 +1,7 @@
 ex_add_test(layout layout
     ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layout.cmake)
+ex_add_test(layout.crossing layout
+    ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_crossing.cmake)
 
 if(NOT EX_FULL_TESTS)
     return()

@@ -1,5 +1,6 @@
 // fork copies no threads. A child can still use the process-wide pool, and can always exit.
 #include <ex/execution.hpp>
+#include <ex/inspect.hpp>
 #include <ex/interop/blocking.hpp>
 
 #include <atomic>
@@ -27,6 +28,14 @@ void use(const ex::parallel_scheduler& scheduler) {
     expect(ex::sync_wait(ex::starts_on(scheduler, sleep_and_count())) == std::tuple(10), "the pool works");
 }
 
+/// Traces and callbacks have locks that belong to the whole process.
+void take_process_locks() {
+    ex::trace trace(1);
+    const auto copy_and_call = [](const ex::callback<>& done) { ex::callback<>{done}(); };
+    expect(ex::sync_wait(ex::from_callback(copy_and_call) | ex::traced(trace)).has_value(),
+           "the callback works");
+}
+
 }  // namespace
 
 int main() {
@@ -41,8 +50,14 @@ int main() {
     for (int round = 0; round < 30; ++round) {
         expect(in_a_child([] { use(ex::get_parallel_scheduler()); }) == 0, "so does one from a busy pool");
     }
+    std::thread locker{[&] {
+        while (!is_over) take_process_locks();
+    }};
+    for (int round = 0; round < 100; ++round)
+        expect(in_a_child(take_process_locks) == 0, "no lock is left held");
     is_over = true;
     load.join();
+    locker.join();
 
     const auto from_worker = ex::then([&] { return in_a_child([&] { use(from_before); }); });
     expect(ex::sync_wait(ex::schedule(from_before) | from_worker) == std::tuple(0), "a worker may fork");

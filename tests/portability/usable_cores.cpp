@@ -1,5 +1,6 @@
 // The default pool counts the cores that the process may use. Linux only.
 #include <ex/execution.hpp>
+#include <ex/interop/blocking.hpp>
 
 #include <sched.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <thread>
 
 #include "support/expect.hpp"
 
@@ -66,15 +68,37 @@ void version_1() {
     expect(cpu_quota::in_cores("/nowhere", "/nowhere") == cpu_quota::unlimited, "nor is a missing file");
 }
 
+int cores_of_this_thread() {
+    cpu_set_t allowed;
+    return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 0;
+}
+
+void keep_to_one_core() {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(static_cast<std::size_t>(::sched_getcpu()), &one);
+    expect(::sched_setaffinity(0, sizeof one, &one) == 0, "a thread can be confined");
+}
+
+void first_caller_is_confined() {
+    const int all = cores_of_this_thread();
+    std::thread([all] {
+        keep_to_one_core();
+        const auto on_pool = ex::schedule(ex::get_parallel_scheduler()) | ex::then(cores_of_this_thread);
+        expect(
+            ex::sync_wait(ex::when_all(on_pool, ex::blocking(cores_of_this_thread))) == std::tuple(all, all),
+            "the process's threads have the process's cores");
+        expect(cores_of_this_thread() == 1, "the caller keeps its own");
+    }).join();
+}
+
 }  // namespace
 
 int main() {
     version_2();
     version_1();
+    first_caller_is_confined();
 
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(static_cast<std::size_t>(::sched_getcpu()), &one);
-    expect(::sched_setaffinity(0, sizeof one, &one) == 0, "the process can be confined");
+    keep_to_one_core();
     expect(ex::thread_pool{}.size() == 1, "the affinity mask counts");
 }

@@ -17,6 +17,7 @@
 #include <ex/algorithms/let_types.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/operation_base.hpp>
 #include <ex/kit/release_permits.hpp>
 #include <ex/kit/sender_base.hpp>
@@ -25,40 +26,6 @@
 #include <ex/kit/user_code.hpp>
 
 namespace ex {
-
-/// Goes to the first sender. `State` is the base of `Operation`, which is still incomplete when this type is
-/// needed.
-template <class Operation, class State, class Channel>
-struct let_first_receiver {
-    using receiver_concept = receiver_tag;
-
-    Operation* operation;
-
-    template <class... Values>
-    void set_value(Values&&... values) && noexcept {
-        operation->first_completed(ex::set_value, std::forward<Values>(values)...);
-    }
-
-    template <class Error>
-    void set_error(Error&& error) && noexcept {
-        operation->first_completed(ex::set_error, std::forward<Error>(error));
-    }
-
-    void set_stopped() && noexcept { operation->first_completed(ex::set_stopped); }
-
-    /// Under let_error and let_stopped, a value of the first sender is the result.
-    static constexpr bool is_last = !std::is_same_v<Channel, set_value_t>;
-    using outer = decltype(State::receiver);
-
-    std::conditional_t<is_last, kit::last_child_env_t<outer>, kit::child_env_t<outer>> get_env()
-        const noexcept {
-        if constexpr (is_last) {
-            return kit::last_child_env(operation->receiver);
-        } else {
-            return kit::child_env(operation->receiver);
-        }
-    }
-};
 
 /// Goes to the second sender, and passes its completion on. `Place` tells that sender where it is started.
 template <class Receiver, class Place, class Arguments>
@@ -101,8 +68,14 @@ class let_operation : public kit::operation_base<Receiver> {
     using first_signatures = kit::child_signatures_t<Child, outer_env>;
     using place = kit::env_after_t<Channel, Child, outer_env>;
 
+    // Under let_error and let_stopped, a value of the first sender is the result.
+    static constexpr bool first_is_last = !std::is_same_v<Channel, set_value_t>;
+    using first_env =
+        std::conditional_t<first_is_last, kit::last_child_env_t<Receiver>, kit::child_env_t<Receiver>>;
+
 public:
-    using first_receiver = let_first_receiver<let_operation, kit::operation_base<Receiver>, Channel>;
+    /// It calls child_completed() and env_for_child().
+    using first_receiver = kit::reporting_receiver<let_operation, first_env>;
 
     let_operation(Function&& function, Child&& child, Receiver&& next)
         : let_operation::operation_base(std::move(next)),
@@ -132,8 +105,16 @@ private:
         !kit::has_signature<let_signatures_t<Tag, Channel, Function, Child, outer_env>,
                             set_error_t(std::exception_ptr)>;
 
+    first_env env_for_child() const noexcept {
+        if constexpr (first_is_last) {
+            return kit::last_child_env(this->receiver);
+        } else {
+            return kit::child_env(this->receiver);
+        }
+    }
+
     template <class Arrived, class... Args>
-    void first_completed([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
+    void child_completed([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
         if constexpr (std::is_same_v<Arrived, Channel>) {
             // A second sender that is ready at once still comes before the rivals in a when_any.
             [[maybe_unused]] const auto rivals = kit::give_back_claim(this->receiver);

@@ -7,10 +7,9 @@
 #include <utility>
 
 #include <ex/algorithms/call_sender.hpp>
+#include <ex/algorithms/lowered_sender.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
-#include <ex/kit/operation_base.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
@@ -25,37 +24,6 @@ struct expected_a_sender_and_then_an_error;
 
 namespace detail {
 
-template <class Error, class Child, class Receiver>
-class stopped_as_error_operation : public kit::operation_base<Receiver, Error> {
-public:
-    using child_receiver =
-        kit::reporting_receiver<stopped_as_error_operation, kit::last_child_env_t<Receiver>>;
-
-    stopped_as_error_operation(Error&& error, Child&& child, Receiver&& next)
-        : stopped_as_error_operation::operation_base(std::move(next), std::move(error)),
-          child_(ex::connect(std::move(child), child_receiver{this})) {}
-
-    void start() & noexcept { ex::start(child_); }
-
-private:
-    friend child_receiver;
-
-    kit::last_child_env_t<Receiver> env_for_child() const noexcept {
-        return kit::last_child_env(this->receiver);
-    }
-
-    void child_completed(set_stopped_t /*channel*/) noexcept {
-        ex::set_error(std::move(this->receiver), std::move(this->data));
-    }
-
-    template <class Channel, class... Args>
-    void child_completed(Channel pass_on, Args&&... args) noexcept {
-        pass_on(std::move(this->receiver), std::forward<Args>(args)...);
-    }
-
-    connect_result_t<Child, child_receiver> child_;
-};
-
 template <class Error>
 struct stopped_as_error_rule {
     using channel = set_stopped_t;
@@ -64,24 +32,13 @@ struct stopped_as_error_rule {
 
 template <class Error, class Child>
 struct [[nodiscard]] stopped_as_error_sender
-    : kit::adaptor_sender<stopped_as_error_sender<Error, Child>, stopped_as_error_t, Error, Child,
-                          stopped_as_error_rule<Error>> {
-    using stopped_as_error_sender::adaptor_sender::connect;
+    : lowered_sender<stopped_as_error_sender<Error, Child>,
+                     kit::rewrite_t<kit::signatures_t<Child>, stopped_as_error_rule<Error>>,
+                     stopped_as_error_t, Error, Child> {
+    static constexpr bool completes_where_started = kit::completes_where_started<Child>;
 
-    template <class Env>
-    static constexpr bool has_library_domains =
-        library_domains<found_domain_t<set_value_t, env_of_t<const Child&>, forwarding_env_t<Env>>,
-                        found_domain_t<set_stopped_t, env_of_t<const Child&>, forwarding_env_t<Env>>>;
-
-    template <class Self, class... Env>
-    static consteval auto get_completion_signatures() {
-        return kit::rewrite_t<kit::child_signatures_t<Child, Env...>, stopped_as_error_rule<Error>>{};
-    }
-
-    template <class Receiver, class Operation = stopped_as_error_operation<Error, Child, Receiver>>
-    static Operation connect(stopped_as_error_sender&& self, Receiver receiver) noexcept(
-        kit::nothrow_connect<stopped_as_error_sender, Receiver, typename Operation::child_receiver>) {
-        return {std::move(self.data), std::move(self.child), std::move(receiver)};
+    kit::adaptor_attributes<Child, stopped_as_error_rule<Error>> get_env() const noexcept {
+        return {{ex::get_env(this->child)}};
     }
 };
 
@@ -95,7 +52,7 @@ struct stopped_as_error_t : kit::adaptor<stopped_as_error_t, why::expected_a_sen
         return {{std::forward<Error>(error), std::forward<Sender>(sender)}};
     }
 
-    /// What it stands for, for a domain that replaces let_stopped.
+    /// What it stands for, and becomes when it is connected.
     template <detail::sender_for<stopped_as_error_t> Sender, class Env>
     static constexpr auto transform_sender(
         set_value_t /*pass*/, Sender&& sender,

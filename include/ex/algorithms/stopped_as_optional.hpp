@@ -8,11 +8,10 @@
 #include <utility>
 
 #include <ex/algorithms/call_sender.hpp>
+#include <ex/algorithms/lowered_sender.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
-#include <ex/kit/operation_base.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
@@ -35,44 +34,6 @@ struct wrap_in_optional {
     std::optional<Value> operator()(Values&&... values) const noexcept(kit::nothrow_storable<Values...>) {
         return std::optional<Value>(std::in_place, std::forward<Values>(values)...);
     }
-};
-
-template <class Child, class Receiver>
-class stopped_as_optional_operation : public kit::operation_base<Receiver> {
-    using value = single_value_t<kit::child_signatures_t<Child, env_of_t<Receiver>>>;
-
-public:
-    using child_receiver =
-        kit::reporting_receiver<stopped_as_optional_operation, kit::last_child_env_t<Receiver>>;
-
-    stopped_as_optional_operation(Child&& child, Receiver&& next)
-        : stopped_as_optional_operation::operation_base(std::move(next)),
-          child_(ex::connect(std::move(child), child_receiver{this})) {}
-
-    void start() & noexcept { ex::start(child_); }
-
-private:
-    friend child_receiver;
-
-    kit::last_child_env_t<Receiver> env_for_child() const noexcept {
-        return kit::last_child_env(this->receiver);
-    }
-
-    template <class... Values>
-    void child_completed(set_value_t /*channel*/, Values&&... values) noexcept {
-        kit::send_result_of(this->receiver, wrap_in_optional<value>{}, std::forward<Values>(values)...);
-    }
-
-    template <class Error>
-    void child_completed(set_error_t /*channel*/, Error&& error) noexcept {
-        ex::set_error(std::move(this->receiver), std::forward<Error>(error));
-    }
-
-    void child_completed(set_stopped_t /*channel*/) noexcept {
-        ex::set_value(std::move(this->receiver), std::optional<value>());
-    }
-
-    connect_result_t<Child, child_receiver> child_;
 };
 
 template <class Set>
@@ -101,26 +62,13 @@ struct stop_to_value_rule {
 
 template <class Child>
 struct [[nodiscard]] stopped_as_optional_sender
-    : kit::sender_base<stopped_as_optional_sender<Child>, stopped_as_optional_signatures_t<Child>,
-                       stopped_as_optional_t, kit::no_data, Child> {
-    using stopped_as_optional_sender::sender_base::connect;
-
+    : lowered_sender<stopped_as_optional_sender<Child>, stopped_as_optional_signatures_t<Child>,
+                     stopped_as_optional_t, kit::no_data, Child> {
     static constexpr bool completes_where_started = kit::completes_where_started<Child>;
-
-    template <class Env>
-    static constexpr bool has_library_domains =
-        library_domains<found_domain_t<set_value_t, env_of_t<const Child&>, forwarding_env_t<Env>>,
-                        found_domain_t<set_stopped_t, env_of_t<const Child&>, forwarding_env_t<Env>>>;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
         return stopped_as_optional_signatures_t<Child, Env...>{};
-    }
-
-    template <class Receiver, class Operation = stopped_as_optional_operation<Child, Receiver>>
-    static Operation connect(stopped_as_optional_sender&& self, Receiver receiver) noexcept(
-        kit::nothrow_connectable<Child, typename Operation::child_receiver>) {
-        return {std::move(self.child), std::move(receiver)};
     }
 
     /// Errors have a source that the rule does not know of, a failed copy, so only values have a scheduler.
@@ -157,7 +105,7 @@ struct stopped_as_optional_t : kit::closure_adaptor<stopped_as_optional_t, why::
         return {{kit::no_data{}, std::forward<Sender>(sender)}};
     }
 
-    /// What it stands for, for a domain that replaces those algorithms.
+    /// What it stands for, and becomes when it is connected.
     template <detail::sender_for<stopped_as_optional_t> Sender, class Env,
               class Value = detail::single_value_t<
                   kit::child_signatures_t<decltype(std::declval<Sender>().child), Env>>>

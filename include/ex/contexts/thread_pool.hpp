@@ -31,7 +31,7 @@ struct thread_pool_options {
 /// A work-stealing pool. Its scheduler has timers, and runs bulk in parallel.
 ///
 /// The destructor lets every started operation complete, with pending timers stopped, and then joins. That
-/// includes a task of the pool that is awaiting something elsewhere.
+/// includes a task of the pool that is awaiting something elsewhere. A timeout stays in force meanwhile.
 class thread_pool {
 public:
     using scheduler_type = kit::queue_scheduler<detail::pool_context>;

@@ -12,6 +12,7 @@
 #include <ex/core/forms/connect_awaitable.hpp>
 #include <ex/core/forms/simple_bridge.hpp>
 #include <ex/core/get_env.hpp>
+#include <ex/core/late_call.hpp>
 #include <ex/core/observer.hpp>
 #include <ex/core/operation_state.hpp>
 #include <ex/core/receiver.hpp>
@@ -21,6 +22,12 @@
 
 namespace ex {
 namespace detail {
+
+template <class Sender, class Receiver>
+void prepare_late_calls() noexcept {
+    late_call<std::remove_cvref_t<Receiver>>::template prepare<env_of_t<Receiver>>(
+        signatures_t<Sender, env_of_t<Receiver>>{});
+}
 
 // These connect a sender that no domain will change any more. Their return types are spelled out, so that
 // naming one does not compile the body of a user's connect. Clang 16 looks at a return type before a
@@ -63,6 +70,8 @@ using plain_operation_t = decltype(detail::connect_as_it_is(std::declval<final_s
 struct plain_connect {
     template <class Sender, class Receiver>
     plain_operation_t<Sender, Receiver> operator()(Sender&& sender, Receiver&& receiver) const {
+        if constexpr (calls_late<std::remove_cvref_t<Receiver>>)
+            detail::prepare_late_calls<Sender, Receiver>();
         if constexpr (replaced<Sender, env_of_t<Receiver>>) {
             // This is a statement of its own because the environment may refer to the receiver, which is
             // about to move.
@@ -113,6 +122,8 @@ struct connect_t {
               std::enable_if_t<detail::connects_plainly<Sender, Receiver>, int> = 0>
     [[nodiscard]] EX_INLINE constexpr detail::member_connect_t<Sender, Receiver> operator()(
         Sender&& sender, Receiver&& receiver) const noexcept(detail::nothrow_connectable<Sender, Receiver>) {
+        if constexpr (detail::calls_late<std::remove_cvref_t<Receiver>>)
+            detail::prepare_late_calls<Sender, Receiver>();
         if constexpr (detail::has_static_connect<Sender, Receiver>) {
             return std::remove_reference_t<Sender>::connect(static_cast<Sender&&>(sender),
                                                             static_cast<Receiver&&>(receiver));

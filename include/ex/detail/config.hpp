@@ -108,6 +108,13 @@ inline constexpr bool exception_ptr_copies = true;
 inline constexpr bool exception_ptr_copies = false;
 #endif
 
+/// See core/late_call.hpp.
+#ifdef __clang__
+inline constexpr bool compiles_local_classes_early = true;
+#else
+inline constexpr bool compiles_local_classes_early = false;
+#endif
+
 /// Data that different threads write is kept this far apart. Processors fetch lines in pairs.
 inline constexpr std::size_t cache_line = 128;
 

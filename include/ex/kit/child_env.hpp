@@ -57,7 +57,7 @@ EX_INLINE constexpr child_env_t<Receiver> child_env(const Receiver& receiver) no
     return child_env_t<Receiver>{ex::get_env(receiver)};
 }
 
-/// The same for a child whose completion completes the receiver with no further wait, as in `then`. Under
+/// The same for a child whose value becomes the adaptor's own result, as in `then` or `finally`. Under
 /// when_any such a child may settle the race before it takes an item from a channel. `Extra` goes in front,
 /// by reference.
 template <class Receiver, class Extra = env<>>

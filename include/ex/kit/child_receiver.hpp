@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <ex/core/completions.hpp>
+#include <ex/core/late_call.hpp>
 #include <ex/core/receiver.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/kit/child_env.hpp>
@@ -21,21 +22,54 @@ template <class Operation, class Env, class... Kind>
 struct reporting_receiver {
     using receiver_concept = receiver_tag;
 
+    using called_operation = Operation;
+
     Operation* operation;
 
     template <class... Values>
     EX_INLINE void set_value(Values&&... values) && noexcept {
-        operation->child_completed(Kind{}..., ex::set_value, std::forward<Values>(values)...);
+        if constexpr (detail::was_complete<Operation>) {
+            operation->child_completed(Kind{}..., ex::set_value, std::forward<Values>(values)...);
+        } else {
+            late::complete(*this, ex::set_value, std::forward<Values>(values)...);
+        }
     }
 
     template <class Error>
     EX_INLINE void set_error(Error&& error) && noexcept {
-        operation->child_completed(Kind{}..., ex::set_error, std::forward<Error>(error));
+        if constexpr (detail::was_complete<Operation>) {
+            operation->child_completed(Kind{}..., ex::set_error, std::forward<Error>(error));
+        } else {
+            late::complete(*this, ex::set_error, std::forward<Error>(error));
+        }
     }
 
-    EX_INLINE void set_stopped() && noexcept { operation->child_completed(Kind{}..., ex::set_stopped); }
+    EX_INLINE void set_stopped() && noexcept {
+        if constexpr (detail::was_complete<Operation>) {
+            operation->child_completed(Kind{}..., ex::set_stopped);
+        } else {
+            late::complete(*this, ex::set_stopped);
+        }
+    }
 
-    EX_INLINE Env get_env() const noexcept { return operation->env_for_child(Kind{}...); }
+    EX_INLINE Env get_env() const noexcept {
+        if constexpr (detail::was_complete<Operation>) {
+            return operation->env_for_child(Kind{}...);
+        } else {
+            return late::template get_env<Env>(*this);
+        }
+    }
+
+private:
+    using late = detail::late_call<reporting_receiver>;
+    friend late;
+
+    template <class Channel, class... Args>
+    void call_now(Channel channel, Args&&... args) const noexcept {
+        operation->child_completed(Kind{}..., channel, static_cast<Args&&>(args)...);
+    }
+
+    Env env_now() const noexcept { return operation->env_for_child(Kind{}...); }
 };
 
 /// Passes every completion straight on to the operation's own receiver. Its environment is a last_child_env.

@@ -41,10 +41,31 @@ struct make_empty_env {
     env<> operator()() const noexcept { return {}; }
 };
 
+/// The part of a return_trip that its hop completes.
+class trip_end {
+public:
+    void arrive(bool has_succeeded) noexcept {
+        inline_marker* marker = inline_.take_marker();
+        if (!has_succeeded && (marker == nullptr || !was_there_)) detail::terminate_for_failed_return();
+        if (marker != nullptr) {
+            marker->caller_goes_on = true;
+        } else {
+            step_budget::renew();
+            const trampoline::wake_boundary boundary;
+            trampoline::run(*next_);
+        }
+    }
+
+protected:
+    job* next_ = nullptr;
+    bool was_there_ = false;
+    inline_completion inline_;
+};
+
 /// The trips return true if they have arrived already, and the caller is to go on. Otherwise `next` will be
 /// run on arrival, and the caller must not touch its operation again.
 template <class Scheduler, class MakeEnv = make_empty_env>
-class return_trip {
+class return_trip : trip_end {
 public:
     /// Whoever can still report an exception may do this ahead of start().
     void connect(Scheduler origin, MakeEnv make_env = {}) {
@@ -97,7 +118,7 @@ private:
     struct arrival {
         using receiver_concept = receiver_tag;
 
-        return_trip* way;
+        trip_end* way;
         EX_NO_UNIQUE_ADDRESS MakeEnv make_env;
 
         void set_value() const noexcept { way->arrive(true); }
@@ -117,21 +138,6 @@ private:
 
     using hop_operation = connect_result_t<schedule_result_t<Scheduler&>, arrival>;
 
-    void arrive(bool has_succeeded) noexcept {
-        inline_marker* marker = inline_.take_marker();
-        if (!has_succeeded && (marker == nullptr || !was_there_)) detail::terminate_for_failed_return();
-        if (marker != nullptr) {
-            marker->caller_goes_on = true;
-        } else {
-            step_budget::renew();
-            const trampoline::wake_boundary boundary;
-            trampoline::run(*next_);
-        }
-    }
-
-    job* next_ = nullptr;
-    bool was_there_ = false;
-    inline_completion inline_;
     one_of<hop_operation, due_job> hop_;
 };
 

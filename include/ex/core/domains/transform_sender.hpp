@@ -30,8 +30,8 @@ concept replaced_by_domain = !std::is_same_v<Domain, default_domain> && transfor
 template <class Pass, class Sender, class Env>
 concept replaced_in_pass = replaced_by_domain<Pass, Sender, Env> || transformed_by_its_tag<Pass, Sender, Env>;
 
-/// Some algorithms are defined as others, but have an operation of their own that does the same and costs
-/// less. They use it unless a user's domain could tell the difference.
+/// starts_on is defined as other algorithms, but has an operation of its own that does the same and costs
+/// less. It uses that unless a user's domain could tell the difference.
 template <class Sender, class Env>
 concept connects_directly =
     std::remove_cvref_t<Sender>::template has_library_domains<Env> && library_domains<start_domain_t<Env>>;

@@ -148,6 +148,12 @@ public:
     template <asio_error Error, class... Values>
     void handle(Error&& error, Values&&... values) noexcept {
         if (!error) return finish(ex::set_value, std::forward<Values>(values)...);
+        if constexpr (Call::is_connect) {
+            // After a connect has failed, Linux answers the socket's next one like this, and only then starts
+            // afresh.
+            if (error == asio::error::connection_aborted && !std::exchange(is_second_call_, true))
+                return call_again();
+        }
         sent_error_t<Error> sent = std::forward<Error>(error);
         if (detail::receiver_token(receiver_).stop_requested() && detail::is_cancellation(sent)) {
             finish(ex::set_stopped);
@@ -168,13 +174,22 @@ private:
     void begin(bool on_executor) noexcept {
         const auto token = detail::receiver_token(receiver_);
         if (!on_executor || detail::is_known_to_stop(token)) return ex::set_stopped(std::move(receiver_));
-        // With no slot, Asio spares itself the work of making the call cancellable.
-        const asio::cancellation_slot slot =
-            token.stop_possible() ? signal_.slot() : asio::cancellation_slot();
-        asio_catcher::run_apart(
-            [&] { thrown_ = kit::catch_exception([&] { call_.make(handler(this, executor_, slot)); }); });
+        asio_catcher::run_apart([this] { thrown_ = make_call(); });
         // Only now: a signal that is emitted before the call is made is lost.
         if (shares_.listen(this, token)) complete();
+    }
+
+    std::exception_ptr make_call() noexcept {
+        // With no slot, Asio spares itself the work of making the call cancellable.
+        const bool can_stop = detail::receiver_token(receiver_).stop_possible();
+        const asio::cancellation_slot slot = can_stop ? signal_.slot() : asio::cancellation_slot();
+        return kit::catch_exception([&] { call_.make(handler(this, executor_, slot)); });
+    }
+
+    void call_again() noexcept {
+        shares_.retain();
+        if (std::exception_ptr error = make_call()) result_.store(ex::set_error, std::move(error));
+        if (shares_.release()) complete();
     }
 
     // On the executor this takes effect at once, as in Asio, so the I/O object may be destroyed next.
@@ -203,6 +218,7 @@ private:
     Receiver receiver_;
     asio::cancellation_signal signal_;
     bool is_signal_unheard_ = false;
+    bool is_second_call_ = false;
     std::exception_ptr thrown_;
     kit::stored_completion<asio_signatures_t<Signatures...>> result_;
     kit::cancellable_call<asio_operation, receiver_token_t<Receiver>> shares_;

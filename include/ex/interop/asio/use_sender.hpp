@@ -38,6 +38,13 @@ struct asio_call {
     static constexpr bool knows_where_it_runs =
         !has_own_executor || requires(const Initiation& own) { own.get_executor(); };
 
+    /// A socket's async_connect is the one call whose arguments are an endpoint and an error code.
+    static constexpr bool is_connect = requires(kit::pack<Args...>& given) {
+        requires sizeof...(Args) == 2;
+        given.template get<0>().protocol();
+        requires std::is_same_v<decltype(given.template get<1>()), asio_error_code&>;
+    };
+
     EX_NO_UNIQUE_ADDRESS Executor executor;
     Initiation initiation;
     kit::pack<Args...> args;

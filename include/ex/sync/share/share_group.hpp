@@ -92,9 +92,9 @@ public:
         leaver.lender.leave(later);
     }
 
-    void add_job(shared_job& added) noexcept {
+    void add_job(shared_job& added, bool is_urgent) noexcept {
         ++version_;
-        jobs_.push_back(&added);
+        (is_urgent ? due_ : jobs_).push_back(&added);
     }
 
     void add_timer(shared_job& added) noexcept {

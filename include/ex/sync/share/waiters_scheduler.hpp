@@ -21,8 +21,9 @@ public:
         : shared_job(&complete, work), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
-        static_cast<shared_work*>(owner)->use_group(
-            [this](share_group& all, follow_ups& /*later*/) { all.add_job(*this); });
+        auto& work = *static_cast<shared_work*>(owner);
+        const bool is_urgent = work.stop_token().stop_requested();  // a cancelled wait is waiting for this
+        work.use_group([&](share_group& all, follow_ups& /*later*/) { all.add_job(*this, is_urgent); });
     }
 
 private:
