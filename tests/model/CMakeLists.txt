@@ -17,4 +17,8 @@ target_compile_definitions(test_model PRIVATE [[EX_SYNC_HEADER="model/relacy_syn
 # A fortified longjmp refuses to go to another stack.
 target_compile_options(test_model PRIVATE -O1 -U_FORTIFY_SOURCE)
 set_target_properties(test_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# Relacy's allocator inherits C++23's allocate_at_least, so libc++ would get from `new` what it gives to `free`.
+if(CMAKE_CXX_FLAGS MATCHES "-stdlib=libc[+][+]")
+    set_target_properties(test_model PROPERTIES CXX_STANDARD 20)
+endif()
 ex_add_test(model model test_model)
