@@ -85,7 +85,7 @@ TEST_CASE("wait_for leaves the work running, and timeout does so only for shared
 
     const ex::shared_task<int> alone = ex::share(step(1h, 1));
     CHECK_THROWS_AS(ex::sync_wait(alone | ex::timeout(1ms)), ex::timeout_error);
-    CHECK_FALSE(ex::sync_wait(alone));
+    CHECK_THROWS_AS(ex::sync_wait(alone), ex::stopped_error);
 
     ex::event go_on;
     const auto kept = ex::share(go_on.wait());

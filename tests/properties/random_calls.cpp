@@ -175,7 +175,11 @@ TEST_CASE("shared work ends on time unless all its waiters have given up by then
         test::run_untraced(context, ex::for_each(patience, 9, wait));
         INFO("seed " << seed);
         REQUIRE((is_right && runs == 1));
-        REQUIRE(ex::sync_wait(shared).has_value() == (std::ranges::max(patience) > 50));
+        if (std::ranges::max(patience) > 50) {
+            REQUIRE(ex::sync_wait(shared));
+        } else {
+            REQUIRE_THROWS_AS(ex::sync_wait(shared), ex::stopped_error);
+        }
     }
 }
 

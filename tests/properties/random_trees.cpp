@@ -263,6 +263,12 @@ ex::task<int> one_then_the_other(tree left, tree right) {
     co_return co_await right;
 }
 
+/// A tree's own errors are numbers, so an exception from shared work says that the work was stopped.
+struct stopped_error_as_stop {
+    auto operator()(int error) const noexcept { return ex::just_error(error); }
+    auto operator()(const std::exception_ptr& /*error*/) const noexcept { return ex::just_stopped(); }
+};
+
 ex::generator<int> just_one(tree item) { co_yield co_await item; }
 
 std::unique_ptr<running> connect_node(node& n, context& shared, sink& target) {
@@ -305,7 +311,7 @@ std::unique_ptr<running> connect_node(node& n, context& shared, sink& target) {
         // These look at the token as they start, where the model cannot order events. random_calls.cpp stops
         // them.
         case kind::share: {
-            const auto waiter = ex::unstoppable(ex::share(left));
+            const auto waiter = ex::unstoppable(ex::share(left)) | ex::let_error(stopped_error_as_stop{});
             return connect(ex::when_all(waiter, waiter) |
                            ex::then([](int one, int other) { return (one + other) / 2; }));
         }

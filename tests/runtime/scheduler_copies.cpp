@@ -147,7 +147,7 @@ TEST_CASE("the thread that hands work to a scheduler keeps no copy of that sched
     CHECK(left_by(ex::finally(away, ex::just())) == 0);
     CHECK(left_by(ex::blocking(ignore)) == 0);
     CHECK(left_by(ex::sleep_for(1ms)) == 0);
-    CHECK(left_by(ex::timeout(ex::until_stopped(), 1ms)) == 0);
+    CHECK(left_by(ex::timeout(ex::sleep_for(1h), 1ms)) == 0);
     CHECK(left_by(ex::share(away)) == 0);
     CHECK(left_by(ex::for_each(std::vector{1, 2}, 1, [&](int) { return away; })) == 0);
     CHECK(left_by(ex::with_scope([&](ex::nursery& scope) { scope.spawn(away); })) == 0);

@@ -28,8 +28,12 @@ TEST_CASE("shared work outlasts a waiter whose loop goes away, or ends with the 
     test::rival rival;
     test::repeatedly([&](unsigned round) {
         const ex::shared_task<int> shared = ex::share(wander(pool.get_scheduler(), 2));
-        const auto wait_for = [&](std::chrono::microseconds limit) {
-            return ex::sync_wait(shared | ex::stop_when(ex::sleep_for(limit)));
+        const auto wait_for = [&](std::chrono::microseconds limit) -> std::optional<std::tuple<int>> {
+            try {
+                return ex::sync_wait(shared | ex::stop_when(ex::sleep_for(limit)));
+            } catch (const ex::stopped_error&) {
+                return std::nullopt;
+            }
         };
         std::optional<std::tuple<int>> one, other;
         rival.race([&] { one = wait_for(1us * (round * 7 % 300)); },

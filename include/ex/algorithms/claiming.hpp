@@ -35,7 +35,7 @@ private:
             const auto place = [this] {
                 return detail::start_scheduler_or_inline(ex::get_env(this->receiver));
             };
-            claimant_.take(ex::get_env(this->receiver), place, {std::addressof(this->receiver)});
+            claimant_.take(this->receiver, place, {std::addressof(this->receiver)});
         } else {
             pass_on(std::move(this->receiver), std::forward<Error>(error)...);
         }

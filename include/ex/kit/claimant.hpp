@@ -16,8 +16,8 @@ template <class Env, class Scheduler, class Then>
 struct claimant {
     /// Calls `then(true)` once it has the claim, or `then(false)` if the race is lost. If it has to wait for
     /// that, the call is made on the scheduler `place()`. Outside a race there is nothing to do or to store.
-    template <class Place>
-    EX_INLINE static void take(const Env& /*env*/, Place /*place*/, Then then) noexcept {
+    template <class Receiver, class Place>
+    EX_INLINE static void take(const Receiver& /*receiver*/, Place /*place*/, Then then) noexcept {
         then(true);
     }
 };
@@ -27,9 +27,9 @@ class claimant<Env, Scheduler, Then> : job {
 public:
     claimant() noexcept : job(nullptr) {}
 
-    template <class Place>
-    void take(const Env& env, Place place, Then then) noexcept {
-        claim_ = detail::claim_in(env);
+    template <class Receiver, class Place>
+    void take(const Receiver& receiver, Place place, Then then) noexcept {
+        claim_ = detail::claim_in(ex::get_env(receiver));
         if (claim_.take()) return then(true);
         then_ = then;
         hold_ = detail::hold_context_of(place_.emplace(place()));

@@ -126,7 +126,7 @@ private:
             ex::set_stopped(std::move(self.receiver_));
         } else {
             const auto place = [&self] { return kit::queue_scheduler<Context>(self.context_); };
-            self.claimant_.take(ex::get_env(self.receiver_), place, {std::addressof(self.receiver_)});
+            self.claimant_.take(self.receiver_, place, {std::addressof(self.receiver_)});
         }
     }
 

@@ -151,8 +151,7 @@ private:
 
     /// If another child of a when_any wins, the result is left for the next call.
     void deliver() noexcept {
-        claimant_.take(ex::get_env(receiver_), [this] { return get_start_scheduler(ex::get_env(receiver_)); },
-                       {this});
+        claimant_.take(receiver_, [this] { return get_start_scheduler(ex::get_env(receiver_)); }, {this});
     }
 
     struct after_claim {

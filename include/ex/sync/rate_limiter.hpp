@@ -88,6 +88,8 @@ private:
         if constexpr (!std::is_same_v<Channel, set_value_t>) {
             if (sizeof...(Error) != 0 || !recall_->stop_requested())
                 failure_.store(channel, std::forward<Error>(error)...);
+        } else {
+            has_slept_until_ = timer_due_;
         }
         look_at_line(false);
     }
@@ -95,14 +97,14 @@ private:
     /// Of the timer and its recall, the last to end goes on.
     void look_at_line(bool is_new) noexcept {
         const auto reading = get_time_scheduler(ex::get_env(receiver_)).now();
-        const time_point now(detail::saturating_ceil<duration>(reading.time_since_epoch()));
+        time_point now(detail::saturating_ceil<duration>(reading.time_since_epoch()));
         enum class step { none, sleep, end } next_step = step::none;
         duration pause{};
         kit::change_and_wake(line_->lock, [&](kit::served_waiters& served) {
+            if (!is_new && --users != 0) return;
+            if (now < has_slept_until_) now = has_slept_until_;  // a coarse clock may be behind its timers
             if (is_new) {
                 line_->join(*this, now, served);
-            } else if (--users != 0) {
-                return;
             } else if (line_->contains(*this) && (!failure_.empty() || is_unwanted())) {
                 line_->leave(*this);
                 is_stopped = true;
@@ -110,6 +112,7 @@ private:
             line_->serve(now, served);
             next_step = line_->contains(*this) ? step::sleep : step::end;
             if (next_step == step::end) return;
+            timer_due_ = wake_at;
             pause = wake_at - now;
             users = 1;
             is_recalled = false;
@@ -146,6 +149,8 @@ private:
     }
 
     rate_line* line_;
+    time_point timer_due_ = long_ago;
+    time_point has_slept_until_ = long_ago;
     kit::returning_receiver<Receiver> receiver_;
     kit::stored_completion<kit::stored_signatures_t<rate_limiter_acquire_t, failures>> failure_;
     kit::slot<inplace_stop_source> recall_;

@@ -158,7 +158,7 @@ private:
     static void complete(kit::job* base) noexcept {
         auto& self = *static_cast<share_operation*>(base);
         if (!self.gets_result) return ex::set_stopped(std::move(self.receiver_));
-        self.claimant_.take(ex::get_env(self.receiver_), [&self] { return self.lender.scheduler; }, {&self});
+        self.claimant_.take(self.receiver_, [&self] { return self.lender.scheduler; }, {&self});
     }
 
     struct after_claim {

@@ -48,8 +48,7 @@ private:
     void set_value() noexcept override {
         if constexpr (is_timer) {
             stop_.detach();
-            claimant_.take(ex::get_env(receiver_), [this] { return launch_.scheduler; },
-                           {std::addressof(receiver_)});
+            claimant_.take(receiver_, [this] { return launch_.scheduler; }, {std::addressof(receiver_)});
         } else {
             complete(ex::set_value);
         }

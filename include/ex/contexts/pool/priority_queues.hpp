@@ -75,15 +75,19 @@ struct EX_PROCESS_WIDE priority_level {
 /// over for long enough gets a turn.
 class priority_turns {
 public:
-    /// `take_normal()` gives an ordinary job, or null. `normal_turns` is how often the worker has looked for
-    /// one.
+    /// `take_normal()` gives an ordinary job, or null. `normal_turns` counts the worker's looks for one, and
+    /// so
+    /// shows whether it has run any since the last call.
     template <class TakeNormal>
-    kit::job* take(priority_queues& queues, unsigned normal_turns, TakeNormal take_normal) noexcept {
-        if (std::exchange(normal_turns_, normal_turns) != normal_turns) high_in_a_row_ = 0;
+    kit::job* take(priority_queues& queues, const unsigned& normal_turns, TakeNormal take_normal) noexcept {
+        if (normal_turns != normal_turns_) {
+            high_in_a_row_ = 0;
+            is_running_high_ = false;
+        }
 
-        // An urgent job that has waited for one job does not wait for another.
+        // An urgent job that has only just come waits for nothing else.
         kit::job* found = nullptr;
-        if (low_waited_ >= low_period && (high_in_a_row_ != 0 || !queues.high.has_jobs()))
+        if (low_waited_ >= low_period && (is_running_high_ || !queues.high.has_jobs()))
             found = take_low(queues);
         if (found == nullptr && high_in_a_row_ < normal_period - 1) found = take_high(queues);
         if (found == nullptr) {
@@ -93,6 +97,7 @@ public:
         if (found == nullptr) found = take_high(queues);
         if (found == nullptr) found = take_low(queues);
         low_waited_ = queues.low.has_jobs() ? low_waited_ + 1 : 0;
+        normal_turns_ = normal_turns;
         return found;
     }
 
@@ -104,7 +109,8 @@ private:
 
     kit::job* take_high(priority_queues& queues) noexcept {
         kit::job* found = queues.high.pop();
-        high_in_a_row_ = found != nullptr ? high_in_a_row_ + 1 : 0;
+        is_running_high_ = found != nullptr;
+        high_in_a_row_ = is_running_high_ ? high_in_a_row_ + 1 : 0;
         return found;
     }
 
@@ -114,6 +120,7 @@ private:
     }
 
     unsigned normal_turns_ = 0;
+    bool is_running_high_ = false;
     int high_in_a_row_ = 0;
     int low_waited_ = 0;
 };

@@ -111,7 +111,7 @@ private:
     void child_completed([[maybe_unused]] Channel pass_on, Error&&... error) noexcept {
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             const auto place = [this] { return asio_scheduler<Executor>(timer_.get_executor()); };
-            claimant_.take(ex::get_env(receiver_), place, {std::addressof(receiver_)});
+            claimant_.take(receiver_, place, {std::addressof(receiver_)});
         } else {
             pass_on(std::move(receiver_), std::forward<Error>(error)...);
         }

@@ -71,7 +71,7 @@ private:
         auto& self = *static_cast<shared_timer_operation*>(fired);
         self.listener_.reset();
         if (self.cancelled) return ex::set_stopped(std::move(self.receiver_));
-        self.claimant_.take(ex::get_env(self.receiver_), [&self] { return self.scheduler(); },
+        self.claimant_.take(self.receiver_, [&self] { return self.scheduler(); },
                             {std::addressof(self.receiver_)});
     }
 
