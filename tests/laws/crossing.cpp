@@ -241,7 +241,9 @@ TEST_CASE("a wait keeps the laws under three adaptors", "[crossing][seeded]") {
         if (it.has(needs_threads) && !all<place>()[where].has_threads) return;
         INFO("seed " << first_seed + round << ": " << it.name() << " on " << all<place>()[where].name << ", "
                      << name);
-        REQUIRE(runs[where](tell(tale, it, when)).empty());
+        const std::string fault = runs[where](tell(tale, it, when));
+        if (!fault.empty()) FAIL(fault);
+        SUCCEED();
     });
 }
 
@@ -293,8 +295,10 @@ void check_on_a_pool(int workers, story tale) {
     ex::thread_pool pool(workers);
     for_each_subject([&](subject& it) {
         INFO(it.name());
-        REQUIRE(ex::sync_wait(ex::starts_on(pool.get_scheduler(), tell(tale, it, moment::during))) ==
-                std::tuple(""));
+        const auto [fault] =
+            ex::sync_wait(ex::starts_on(pool.get_scheduler(), tell(tale, it, moment::during))).value();
+        if (!fault.empty()) FAIL(fault);
+        SUCCEED();
     });
 }
 

@@ -70,6 +70,13 @@ work through(work child, Use use) {
            ex::let_value([use](once& kept) { return use(kept) | ex::then([&kept] { return kept.item; }); });
 }
 
+struct stream_of_one {
+    auto next() const {
+        return kept->sender() | ex::then([](bool sent) { return std::optional(sent); });
+    }
+    once* kept;
+};
+
 ex::trace& unread_trace() {
     static ex::trace trace(16);
     return trace;
@@ -105,10 +112,7 @@ const listed<column> columns{
     {"traced", selects,
      [](work child, around) -> work { return std::move(child) | ex::traced(unread_trace()); }},
     {"checked", selects, [](work child, around) -> work { return ex::checked(std::move(child)); }},
-    {"share", none,
-     [](work child, around) -> work {
-         return ex::share(std::move(child)) | ex::then([](int item) { return item; });
-     }},
+    {"share", none, [](work child, around) -> work { return ex::share(std::move(child)); }},
     {"with_scope", none,
      [](work child, around) -> work {
          return ex::with_scope(
@@ -128,6 +132,12 @@ const listed<column> columns{
     {"repeat_until", none,
      [](work child, around) {
          return through(std::move(child), [](once& kept) { return kept.sender() | ex::repeat_until(); });
+     }},
+    {"collect", drops_at_stop,
+     [](work child, around) {
+         return through(std::move(child), [](once& kept) {
+             return stream_of_one{&kept} | ex::take(1) | ex::collect() | ex::then([](const auto& /*all*/) {});
+         });
      }},
     {"for_each", drops_at_stop,
      [](work child, around) {

@@ -19,7 +19,7 @@ struct sends {
     template <class Receiver>
     auto connect(Receiver receiver) const noexcept {
         struct operation {
-            using operation_state_concept = ex::operation_state_tag;
+            using operation_state_concept [[maybe_unused]] = ex::operation_state_tag;
             Receiver next;
 
             void start() & noexcept {

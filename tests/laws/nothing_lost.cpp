@@ -130,10 +130,10 @@ TEST_CASE("a guard that is passed on by reference stays held, and one in a varia
     const auto is_locked = ex::then([&](auto&&... /*guard*/) { return !lock.try_lock(); });
     const auto by_ref = [](ex::mutex::guard& guard) { return ex::just(std::ref(guard)); };
     const auto by_pointer = [](ex::mutex::guard&& guard) { return &guard; };
-    CHECK(test::run(lock.lock() | ex::then(std::identity{}) | is_locked) == "value(1)");
-    CHECK(test::run(lock.lock() | ex::then(by_pointer) | is_locked) == "value(1)");
-    CHECK(test::run(lock.lock() | ex::let_value(by_ref) | is_locked) == "value(1)");
-    CHECK(test::run(lock.lock() | ex::into_variant | ex::then([](auto&&) {}) | is_locked) == "value(0)");
+    CHECK(test::run(lock.lock() | ex::then(std::identity{}) | is_locked) == "value(true)");
+    CHECK(test::run(lock.lock() | ex::then(by_pointer) | is_locked) == "value(true)");
+    CHECK(test::run(lock.lock() | ex::let_value(by_ref) | is_locked) == "value(true)");
+    CHECK(test::run(lock.lock() | ex::into_variant | ex::then([](auto&&) {}) | is_locked) == "value(false)");
 }
 
 }  // namespace nothing_lost

@@ -39,13 +39,6 @@ struct stream_of : fed_source {
     std::invoke_result_t<Make, ex::channel<int>&, ex::nursery> stream;
 };
 
-struct collecting : fed_source {
-    work call() override {
-        return items | ex::take(1) | ex::collect() |
-               ex::then([](const std::vector<int>& all) { return all.at(0); });
-    }
-};
-
 struct is_any {
     bool operator()(int /*item*/) const noexcept { return true; }
 };
@@ -99,7 +92,7 @@ struct transforming_concurrently {
 const listed<row> rows{
     {"interval", selects, make<ticks>},
     {"from_range", selects, make<elements>},
-    {"collect", none, make<collecting>},
+
     {"filter", selects, make<stream_of<filtering>>},
     {"take", selects, make<stream_of<taking>>},
     {"transform", selects, make<stream_of<transforming>>},

@@ -50,10 +50,18 @@ public:
     void start() & noexcept {
         if (detail::runs_this_thread(origin_)) return arrive(this);
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->note_visit();
+        if constexpr (can_stop) {
+            // A wait that was cancelled does not stand in line.
+            if (detail::is_known_to_stop(detail::receiver_token(receiver_)) &&
+                detail::submit_as_due(origin_, due_.emplace(static_cast<kit::job&>(*this))))
+                return;
+        }
         if (way_.start(*this)) arrive(this);
     }
 
 private:
+    static constexpr bool can_stop = !unstoppable_token<receiver_token_t<Receiver>>;
+
     static void arrive(kit::job* self) noexcept {
         ex::set_value(std::move(static_cast<return_operation*>(self)->receiver_));
     }
@@ -61,6 +69,7 @@ private:
     Scheduler origin_;
     Receiver receiver_;
     return_trip<Scheduler, make_env> way_;
+    std::conditional_t<can_stop, kit::slot<due_job>, kit::no_data> due_;
 };
 
 /// `Scheduler`, with a hop that cannot be cancelled and is skipped when this thread is there already.

@@ -13,6 +13,7 @@
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
@@ -77,7 +78,16 @@ private:
     }
 
     void child_completed(set_stopped_t /*channel*/) noexcept {
-        if (inline_.take_marker() != nullptr || is_back<&unwind>()) trampoline::run_as<&unwind>(*this);
+        if (inline_.take_marker() != nullptr) return trampoline::run_as<&unwind>(*this);
+        if constexpr (Returns) {
+            // A wait that was cancelled does not stand in line.
+            execute = &unwind;
+            const auto& running = promise_.running_state();
+            if (!running.is_on_scheduler() &&
+                running.scheduler.target->submit_as_due(due_.emplace(static_cast<kit::job&>(*this))))
+                return;
+        }
+        if (is_back<&unwind>()) trampoline::run_as<&unwind>(*this);
     }
 
     [[noreturn]] EX_COLD void rethrow() {
@@ -138,6 +148,7 @@ private:
     inline_completion inline_;
     std::exception_ptr error_;
     kit::slot<std::conditional_t<std::is_void_v<value_type>, kit::no_data, value_type>> value_;
+    std::conditional_t<Returns, kit::slot<due_job>, kit::no_data> due_;
     connect_result_t<Sender, child_receiver> child_;
 };
 

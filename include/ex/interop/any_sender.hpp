@@ -93,8 +93,16 @@ protected:
     kit::one_of<exact_completion<Signatures>...> result_;
 
 private:
+    /// An lvalue is copied if a value of its type was declared.
+    template <class Channel, class... Declared, class... Args>
+    void keep(Channel (*signature)(Declared...), Args&&... args) {
+        keep_as(signature,
+                static_cast<std::conditional_t<std::is_convertible_v<Args, Declared&&>, Args&&, Declared>>(
+                    static_cast<Args&&>(args))...);
+    }
+
     template <class Channel, class... Declared>
-    void keep(Channel (* /*signature*/)(Declared...), std::type_identity_t<Declared>&&... args) {
+    void keep_as(Channel (* /*signature*/)(Declared...), std::type_identity_t<Declared>&&... args) {
         result_.emplace_from(
             [&] { return exact_completion<Channel(Declared...)>{{{static_cast<Declared&&>(args)}...}}; });
         if constexpr ((std::is_reference_v<Declared> || ...)) {

@@ -23,24 +23,27 @@ using exception_signature = set_error_t(std::exception_ptr);
 template <class Sent, class Declared>
 struct fit {
     static constexpr bool converts = false;
+    static constexpr bool binds = false;
     static constexpr bool same = false;
 };
 template <class Channel, class... Args, class... Declared>
     requires(sizeof...(Args) == sizeof...(Declared))
 struct fit<Channel(Args...), Channel(Declared...)> {
-    static constexpr bool converts =
-        ((std::is_convertible_v<Args, Declared> && std::is_convertible_v<Args, Declared&&>) && ...);
+    static constexpr bool converts = (std::is_convertible_v<Args, Declared> && ...);
+    static constexpr bool binds = (std::is_convertible_v<Args, Declared&&> && ...);
     static constexpr bool same = converts && (decays_to<Args, std::remove_cvref_t<Declared>> && ...);
     static constexpr bool nothrow =
         ((std::is_nothrow_convertible_v<Args, Declared> && std::is_nothrow_move_constructible_v<Declared>) &&
          ...);
 };
 
-/// The declared signature with the same types, or else the first that they convert to, or else void.
+/// The declared signature with the same types, with no copy if there is a choice, or else the first that they
+/// convert to, or else void.
 template <class Sent, class... Declared>
-using declared_as_t = front_t<
-    concat_t<std::conditional_t<fit<Sent, Declared>::same, list<Declared>, list<>>...,
-             std::conditional_t<fit<Sent, Declared>::converts, list<Declared>, list<>>..., list<void>>>;
+using declared_as_t = front_t<concat_t<
+    std::conditional_t<fit<Sent, Declared>::same && fit<Sent, Declared>::binds, list<Declared>, list<>>...,
+    std::conditional_t<fit<Sent, Declared>::same, list<Declared>, list<>>...,
+    std::conditional_t<fit<Sent, Declared>::converts, list<Declared>, list<>>..., list<void>>>;
 
 template <class AnySender, class... Declared>
 struct any_sender_rule {

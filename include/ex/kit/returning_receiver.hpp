@@ -37,6 +37,13 @@ template <class Scheduler>
     }
 }
 
+/// A timer that runs another job, for submit_as_due.
+struct due_job : timer {
+    explicit due_job(job& to_run) noexcept
+        : timer([](job* self) noexcept { static_cast<due_job*>(self)->work.run(); }), work(to_run) {}
+    job& work;
+};
+
 struct make_empty_env {
     env<> operator()() const noexcept { return {}; }
 };
@@ -100,8 +107,7 @@ public:
     /// goes before the queued jobs, on a context that allows that.
     template <class Origin>
     void post(Origin origin, job& next, bool is_urgent = false) noexcept {
-        if (is_urgent && detail::submit_as_due(origin(), hop_.emplace_from([&] { return due_job(next); })))
-            return;
+        if (is_urgent && go_first(origin, next)) return;
         if (!hop(origin, next)) return;
         const trampoline::wake_boundary boundary;
         trampoline::run(next);
@@ -109,12 +115,18 @@ public:
 
     /// Hops, unless this thread is on the scheduler already.
     template <class Origin>
-    [[nodiscard]] bool go_to(Origin origin, job& next, if_unknown guess = {}) noexcept {
+    [[nodiscard]] bool go_to(Origin origin, job& next, if_unknown guess = {},
+                             bool is_urgent = false) noexcept {
         if (detail::runs_this_thread(origin(), guess)) return true;
-        return hop(origin, next);
+        return !(is_urgent && go_first(origin, next)) && hop(origin, next);
     }
 
 private:
+    template <class Origin>
+    bool go_first(Origin origin, job& next) noexcept {
+        return detail::submit_as_due(origin(), hop_.emplace_from([&] { return due_job(next); }));
+    }
+
     struct arrival {
         using receiver_concept = receiver_tag;
 
@@ -128,12 +140,6 @@ private:
             way->arrive(false);
         }
         std::invoke_result_t<MakeEnv> get_env() const noexcept { return make_env(); }
-    };
-
-    struct due_job : timer {
-        explicit due_job(job& to_run) noexcept
-            : timer([](job* self) noexcept { static_cast<due_job*>(self)->work.run(); }), work(to_run) {}
-        job& work;
     };
 
     using hop_operation = connect_result_t<schedule_result_t<Scheduler&>, arrival>;
@@ -181,7 +187,7 @@ public:
     /// `has_not_left` is for a scheduler that cannot tell: nothing has moved since start().
     [[nodiscard]] bool return_to_scheduler(job& next, bool has_not_left = false) noexcept {
         const detail::if_unknown guess{has_not_left && !detail::may_start_elsewhere(get_env())};
-        return way_.go_to([this] { return start_scheduler(); }, next, guess);
+        return way_.go_to([this] { return start_scheduler(); }, next, guess, is_urgent());
     }
 
     /// Between two steps of a loop. `is_on_scheduler` is true if that is certain.
@@ -190,11 +196,9 @@ public:
                (!detail::step_budget::spend() || yield(next));
     }
 
-    /// For a thread that only delivers the news, and should not be the one to run what follows. Work that
-    /// has been asked to stop goes before the queued jobs of a pool or a loop.
+    /// For a thread that only delivers the news, and should not be the one to run what follows.
     void post(job& next) noexcept {
-        way_.post([this] { return start_scheduler(); }, next,
-                  detail::is_known_to_stop(detail::receiver_token(receiver_)));
+        way_.post([this] { return start_scheduler(); }, next, is_urgent());
     }
 
     template <class... Values>
@@ -213,6 +217,9 @@ private:
     using scheduler_type = detail::start_scheduler_or_inline_t<env_of_t<Receiver>>;
 
     scheduler_type start_scheduler() const noexcept { return detail::start_scheduler_or_inline(get_env()); }
+
+    /// Work that has been asked to stop goes before the queued jobs of a pool or a loop.
+    bool is_urgent() const noexcept { return detail::is_known_to_stop(detail::receiver_token(receiver_)); }
 
     bool yield(job& next) noexcept {
         if constexpr (detail::answers<env_of_t<Receiver>, detail::get_yield_queue_t>) {
