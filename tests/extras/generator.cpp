@@ -57,17 +57,17 @@ TEST_CASE("a generator that is dropped or replaced half-way destroys its locals"
     CHECK(census.alive() == 0);
 }
 
-TEST_CASE("an exception or a stop inside a generator ends it") {
+TEST_CASE("an exception or a stop inside a generator ends it, and later reads fail") {
     ex::test_context context;
     const test::census census;
     auto failing = evens(3, 1);
     CHECK(outcome(context, failing.next()) == "thrown bad");
-    CHECK(outcome(context, failing.next()) == "value(none)");
+    CHECK(outcome(context, failing.next()) == "thrown bad");
 
     auto slow = evens(3);
     CHECK(outcome(context, slow.next() | ex::timeout(1ms)) == "thrown timed out");
     CHECK(census.alive() == 0);
-    CHECK(outcome(context, slow.next()) == "value(none)");
+    CHECK_THROWS_AS(test::run_untraced(context, slow.next()), ex::stopped_error);
 }
 
 TEST_CASE("a generator's next() that is stopped before it starts, or loses a race, loses nothing") {

@@ -26,8 +26,8 @@ static_assert(std::is_same_v<decltype(ex::share(std::declval<ex::task<int>>())),
 static_assert(std::is_same_v<decltype(ex::share(std::declval<ex::task<>>())), ex::shared_task<>>);
 static_assert(std::is_same_v<decltype(ex::share(std::declval<ex::task<test::fragile>>())),
                              ex::shared_task<test::fragile>>);
-static_assert(
-    test::sends<decltype(ex::just(1) | ex::share), ex::set_value_t(const int&), ex::set_error_t(const std::exception_ptr&), test::stopped_signature>);
+static_assert(test::sends<decltype(ex::just(1) | ex::share), ex::set_value_t(const int&),
+                          ex::set_error_t(const std::exception_ptr&), test::stopped_signature>);
 
 TEST_CASE("share runs its work once, when first started, and late waiters get the result too") {
     const auto how = GENERATE(test::channel::value, test::channel::error, test::channel::stopped);
@@ -38,9 +38,11 @@ TEST_CASE("share runs its work once, when first started, and late waiters get th
     const auto first = start(shared), second = start(shared);
     CHECK(first.result() == "pending");
     work.finish();
-    const char* expected = how == test::channel::value   ? "value(5)"
-                           : how == test::channel::error ? "error(5)"
-                                                         : "error(thrown the shared work was stopped before it had a result)"; CHECK(first.result() == expected);
+    const char* expected = how == test::channel::value ? "value(5)"
+                           : how == test::channel::error
+                               ? "error(5)"
+                               : "error(thrown the shared work was stopped before it had a result)";
+    CHECK(first.result() == expected);
     CHECK(second.result() == expected);
     CHECK(run(shared) == expected);
     CHECK(work.starts == 1);
@@ -71,7 +73,7 @@ TEST_CASE("a cancelled waiter of share leaves at once, and the last one stops th
     const auto how = GENERATE(test::channel::value, test::channel::stopped);
     work.finish(how);
     CHECK(second.how() == how);
-    CHECK(run(shared) == second.result());
+    CHECK(start(shared).how() == (how == test::channel::value ? how : test::channel::error));
 }
 
 TEST_CASE("a waiter of share that is stopped already does not start the work") {

@@ -126,6 +126,21 @@ MODEL("claim: a permit and another child race, and the permit is taken only if i
     expect(permits_seen.get() == permits_won.get() && gate.available() == 1);
 }
 
+MODEL("claim: a rival that is refused is still heard, if the holder waits anew", 1) {
+    ex::channel<model::plain*> left{1}, right{1};
+    model::plain items[2], received;
+    const auto refuse = ex::filter([](model::plain* /*item*/) noexcept { return false; });
+    auto refused = left | refuse;
+    const auto count =
+        ex::then([&](std::optional<model::plain*> item) noexcept { received.add((*item)->get()); });
+    const model::started race(ex::when_any(refused.next(), right.next()) | count, {}, model::nothing_more);
+    {
+        const model::thread one([&] { ex::sync_wait(left.send(marked(items[0]))); });
+        ex::sync_wait(right.send(marked(items[1])));
+    }
+    expect(race.result() == outcome::value && received.get() == 1);
+}
+
 MODEL("when_all: a value that arrives as a sibling fails is destroyed once, before the others end", 2) {
     struct resource {
         explicit resource(model::plain* count) noexcept : releases(count) {}

@@ -103,6 +103,7 @@ private:
 
         void set_value(auto... sent) && noexcept { self->complete(outcome::value, sent...); }
         void set_error(plain* sent) && noexcept { self->complete(outcome::error, sent); }
+        void set_error(const std::exception_ptr& /*error*/) && noexcept { self->complete(outcome::error); }
         void set_stopped() && noexcept { self->complete(outcome::stopped); }
         env get_env() const noexcept { return {{{}, self->token_}, {}}; }
     };

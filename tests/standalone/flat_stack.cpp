@@ -91,7 +91,8 @@ template <joint By>
 void chain_tasks() {
     test::expect(outcome(descend<By>(depth, ending::value)) == depth, "deep tasks that succeed");
     test::expect(outcome(descend<By>(depth, ending::error)) == -1, "deep tasks that fail");
-    test::expect(outcome(descend<By>(depth, ending::stopped)) == -2, "deep tasks that stop");
+    test::expect(outcome(descend<By>(depth, ending::stopped)) == (By == joint::share ? -1 : -2),
+                 "deep tasks that stop");
     test::expect(outcome(descend<By>(depth, ending::cancelled)) == -2, "deep tasks that are cancelled");
 }
 

@@ -16,7 +16,8 @@ def waiting(line: Value, noun: str) -> str:
 
 
 def channel(state: Value) -> str:
-    text = f"{int(member(state, 'size'))} of {counted(int(member(state, 'capacity')), 'item')}"
+    size = sum(1 for _ in nodes_of(member(state, "items"), "first_"))
+    text = f"{size} of {counted(int(member(state, 'items', 'capacity_')), 'item')}"
     text += ", closed" if member(state, "closed") else ", open"
     return text + waiting(member(state, "readers"), "reader") + waiting(member(state, "writers"), "writer")
 
@@ -53,8 +54,8 @@ def pool(context: Value) -> str:
     size = int(member(context, "size_"))
     asleep = number_in(member(context, "idle", "counts_")) >> 32
     queues = [member(member(context, "seats_")[index], "queue") for index in range(size)]
+    queues += [member(context, "priorities", level, "jobs_") for level in ("high", "low")]
     jobs = sum(int(member(each, "own_count_")) + len(list(nodes_of(member(each, "arrivals_")))) for each in queues)
-    jobs += sum(len(list(nodes_of(member(context, "priorities", level, "jobs_")))) for level in ("high", "low"))
     newest = Value(number_in(member(context, "inbox", "newest_")))
     job = newest.cast(member(queues[0], "arrivals_", "front_").type)
     while int(job) != 0:

@@ -10,7 +10,17 @@ from gdb import Value
 from . import objects
 from .stacks import plain_name
 from .tasks import function_of
-from .values import UNREADABLE, is_object, is_of_ex, member, number_in, type_name, unreferenced, without_arguments
+from .values import (
+    UNREADABLE,
+    is_object,
+    is_of_ex,
+    member,
+    nodes_of,
+    number_in,
+    type_name,
+    unreferenced,
+    without_arguments,
+)
 
 
 def task(value: Value) -> str:
@@ -55,10 +65,8 @@ class Printer:
 
 class ChannelPrinter(Printer):
     def children(self) -> Iterator[tuple[str, Value]]:
-        state = member(self.value, "state_")
-        first, size, capacity = (int(member(state, name)) for name in ("first", "size", "capacity"))
-        for index in range(size if first < capacity and size <= capacity else 0):
-            yield f"[{index}]", member(state, "ring")[(first + index) % capacity]
+        for index, place in enumerate(nodes_of(member(self.value, "state_", "items"), "first_")):
+            yield f"[{index}]", place["item"]
 
     @staticmethod
     def display_hint() -> str:

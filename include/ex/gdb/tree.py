@@ -144,6 +144,9 @@ def what_call_waits_for(request: Value) -> str | None:
         return f"waits for {need} the channel at {where} ({objects.channel(owner)})"
     if owner_kind == "broadcast_state":
         return f"waits for {need} the broadcast at {where}"
+    if owner_kind == "held_items":
+        need = "its item to be read from" if kind == "producer" else need
+        return f"waits for {need} the stream at {where}"
     if kind == "lock_request":
         return f"waits for the mutex at {where} ({objects.mutex(owner)})"
     if owner_kind == "semaphore_state":

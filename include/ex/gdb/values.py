@@ -114,9 +114,9 @@ def number_in(value: Value) -> int:
     return read_number(address_of(value), value.type.sizeof)
 
 
-def nodes_of(linked: Value) -> Iterator[Value]:
-    """The nodes of an intrusive_list. Another thread may have been halted half-way through changing it."""
-    node, seen = member(linked, "front_"), set()
+def nodes_of(linked: Value, front: str = "front_") -> Iterator[Value]:
+    """The nodes of a linked list. Another thread may have been halted half-way through changing it."""
+    node, seen = member(linked, front), set()
     while int(node) != 0 and int(node) not in seen:
         seen.add(int(node))
         yield node.dereference()

@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/contexts/erased/erased_env.hpp>
 #include <ex/core/stopped_error.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>

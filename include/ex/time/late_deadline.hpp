@@ -5,9 +5,9 @@
 #pragma once
 
 #include <ex/contexts/pool/process_pools.hpp>
-#include <ex/detail/backoff.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/detail/sync.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>

@@ -12,10 +12,10 @@
 #include <ex/contexts/parallel/parallel_bulk.hpp>
 #include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/contexts/pool/process_pools.hpp>
-#include <ex/detail/backoff.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/process.hpp>
 #include <ex/detail/spin_lock.hpp>
+#include <ex/detail/sync.hpp>
 #include <ex/kit/user_code.hpp>
 
 namespace ex {
