@@ -1,6 +1,8 @@
 // An operation may be a local class of its `connect`, which clang compiles before its receiver's owner is
 // complete.
-#include <string>
+#include <ex/testing.hpp>
+
+#include <chrono>
 #include <vector>
 
 #include "laws/crossing.hpp"
@@ -58,6 +60,7 @@ TEST_CASE("an operation that is a local class works under every kind of adaptor"
     CHECK(is_seven(ex::with_scope([=](ex::nursery& scope) { return scope.spawn_future(seven); })));
     CHECK(is_seven(ex::share(laws::work(seven))));
     CHECK(is_seven(ex::starts_on(local_scheduler{}, awaiting())));
+    CHECK(ex::test_context().run(seven | ex::let_value(ex::just)) == std::tuple(7));
     CHECK(ex::sync_wait(ex::for_each(std::vector{1}, 1, [=](int) { return seven | ex::repeat(2); })));
     CHECK(ex::sync_wait(ex::when_all_range(std::vector{seven})) == std::tuple(std::vector{7}));
 }

@@ -23,12 +23,6 @@
 namespace ex {
 namespace detail {
 
-template <class Sender, class Receiver>
-void prepare_late_calls() noexcept {
-    late_call<std::remove_cvref_t<Receiver>>::template prepare<env_of_t<Receiver>>(
-        signatures_t<Sender, env_of_t<Receiver>>{});
-}
-
 // These connect a sender that no domain will change any more. Their return types are spelled out, so that
 // naming one does not compile the body of a user's connect. Clang 16 looks at a return type before a
 // constraint, which is why there is an enable_if here and in connect_t.
@@ -70,8 +64,6 @@ using plain_operation_t = decltype(detail::connect_as_it_is(std::declval<final_s
 struct plain_connect {
     template <class Sender, class Receiver>
     plain_operation_t<Sender, Receiver> operator()(Sender&& sender, Receiver&& receiver) const {
-        if constexpr (calls_late<std::remove_cvref_t<Receiver>>)
-            detail::prepare_late_calls<Sender, Receiver>();
         if constexpr (replaced<Sender, env_of_t<Receiver>>) {
             // This is a statement of its own because the environment may refer to the receiver, which is
             // about to move.
@@ -122,8 +114,8 @@ struct connect_t {
               std::enable_if_t<detail::connects_plainly<Sender, Receiver>, int> = 0>
     [[nodiscard]] EX_INLINE constexpr detail::member_connect_t<Sender, Receiver> operator()(
         Sender&& sender, Receiver&& receiver) const noexcept(detail::nothrow_connectable<Sender, Receiver>) {
-        if constexpr (detail::calls_late<std::remove_cvref_t<Receiver>>)
-            detail::prepare_late_calls<Sender, Receiver>();
+        if constexpr (detail::may_call_late<std::remove_cvref_t<Receiver>>)
+            detail::prepare_late_calls<Sender, std::remove_cvref_t<Receiver>>();
         if constexpr (detail::has_static_connect<Sender, Receiver>) {
             return std::remove_reference_t<Sender>::connect(static_cast<Sender&&>(sender),
                                                             static_cast<Receiver&&>(receiver));
@@ -138,6 +130,8 @@ struct connect_t {
     [[nodiscard]] EX_INLINE constexpr auto operator()(Sender&& sender, Receiver&& receiver) const
         noexcept(detail::nothrow_connectable<Sender, Receiver>) {
         using verdict = detail::connect_verdict_t<Sender, Receiver>;
+        if constexpr (detail::may_call_late<std::remove_cvref_t<Receiver>> && !detail::is_mistake<verdict>)
+            detail::prepare_late_calls<Sender, std::remove_cvref_t<Receiver>>();
         if constexpr (detail::is_mistake<verdict>) {
             if constexpr (detail::inner_receiver<std::remove_cvref_t<Receiver>>) {
                 return detail::broken_operation<verdict>{};

@@ -10,6 +10,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/get_env.hpp>
+#include <ex/core/sender.hpp>
 #include <ex/core/signatures.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
@@ -68,7 +70,14 @@ private:
 };
 
 template <class Receiver>
-concept calls_late =
-    compiles_local_classes_early && requires { requires !was_complete<typename Receiver::called_operation>; };
+concept may_call_late = compiles_local_classes_early && requires { typename Receiver::called_operation; };
+
+/// Neither constexpr nor of a deduced type, so that it does not ask too early itself.
+template <class Sender, class Receiver>
+void prepare_late_calls() noexcept {
+    if constexpr (!was_complete<typename Receiver::called_operation>) {
+        late_call<Receiver>::template prepare<env_of_t<Receiver>>(signatures_t<Sender, env_of_t<Receiver>>{});
+    }
+}
 
 }  // namespace ex::detail

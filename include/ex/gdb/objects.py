@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gdb import Value
 
-from .values import counted, member, nodes_of, number_in
+from .values import counted, kind_of, member, nodes_of, number_in
 
 # The bits of scope_counter's state.
 CLOSED, JOINING, JOINED, ONE = 2, 4, 8, 32
@@ -15,9 +15,18 @@ def waiting(line: Value, noun: str) -> str:
     return f", {counted(number, noun)} waiting" if number else ""
 
 
+def items_in(state: Value) -> list[Value]:
+    """What a channel holds, oldest first."""
+    queue = member(state, "items")
+    if kind_of(queue) == "item_list":
+        return [place["item"] for place in nodes_of(queue, "first_")]
+    first, size, capacity = (int(member(queue, name)) for name in ("first_", "size_", "capacity_"))
+    is_sound = first < capacity and size <= capacity
+    return [member(queue, "ring_")[(first + index) % capacity] for index in range(size if is_sound else 0)]
+
+
 def channel(state: Value) -> str:
-    size = sum(1 for _ in nodes_of(member(state, "items"), "first_"))
-    text = f"{size} of {counted(int(member(state, 'items', 'capacity_')), 'item')}"
+    text = f"{len(items_in(state))} of {counted(int(member(state, 'items', 'capacity_')), 'item')}"
     text += ", closed" if member(state, "closed") else ", open"
     return text + waiting(member(state, "readers"), "reader") + waiting(member(state, "writers"), "writer")
 

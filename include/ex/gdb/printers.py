@@ -10,17 +10,7 @@ from gdb import Value
 from . import objects
 from .stacks import plain_name
 from .tasks import function_of
-from .values import (
-    UNREADABLE,
-    is_object,
-    is_of_ex,
-    member,
-    nodes_of,
-    number_in,
-    type_name,
-    unreferenced,
-    without_arguments,
-)
+from .values import UNREADABLE, is_object, is_of_ex, member, number_in, type_name, unreferenced, without_arguments
 
 
 def task(value: Value) -> str:
@@ -65,8 +55,8 @@ class Printer:
 
 class ChannelPrinter(Printer):
     def children(self) -> Iterator[tuple[str, Value]]:
-        for index, place in enumerate(nodes_of(member(self.value, "state_", "items"), "first_")):
-            yield f"[{index}]", place["item"]
+        for index, item in enumerate(objects.items_in(member(self.value, "state_"))):
+            yield f"[{index}]", item
 
     @staticmethod
     def display_hint() -> str:

@@ -53,22 +53,18 @@ namespace ex::kit {
 class blocking_wait {
 public:
     EX_INLINE explicit blocking_wait(const void* loop) noexcept {
-        if (outer_context_ == nullptr) detail::step_budget::renew();
+        if (outer_context_ == nullptr) [[likely]]
+            detail::step_budget::renew();
         detail::per_thread.context = loop;
     }
     blocking_wait(blocking_wait&&) = delete;
 
     EX_INLINE ~blocking_wait() {
         detail::per_thread.context = outer_context_;
-        if (detail::per_thread.worker != nullptr) detail::per_thread.worker->awaited_jobs = 0;
-        if (detail::per_thread.blocking_worker != nullptr) detail::per_thread.blocking_worker->end_wait();
-
-        // The steps in here count for the job around it, which the loop's own jobs must not have renewed.
-        if (outer_context_ == nullptr) {
+        if (outer_context_ == nullptr) [[likely]]
             detail::per_thread.steps_taken = outer_steps_;
-        } else if (detail::per_thread.loop_jobs != outer_loop_jobs_) {
-            detail::per_thread.steps_taken = detail::step_budget::limit;
-        }
+        if (outer_context_ != nullptr || detail::per_thread.blocking_worker != nullptr) [[unlikely]]
+            go_back_to_job(outer_loop_jobs_);
     }
 
     /// Whether the calling thread is in the wait of this loop, and in no other inside that.
@@ -78,12 +74,13 @@ public:
 
     /// Throws std::system_error if this is a worker of a pool that has too many blocked workers already.
     EX_INLINE static void check_room() {
-        if (const detail::worker_thread* worker = detail::any_worker()) worker->check_room_to_block();
+        if (detail::per_thread.worker != nullptr || detail::per_thread.blocking_worker != nullptr)
+            [[unlikely]]
+            detail::any_worker()->check_room_to_block();
     }
 
     /// Call before each of the loop's jobs. If the last one yielded, or this thread's pool has work that
-    /// should
-    /// not wait until the loop is idle, another thread takes over.
+    /// should not wait until the loop is idle, another thread takes over.
     EX_INLINE static void let_pool_go_on() noexcept {
         detail::worker_thread* const worker = detail::per_thread.worker;
         if (worker != nullptr &&
@@ -94,6 +91,17 @@ public:
     }
 
 private:
+    EX_COLD static void go_back_to_job(unsigned loop_jobs_before) noexcept {
+        if (detail::worker_thread* const worker = detail::any_worker()) {
+            worker->awaited_jobs = 0;
+            worker->end_wait();
+        }
+        // The steps in here count for the job around it, so the loop's own jobs must not have renewed its
+        // budget.
+        if (detail::per_thread.loop_jobs != loop_jobs_before)
+            detail::per_thread.steps_taken = detail::step_budget::limit;
+    }
+
     detail::trampoline::boundary boundary_;
     const void* outer_context_ = detail::per_thread.context;
     int outer_steps_ = detail::per_thread.steps_taken;

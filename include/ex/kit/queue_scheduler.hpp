@@ -254,6 +254,9 @@ public:
         requires detail::has_timers<Context>
     {
         Context* const target = this->context;
+        if constexpr (requires { target->try_to_run_next(due); }) {
+            if (target->try_to_run_next(due)) return true;
+        }
         if constexpr (requires { target->check_caller(); }) target->check_caller();
         target->timers.add(due, detail::long_ago, [target] { target->timers_changed(); });
         return true;

@@ -4,16 +4,62 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 #include <ex/detail/config.hpp>
 
 namespace ex::detail {
 
-/// A queue with a fixed number of places. A place that has left the queue is not free until it is given back,
-/// which may happen in any order, so this is a list and not a ring.
+/// A queue with a fixed number of places, for items that need no destroying. A place is free as soon as its
+/// item has been read.
 template <class Item>
-class item_queue {
+class item_ring {
+public:
+    using place = Item;
+
+    explicit item_ring(std::size_t capacity)
+        : ring_(capacity != 0 ? std::allocator<Item>().allocate(capacity) : nullptr), capacity_(capacity) {}
+    item_ring(item_ring&&) = delete;
+
+    ~item_ring() {
+        if (ring_ != nullptr) std::allocator<Item>().deallocate(ring_, capacity_);
+    }
+
+    [[nodiscard]] EX_INLINE std::size_t capacity() const noexcept { return capacity_; }
+    [[nodiscard]] EX_INLINE bool empty() const noexcept { return size_ == 0; }
+    [[nodiscard]] EX_INLINE bool has_room() const noexcept { return size_ != capacity_; }
+    [[nodiscard]] EX_INLINE Item& front() const noexcept { return ring_[first_]; }
+
+    /// If building the item throws, the queue is as it was.
+    template <class Source>
+    EX_INLINE void push(Source&& source) {
+        const std::size_t end = first_ + size_;
+        ::new (static_cast<void*>(ring_ + (end < capacity_ ? end : end - capacity_)))
+            Item(static_cast<Source&&>(source));
+        ++size_;
+    }
+
+    EX_INLINE place& pop() noexcept {
+        place& taken = front();
+        if (++first_ == capacity_) first_ = 0;
+        --size_;
+        return taken;
+    }
+
+    EX_INLINE static void give_back(place& /*emptied*/) noexcept {}
+
+private:
+    Item* ring_;
+    std::size_t capacity_;
+    std::size_t first_ = 0;
+    std::size_t size_ = 0;
+};
+
+/// The same for other items. A place is not free until what is left in it has been destroyed and it is given
+/// back. That may happen in any order, so this is a list, which is slower to share between cores.
+template <class Item>
+class item_list {
 public:
     struct place {
         place() noexcept {}  // NOLINT: the item is built later
@@ -28,13 +74,13 @@ public:
         };
     };
 
-    explicit item_queue(std::size_t capacity)
+    explicit item_list(std::size_t capacity)
         : places_(capacity != 0 ? std::allocator<place>().allocate(capacity) : nullptr),
           capacity_(capacity) {}
 
-    item_queue(item_queue&&) = delete;
+    item_list(item_list&&) = delete;
 
-    ~item_queue() {
+    ~item_list() {
         while (!empty()) pop().destroy_item();
         if (places_ != nullptr) std::allocator<place>().deallocate(places_, capacity_);
     }
@@ -46,7 +92,6 @@ public:
     }
     [[nodiscard]] EX_INLINE Item& front() const noexcept { return first_->item; }
 
-    /// If building the item throws, the queue is as it was.
     template <class Source>
     EX_INLINE void push(Source&& source) {
         if (free_ == nullptr) give_back(*::new (static_cast<void*>(places_ + ever_used_++)) place);
@@ -77,5 +122,9 @@ private:
     place* first_ = nullptr;
     place* last_ = nullptr;
 };
+
+template <class Item>
+using item_queue =
+    std::conditional_t<std::is_trivially_destructible_v<Item>, item_ring<Item>, item_list<Item>>;
 
 }  // namespace ex::detail

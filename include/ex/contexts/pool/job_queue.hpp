@@ -93,6 +93,17 @@ public:
         return take_arrival();
     }
 
+    /// The job at this address if it is among the worker's own, or null. Few are newer than one that is
+    /// wanted.
+    kit::job* pop_if_there(const kit::job* wanted) noexcept {
+        const std::lock_guard guard(lock_);
+        kit::job* each = own_.newest();
+        for (std::size_t left = own_count_; left != 0; --left, each = each->previous) {
+            if (each == wanted) return take_own(each);
+        }
+        return nullptr;
+    }
+
     /// The oldest of the worker's own jobs, or null.
     kit::job* pop_oldest() noexcept {
         const std::lock_guard guard(lock_);

@@ -87,6 +87,13 @@ public:
         here->push(&work);
     }
 
+    /// A worker can keep an urgent job for itself, which is much cheaper than a timer that all of them see.
+    bool try_to_run_next(kit::job& work) noexcept {
+        own_seat* here = seat_of_this_thread();
+        return here != nullptr && detail::driving_context() == this && !priorities.has_jobs() &&
+               here->try_to_run_next(work);
+    }
+
     /// The seat of this thread, which must be a pool's. Null if it has given that up.
     EX_INLINE static own_seat* own_seat_if_any() noexcept { return own_thread::current()->own_seat; }
 

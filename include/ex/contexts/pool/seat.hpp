@@ -61,6 +61,15 @@ public:
         return true;
     }
 
+    /// Queues a job that goes next, whatever is queued after it. False if the next turn is taken.
+    bool try_to_run_next(kit::job& work) noexcept {
+        if (turn_ != turn::newest) return false;
+        turn_ = turn::chosen;
+        chosen_ = &work;
+        push(&work);
+        return true;
+    }
+
     /// Moves the jobs from outside into this seat's queue.
     void take_inbox() noexcept {
         intrusive_list<kit::job> jobs;
@@ -83,7 +92,7 @@ public:
     std::ptrdiff_t holds = 0;
 
 private:
-    enum class turn : unsigned char { newest, arrival, oldest };
+    enum class turn : unsigned char { newest, chosen, arrival, oldest };
 
     /// Enough tiny jobs to be worth the theft, and few enough that the victim's lock is soon free.
     static constexpr std::size_t largest_theft = 16;
@@ -131,8 +140,10 @@ private:
     }
 
     EX_COLD kit::job* overdue_job() noexcept {
-        intrusive_list<kit::job> jobs;
-        if (std::exchange(turn_, turn::newest) == turn::oldest) {
+        const turn due = std::exchange(turn_, turn::newest);
+        if (due == turn::chosen) return queue.pop_if_there(chosen_);
+        if (due == turn::oldest) {
+            intrusive_list<kit::job> jobs;
             take_from_next_queue(jobs, 1, last_victim_ + 1);
             return jobs.pop_front();
         }
@@ -203,6 +214,7 @@ private:
     kit::timer_queue::round timer_round_;
     priority_turns priority_turns_;
     turn turn_ = turn::newest;
+    const kit::job* chosen_ = nullptr;  // may have been stolen, and be gone
     unsigned jobs_taken_ = 0;
     bool is_listed_ = false;  // in the pool's seats_with_jobs
     std::size_t last_victim_ = 0;
