@@ -38,7 +38,7 @@ void run_on(const ex::any_scheduler& where, ex::task<> work) {
 struct tree {
     enum class style { in_turn, forked, erased, in_sync_wait } joins;
     int steps_in_leaf;
-    long steps = 0;
+    std::atomic<long> steps = 0;
     long alive = 0;
     long most_alive = 0;
 
@@ -70,7 +70,7 @@ TEST_CASE("a due timer waits for few ready awaits however they are spread, and a
         tree work{joins, steps_in_leaf};
         std::atomic<long> waited_for = -1;
         const auto both = [&]() -> ex::task<> {
-            const auto timer = ex::sleep_for(0s) | ex::then([&] { waited_for = work.steps; });
+            const auto timer = ex::sleep_for(0s) | ex::then([&] { waited_for = work.steps.load(); });
             co_await ex::when_all(timer, work.node(9));
         };
         if (joins == style::in_sync_wait && steps_in_leaf > 256)

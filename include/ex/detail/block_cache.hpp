@@ -171,8 +171,8 @@ private:
     static inline thread_local constinit block* spares[size_classes]{};  // each a full list, or null
     static inline thread_local constinit bool thread_has_ended = false;
 
-    // These atomics only allow a look without the lock; the lock does the ordering. Only fork waits
-    // for it, since allocating is quicker than that.
+    // These atomics only allow a look without the lock; the lock does the ordering. Only fork waits for it,
+    // since allocating is quicker than that.
     static inline spin_lock shared_lock;
     static inline atomic<block*> shared[size_classes]{};
     static inline std::size_t shared_count[size_classes]{};

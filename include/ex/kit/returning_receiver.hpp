@@ -103,8 +103,8 @@ public:
         return hop(origin, next, true) && (step_budget::renew(), true);
     }
 
-    /// A hop for a thread that only delivers the news. `next` is run in any case. If it `is_urgent`, it
-    /// goes before the queued jobs, on a context that allows that.
+    /// A hop for a thread that only delivers the news. `next` is run in any case. If it `is_urgent`, it goes
+    /// before the queued jobs, on a context that allows that.
     template <class Origin>
     void post(Origin origin, job& next, bool is_urgent = false) noexcept {
         if (is_urgent && go_first(origin, next)) return;

@@ -51,9 +51,8 @@ auto send_all(Range&& sources, spawned_stream_state<Item>& out) {
 }  // namespace detail
 
 /// `merge(scope, sources...)` and `merge(scope, range_of_streams)` start reading the sources in the nursery,
-/// and return a spawned_stream that ends when all of them have. The first error or stop cancels the rest,
-/// and is reported after the items that have been read from them.
-/// Beyond the standard.
+/// and return a spawned_stream that ends when all of them have. The first error or stop cancels the rest, and
+/// is reported after the items that have been read from them. Beyond the standard.
 struct merge_t
     : kit::algorithm<merge_t,
                      why::expected_a_nursery_and_then_streams_of_one_type_of_item_or_a_range_of_them> {

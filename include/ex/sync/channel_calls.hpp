@@ -1,8 +1,8 @@
 // The calls on a channel or a broadcast, as they wait in its lines.
 //
 // A `State` has the `item_type`, a `lock`, the lines `readers` and `writers`, and `try_send` and `try_next`,
-// which are the calls' attempts. `State::nothrow` says that handing over an item cannot throw. Its
-// items lie in objects of type `place`. `reuse(place)` takes one back, and `serve(served)` serves the lines.
+// which are the calls' attempts. `State::nothrow` says that handing over an item cannot throw. Its items lie
+// in objects of type `place`. `reuse(place)` takes one back, and `serve(served)` serves the lines.
 #pragma once
 
 #include <exception>

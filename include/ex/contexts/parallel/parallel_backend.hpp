@@ -95,8 +95,8 @@ struct EX_PROCESS_WIDE backends {
     }
 
     /// The last scheduler may be dropped on one of the backend's own threads, which its destructor would
-    /// join. So
-    /// unless this is the thread that set it, or the one that ends the program, a new thread destroys it.
+    /// join. So unless this is the thread that set it, or the one that ends the program, a new thread
+    /// destroys it.
     struct deleter {
         std::shared_ptr<parallel_scheduler_backend> backend;
         std::thread::id setter = std::this_thread::get_id();

@@ -128,8 +128,7 @@ public:
     [[nodiscard]] bool has_open() const noexcept { return has_open_.load(std::memory_order_seq_cst); }
 
     /// Begins a loop, in the request's scratch memory, and takes part in it. If the request `is_awaited`,
-    /// every
-    /// item has been claimed on return.
+    /// every item has been claimed on return.
     void run(const bulk_request& request) noexcept {
         std::unique_lock guard(lock_);
         take_part(build(request), guard, request.is_awaited);

@@ -76,8 +76,7 @@ struct EX_PROCESS_WIDE priority_level {
 class priority_turns {
 public:
     /// `take_normal()` gives an ordinary job, or null. `normal_turns` counts the worker's looks for one, and
-    /// so
-    /// shows whether it has run any since the last call.
+    /// so shows whether it has run any since the last call.
     template <class TakeNormal>
     kit::job* take(priority_queues& queues, const unsigned& normal_turns, TakeNormal take_normal) noexcept {
         if (normal_turns != normal_turns_) {

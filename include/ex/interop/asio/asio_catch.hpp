@@ -69,8 +69,7 @@ public:
     }
 
     /// Runs one step of a call. The step holds the handler, so it is moved to where an exception will destroy
-    /// it.
-    /// That move also tells which call it is.
+    /// it. That move also tells which call it is.
     template <class Step>
     static void run_step(Step& step) {
         const bool is_aborted = detail::is_aborted_step(step);
