@@ -5,8 +5,7 @@
 //     bool is_over();                       true if not even one round is needed
 //     bool is_last(const Values&...);       asked with the values of each round
 //     nothrow<Env...>                       whether none of this can throw
-//     rounds_take_items                     whether a round may take an item, and so gets the claim of a
-//     when_any
+//     rounds_take_items                     whether a round may take an item, and so gets when_any's claim
 // The loop sends a `Result` made of the last values, or nothing if that is void.
 #pragma once
 
