@@ -50,6 +50,7 @@ TEST_CASE("a stopped for_each is given what its streams have read ahead, through
         },
         [&](ex::nursery scope) {
             std::vector<numbers> parts;
+            parts.reserve(3);
             for (int part = 0; part < 3; ++part) parts.push_back(ex::merge(scope, queue));
             return ex::merge(scope, std::move(parts));
         },
@@ -107,7 +108,7 @@ TEST_CASE("a generator that was cut short, or has failed, says so at every later
 
 TEST_CASE("a caller who joins shared work while it winds down gets an error") {
     ex::test_context context;
-    const auto shared = ex::share(laws::work(test::after(1h, 1) | ex::finally(ex::sleep_for(5s))));
+    auto shared = ex::share(laws::work(test::after(1h, 1) | ex::finally(ex::sleep_for(5s))));
     const auto impatient = shared | ex::stop_when(ex::sleep_for(1s)) | ex::stopped_as_optional;
     const auto late = ex::sleep_for(2s) | ex::let_value([&] { return shared; });
     CHECK_THROWS_AS(test::run_untraced(context, ex::when_all(impatient, late)), ex::stopped_error);

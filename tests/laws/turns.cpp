@@ -32,7 +32,8 @@ void in_each_place(const std::function<void(const ex::any_scheduler&)>& use) {
 }
 
 void run_on(const ex::any_scheduler& where, ex::task<> work) {
-    REQUIRE(ex::sync_wait(ex::starts_on(where, std::move(work))));
+    const bool has_finished = ex::sync_wait(ex::starts_on(where, std::move(work))).has_value();
+    REQUIRE(has_finished);
 }
 
 struct tree {

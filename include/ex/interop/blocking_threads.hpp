@@ -74,7 +74,9 @@ private:
         }
 
         void unmark(unsigned which) noexcept {
-            if (reasons_ != 0 && (reasons_ &= ~which) == 0) --all_.waiting_;
+            if (reasons_ == 0) return;
+            reasons_ &= ~which;
+            if (reasons_ == 0) --all_.waiting_;
         }
 
         void check_room_to_block() const override {

@@ -105,6 +105,7 @@ struct EX_PROCESS_WIDE backends {
             if (setter == std::this_thread::get_id() || is_ending_here) return backend.reset();
             ++being_destroyed;
             const std::exception_ptr refusal = kit::catch_exception([this] {
+                // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): catch_exception handles it
                 auto* kept = new std::shared_ptr(std::move(backend));  // with no thread, it has to stay
                 std::thread([kept] {
                     delete kept;
