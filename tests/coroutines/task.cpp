@@ -289,6 +289,27 @@ TEST_CASE("other queries go to the task's Environment, if they forward", "[task.
             env) == "value(21)");
 }
 
+struct refusing_env {
+    refusing_env() = default;
+    template <class Env>
+        requires std::invocable<ex::get_start_scheduler_t, const Env&>
+    explicit refusing_env(const Env& /*outer*/) {
+        throw std::range_error("refused");
+    }
+};
+struct with_refusing_own_env {
+    template <class Env>
+    using env_type = refusing_env;
+};
+
+TEMPLATE_TEST_CASE("what a task's Environment throws comes out of connect", "[task.state]", refusing_env,
+                   with_refusing_own_env) {
+    CHECK_THROWS_AS(ex::sync_wait(colour_and_secret<TestType>()), std::range_error);
+    CHECK_THROWS_AS(
+        ex::sync_wait(ex::just() | ex::let_value([]() noexcept { return colour_and_secret<TestType>(); })),
+        std::range_error);
+}
+
 ex::task<int> descend(int depth, script& bottom) {
     const test::counted local;
     if (depth == 0) co_return co_await play(bottom);

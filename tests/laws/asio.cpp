@@ -30,13 +30,12 @@ struct asio_call : source {
 
 const listed<row> rows{{"use_sender", needs_threads, make<asio_call>}};
 
-const listed<place> places{
-    {"Asio", true, [] {
-         return [io = std::make_shared<ex::asio_thread>()](ex::task<std::string> story) {
-             return std::get<0>(ex::sync_wait(ex::starts_on(io->get_scheduler(), std::move(story)))
-                                    .value_or(std::tuple("stopped")));
-         };
-     }}};
+const listed<place> places{{"Asio", true, [] {
+                                return
+                                    [io = std::make_shared<ex::asio_thread>()](ex::task<std::string> story) {
+                                        return run_on(io->get_scheduler(), std::move(story));
+                                    };
+                            }}};
 
 }  // namespace asio_laws
 }  // namespace

@@ -141,7 +141,9 @@ TEST_CASE("a replaced backend is not destroyed by its own thread") {
     {
         const auto backend = std::make_shared<backend_with_thread>();
         backend->is_destroyed = &is_destroyed;
-        replacement::set_parallel_scheduler_backend(backend);
+        const auto set = [&] { replacement::set_parallel_scheduler_backend(backend); };
+        // The next thread is likely to get the id of one that has ended.
+        GENERATE(false, true) ? std::thread(set).join() : set();
         (void)ex::as_future(ex::schedule(ex::get_parallel_scheduler()));
         replacement::set_parallel_scheduler_backend(nullptr);
         backend->own = std::thread([&may_go, proxy = backend->waiting] {

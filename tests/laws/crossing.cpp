@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 #include <random>
 #include <thread>
 
@@ -227,9 +226,7 @@ TEST_CASE("every wait keeps the laws under every adaptor, in every place", "[cro
 TEST_CASE("a wait keeps the laws under three adaptors", "[crossing][seeded]") {
     std::vector<decltype(all<place>().front().open())> runs;
     for (const place& where : all<place>()) runs.push_back(where.open());
-    const char* setting = std::getenv("EX_STRESS_SEED");
-    const auto first_seed =
-        static_cast<unsigned>(setting != nullptr ? std::strtoul(setting, nullptr, 10) : 0);
+    const unsigned first_seed = test::first_seed();
     test::repeatedly([&](unsigned round) {
         std::mt19937 random(first_seed + round);
         const auto any_of = [&](const auto& list) -> const auto& { return list[random() % list.size()]; };

@@ -121,4 +121,7 @@ struct fed_source : source {
 /// A wait that only a stop ends.
 work endless();
 
+/// What the story tells, or "stopped".
+std::string run_on(const ex::any_scheduler& scheduler, ex::task<std::string> story);
+
 }  // namespace laws

@@ -11,10 +11,6 @@ std::string told(const std::optional<std::tuple<std::string>>& result) {
     return result ? std::get<0>(*result) : "stopped";
 }
 
-std::string run_on(const ex::any_scheduler& scheduler, ex::task<std::string> story) {
-    return told(ex::sync_wait(ex::starts_on(scheduler, std::move(story))));
-}
-
 template <class Choose>
 place on_pool(const char* name, Choose choose) {
     return {name, true, [choose] {
@@ -49,3 +45,7 @@ const listed<place> places{
 
 }  // namespace places_of_laws
 }  // namespace
+
+std::string laws::run_on(const ex::any_scheduler& scheduler, ex::task<std::string> story) {
+    return places_of_laws::told(ex::sync_wait(ex::starts_on(scheduler, std::move(story))));
+}

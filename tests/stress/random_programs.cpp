@@ -216,9 +216,7 @@ private:
 };
 
 TEST_CASE("random programs end, and lose no item and no permit", "[stress][random_programs]") {
-    const char* setting = std::getenv("EX_STRESS_SEED");
-    const auto first_seed =
-        static_cast<unsigned>(setting != nullptr ? std::strtoul(setting, nullptr, 10) : 0);
+    const unsigned first_seed = test::first_seed();
     const unsigned threads = GENERATE(1U, 2U, 8U);
     test::repeatedly([&](unsigned round) {
         INFO("EX_STRESS_SEED=" << first_seed + round << ", on " << threads << " threads");

@@ -22,6 +22,12 @@ void repeatedly(Round round) {
         round(number);
 }
 
+/// The seed of a random test's first round.
+inline unsigned first_seed() {
+    const char* setting = std::getenv("EX_STRESS_SEED");
+    return static_cast<unsigned>(setting != nullptr ? std::strtoul(setting, nullptr, 10) : 0);
+}
+
 /// A delay of a few nanoseconds for each turn, to move one thread against another.
 inline void dawdle(unsigned turns) noexcept {
     for (std::atomic<unsigned> done{0}; done.fetch_add(1, std::memory_order_relaxed) < turns;) {

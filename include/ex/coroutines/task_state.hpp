@@ -275,11 +275,18 @@ Target build_from([[maybe_unused]] First&& first, [[maybe_unused]] Rest&&... res
     }
 }
 
+template <class Target, class... Sources>
+inline constexpr bool nothrow_build_from = std::is_nothrow_default_constructible_v<Target>;
+template <class Target, class First, class... Rest>
+inline constexpr bool nothrow_build_from<Target, First, Rest...> =
+    std::is_constructible_v<Target, First> ? std::is_nothrow_constructible_v<Target, First>
+                                           : nothrow_build_from<Target, Rest...>;
+
 /// Connecting can throw only if a scheduler is too large to store in place, or in a custom environment.
-template <class Environment, class Env, class Options = task_options<Environment>>
+template <class Environment, class Env, class Options = task_options<Environment>,
+          class Own = typename own_env<Environment, Env>::type>
 concept nothrow_task_connect =
-    std::is_empty_v<Environment> && std::is_nothrow_default_constructible_v<Environment> &&
-    std::is_same_v<typename own_env<Environment, Env>::type, env<>> &&
+    nothrow_build_from<Own, Env> && nothrow_build_from<Environment, Own&, Env> &&
     std::is_nothrow_default_constructible_v<typename Options::stop_source> &&
     task_schedulers<typename Options::scheduler, std::remove_cvref_t<Env>>::nothrow;
 

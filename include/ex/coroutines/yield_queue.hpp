@@ -43,7 +43,9 @@ public:
         if (!queue_self()) return false;
 
         kit::job& first = take();
-        return &first == &step || (trampoline::run(first), false);
+        if (&first == &step) return true;
+        trampoline::run(first);
+        return false;
     }
 
 private:

@@ -106,12 +106,15 @@ private:
     }
 };
 
+/// Room for the 8,192 cores that Linux supports.
+using core_mask = cpu_set_t[8];
+
 /// A new thread inherits the cores that its maker may use. While this lives, those are the cores of the
 /// process, which is to say of its main thread.
 class process_affinity {
 public:
     process_affinity() noexcept {
-        cpu_set_t wanted[8];
+        core_mask wanted;
         is_changed_ = ::sched_getaffinity(0, sizeof own_, own_) == 0 &&
                       ::sched_getaffinity(::getpid(), sizeof wanted, wanted) == 0 &&
                       !CPU_EQUAL_S(sizeof own_, own_, wanted) &&
@@ -125,12 +128,12 @@ public:
     }
 
 private:
-    cpu_set_t own_[8]{};
+    core_mask own_{};
     bool is_changed_;
 };
 
 inline std::size_t usable_cores() noexcept {
-    cpu_set_t allowed[8];  // room for the 8,192 cores that Linux supports
+    core_mask allowed;
     const bool is_known = ::sched_getaffinity(0, sizeof allowed, allowed) == 0;
     const std::size_t cores = is_known ? static_cast<std::size_t>(CPU_COUNT_S(sizeof allowed, allowed))
                                        : std::thread::hardware_concurrency();

@@ -100,7 +100,9 @@ public:
     /// A hop that only gives other work a turn.
     template <class Origin>
     [[nodiscard]] bool yield(Origin origin, job& next) noexcept {
-        return hop(origin, next, true) && (step_budget::renew(), true);
+        const bool has_arrived = hop(origin, next, true);
+        if (has_arrived) step_budget::renew();
+        return has_arrived;
     }
 
     /// A hop for a thread that only delivers the news. `next` is run in any case. If it `is_urgent`, it goes

@@ -100,7 +100,9 @@ public:
     /// Runs the callbacks on this thread. Only the first call does so, and only it returns true.
     bool request_stop() noexcept {
         request current;
-        return begin(current) && (run_callbacks(current), true);
+        const bool is_first = begin(current);
+        if (is_first) run_callbacks(current);
+        return is_first;
     }
 
 private:

@@ -44,7 +44,10 @@ struct channel_call : kit::waiter {
     template <class Receiver>
     bool reports_failure([[maybe_unused]] Receiver& receiver) noexcept {
         if constexpr (!nothrow) {
-            if (error) return ex::set_error(std::move(receiver), std::move(error)), true;
+            if (error) {
+                ex::set_error(std::move(receiver), std::move(error));
+                return true;
+            }
         }
         return false;
     }

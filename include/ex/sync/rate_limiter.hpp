@@ -183,7 +183,7 @@ public:
     /// Throws std::invalid_argument unless all three are above zero.
     template <std::integral Count, class Rep, class Period, std::integral Burst = int>
     rate_limiter(Count count, std::chrono::duration<Rep, Period> period, Burst burst = 1)
-        : state_(make_state(
+        : line_(make_line(
               detail::count_of_at_least(1, count, "ex::rate_limiter: the count must be at least 1"), period,
               detail::count_of_at_least(1, burst, "ex::rate_limiter: the burst must be at least 1"))) {}
 
@@ -191,12 +191,12 @@ public:
     rate_limiter(Count, Period) = delete;
 
     /// A sender that completes when the caller may go. If it is stopped, it has used nothing up.
-    detail::rate_sender acquire() noexcept { return {{&state_}}; }
+    detail::rate_sender acquire() noexcept { return {{&line_}}; }
 
 private:
     using exact = std::chrono::duration<long double, detail::clock::period>;
 
-    static detail::rate_line make_state(std::size_t count, exact period, std::size_t burst) {
+    static detail::rate_line make_line(std::size_t count, exact period, std::size_t burst) {
         if (!(period.count() > 0)) {
             detail::throw_exception(std::invalid_argument("ex::rate_limiter: the period must be above zero"));
         }
@@ -206,7 +206,7 @@ private:
                                                                    static_cast<long double>(burst - 1))};
     }
 
-    detail::rate_line state_;
+    detail::rate_line line_;
 };
 
 }  // namespace ex

@@ -158,7 +158,10 @@ private:
 
     bool keep_deadline_off_the_pool() noexcept {
         if constexpr (is_timed) {
-            if (timing_.late.set(timing_.deadline)) return place_.hold_start(), true;
+            if (timing_.late.set(timing_.deadline)) {
+                place_.hold_start();
+                return true;
+            }
         }
         return false;
     }

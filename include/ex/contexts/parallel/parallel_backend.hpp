@@ -94,15 +94,21 @@ struct EX_PROCESS_WIDE backends {
         return kept.object;
     }
 
+    /// Unlike a std::thread::id, it is not given to a later thread, which might be the backend's.
+    static std::size_t this_thread_number() noexcept {
+        if (thread_number == 0) thread_number = ++threads_numbered;
+        return thread_number;
+    }
+
     /// The last scheduler may be dropped on one of the backend's own threads, which its destructor would
     /// join. So unless this is the thread that set it, or the one that ends the program, a new thread
     /// destroys it.
     struct deleter {
         std::shared_ptr<parallel_scheduler_backend> backend;
-        std::thread::id setter = std::this_thread::get_id();
+        std::size_t setter = this_thread_number();
 
         void operator()(parallel_scheduler_backend* /*same*/) noexcept {
-            if (setter == std::this_thread::get_id() || is_ending_here) return backend.reset();
+            if (setter == this_thread_number() || is_ending_here) return backend.reset();
             ++being_destroyed;
             const std::exception_ptr refusal = kit::catch_exception([this] {
                 // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): catch_exception handles it
@@ -136,6 +142,8 @@ struct EX_PROCESS_WIDE backends {
     static void lock() noexcept { replacement_lock.lock(); }
     static void unlock() noexcept { replacement_lock.unlock(); }
 
+    static inline thread_local constinit std::size_t thread_number = 0;
+    static inline std::atomic<std::size_t> threads_numbered{0};
     static inline thread_local constinit bool is_ending_here = false;
     static inline std::atomic<int> being_destroyed{0};
     static inline unsigned forks_before = 0;
@@ -167,7 +175,7 @@ namespace parallel_scheduler_replacement {
 /// Has get_parallel_scheduler() use `backend` from now on; null brings back the default. Schedulers already
 /// obtained keep theirs. This stands for replacing query_parallel_scheduler_backend at link time, which a
 /// header-only library cannot offer.
-inline void set_parallel_scheduler_backend(std::shared_ptr<parallel_scheduler_backend> backend) noexcept {
+inline void set_parallel_scheduler_backend(std::shared_ptr<parallel_scheduler_backend> backend) {
     if (parallel_scheduler_backend* const given = backend.get())
         backend = {given, detail::backends::deleter{std::move(backend)}};
     detail::backends::swap_replacement(backend);

@@ -240,7 +240,10 @@ private:
         if (!pool_.has_urgent_work() && (must_stay || !pool_.inbox.has_jobs())) return false;
         auto* const seat = Pool::own_seat_if_any();
         if (seat == nullptr) return false;
-        if (must_stay || detail::driving_context() != &pool_) return (void)detail::prepare_to_block(), false;
+        if (must_stay || detail::driving_context() != &pool_) {
+            (void)detail::prepare_to_block();
+            return false;
+        }
         seat->take_inbox();
         return true;
     }

@@ -36,8 +36,10 @@ public:
     EX_FLAT bool await_suspend(std::coroutine_handle<Parent> /*parent*/) noexcept {
         parent_.note.begin(&awaiter());
         failure_.attach(parent_state().stop_token);
-        if (trampoline::is_deep()) [[unlikely]]
-            return start_on_deep_stack(), true;
+        if (trampoline::is_deep()) [[unlikely]] {
+            start_on_deep_stack();
+            return true;
+        }
         const trampoline::level deeper;
         return !remaining_.arrive(1 + awaiter().run_children()) || !may_go_on();
     }
@@ -102,8 +104,10 @@ private:
     /// Call on the parent's scheduler, when all have ended. If it returns false, the parent is seen to later.
     EX_INLINE bool may_go_on() noexcept {
         failure_.detach();
-        if (failure_.has_failed() && !failure_.has_error()) [[unlikely]]
-            return trampoline::run_as<&stop_parent>(*this), false;
+        if (failure_.has_failed() && !failure_.has_error()) [[unlikely]] {
+            trampoline::run_as<&stop_parent>(*this);
+            return false;
+        }
         detail::notice_deadline(parent_state().stop_token);
         return parent_state().template end_step<&resume>(*this);
     }

@@ -76,10 +76,13 @@ public:
     [[nodiscard]] EX_INLINE bool run_here(bool has_worker_to_itself) noexcept {
         if (is_queued && this->stop_token.stop_requested()) [[unlikely]] {
             this->destroy_frame();
-            return end(true), true;
+            end(true);
+            return true;
         }
         if (!is_queued && !this->template may_begin<&run_as_job>()) return false;
-        return this->run_to_end(has_worker_to_itself) && (end(false), true);
+        if (!this->run_to_end(has_worker_to_itself)) return false;
+        end(false);
+        return true;
     }
 
     /// As kit::child_values::settle.
