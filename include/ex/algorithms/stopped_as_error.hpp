@@ -9,7 +9,6 @@
 #include <ex/algorithms/call_sender.hpp>
 #include <ex/algorithms/lowered_sender.hpp>
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/child_env.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>

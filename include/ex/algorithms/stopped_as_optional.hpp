@@ -7,16 +7,16 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/algorithms/call_sender.hpp>
+#include <ex/algorithms/just.hpp>
+#include <ex/algorithms/let.hpp>
 #include <ex/algorithms/lowered_sender.hpp>
+#include <ex/algorithms/then.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
-#include <ex/kit/child_env.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
-#include <ex/kit/user_code.hpp>
 
 namespace ex {
 

@@ -7,13 +7,11 @@
 
 #include <cstddef>
 #include <type_traits>
-#include <utility>
 
 #include <ex/contexts/pool/turn_taking.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
-#include <ex/detail/step_budget.hpp>
 #include <ex/kit/returning_receiver.hpp>
 
 namespace ex::detail {

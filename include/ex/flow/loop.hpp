@@ -13,7 +13,6 @@
 #include <utility>
 
 #include <ex/detail/inline_completion.hpp>
-#include <ex/kit/attributes.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/release_permits.hpp>

@@ -19,7 +19,6 @@
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/sender_base.hpp>
-#include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>

@@ -10,7 +10,6 @@
 
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/pool_threads.hpp>
-#include <ex/contexts/pool/process_pools.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>

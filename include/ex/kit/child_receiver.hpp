@@ -9,7 +9,6 @@
 #include <ex/core/receiver.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/storage.hpp>
 
 namespace ex::kit {
 

@@ -13,8 +13,6 @@
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/job.hpp>
-#include <ex/detail/thread_state.hpp>
-#include <ex/kit/attributes.hpp>
 #include <ex/kit/claimant.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/storage.hpp>

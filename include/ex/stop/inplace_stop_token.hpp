@@ -1,7 +1,6 @@
 // A stop source that lives inside its owner and never allocates: its callbacks are the nodes of its list.
 #pragma once
 
-#include <concepts>
 #include <mutex>
 #include <type_traits>
 #include <utility>

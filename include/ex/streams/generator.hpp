@@ -24,7 +24,6 @@
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/claimant.hpp>
-#include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/stop/token_deadline.hpp>

@@ -9,13 +9,11 @@
 #include <exception>
 #include <memory>
 #include <optional>
-#include <type_traits>
 #include <utility>
 
 #include <ex/algorithms/then.hpp>
 #include <ex/algorithms/upon.hpp>
 #include <ex/contexts/erased/erased_env.hpp>
-#include <ex/kit/signatures.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/kit/waiting_sender.hpp>
 #include <ex/scopes/nursery.hpp>

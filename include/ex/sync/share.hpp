@@ -15,7 +15,6 @@
 #include <ex/contexts/erased/erased_env.hpp>
 #include <ex/core/stopped_error.hpp>
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/attributes.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/claimant.hpp>
 #include <ex/kit/returning_receiver.hpp>

@@ -6,9 +6,7 @@
 
 #include <ex/algorithms/hop.hpp>
 #include <ex/contexts/pool/process_pools.hpp>
-#include <ex/kit/attributes.hpp>
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/queue_scheduler.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/storage.hpp>

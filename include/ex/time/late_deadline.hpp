@@ -8,7 +8,6 @@
 #include <ex/detail/clock.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/sync.hpp>
-#include <ex/kit/context_hold.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 #include <ex/kit/user_code.hpp>

@@ -2,7 +2,6 @@
 // the way to run an ordinary sender for such a proxy.
 #pragma once
 
-#include <cstddef>
 #include <exception>
 #include <tuple>
 #include <utility>
@@ -11,6 +10,7 @@
 #include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/detail/exceptions.hpp>
+#include <ex/kit/attributes.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/claimant.hpp>
 #include <ex/kit/queue_scheduler.hpp>

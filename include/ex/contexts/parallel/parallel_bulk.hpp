@@ -13,7 +13,6 @@
 #include <ex/contexts/parallel/receiver_proxy.hpp>
 #include <ex/contexts/pool/pool_context.hpp>
 #include <ex/core/observer.hpp>
-#include <ex/detail/config.hpp>
 #include <ex/detail/parker.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>

@@ -1,8 +1,6 @@
 // The jobs that are more urgent than the rest, or less. Ordinary jobs never come here.
 #pragma once
 
-#include <mutex>
-
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>

@@ -6,7 +6,6 @@
 
 #include <ex/contexts/pool/pool_context.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/process.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/detail/usable_cores.hpp>
 

@@ -3,7 +3,6 @@
 
 #include <coroutine>
 #include <type_traits>
-#include <utility>
 
 #include <ex/algorithms/starts_on.hpp>
 #include <ex/contexts/pool/pool_context.hpp>

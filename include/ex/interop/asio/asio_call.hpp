@@ -13,7 +13,6 @@
 #include <ex/interop/asio/asio_context.hpp>
 #include <ex/interop/asio/flavour.hpp>
 #include <ex/kit/cancellable_call.hpp>
-#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>

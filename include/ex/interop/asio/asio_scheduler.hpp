@@ -7,7 +7,6 @@
 
 #include <chrono>
 #include <concepts>
-#include <exception>
 #include <tuple>
 #include <utility>
 

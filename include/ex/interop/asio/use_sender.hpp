@@ -8,7 +8,6 @@
 // threads run needs a strand for each I/O object.
 #pragma once
 
-#include <exception>
 #include <type_traits>
 #include <utility>
 
