@@ -189,7 +189,7 @@ public:
     /// `has_not_left` is for a scheduler that cannot tell: nothing has moved since start().
     [[nodiscard]] bool return_to_scheduler(job& next, bool has_not_left = false) noexcept {
         const detail::if_unknown guess{has_not_left && !detail::may_start_elsewhere(get_env())};
-        return way_.go_to([this] { return start_scheduler(); }, next, guess, is_urgent());
+        return way_.go_to(origin_of{this}, next, guess, is_urgent());
     }
 
     /// Between two steps of a loop. `is_on_scheduler` is true if that is certain.
@@ -199,9 +199,7 @@ public:
     }
 
     /// For a thread that only delivers the news, and should not be the one to run what follows.
-    void post(job& next) noexcept {
-        way_.post([this] { return start_scheduler(); }, next, is_urgent());
-    }
+    void post(job& next) noexcept { way_.post(origin_of{this}, next, is_urgent()); }
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
@@ -220,6 +218,12 @@ private:
 
     scheduler_type start_scheduler() const noexcept { return detail::start_scheduler_or_inline(get_env()); }
 
+    /// One type for every trip, so that they share their code.
+    struct origin_of {
+        const returning_receiver* self;
+        scheduler_type operator()() const noexcept { return self->start_scheduler(); }
+    };
+
     /// Work that has been asked to stop goes before the queued jobs of a pool or a loop.
     bool is_urgent() const noexcept { return detail::is_known_to_stop(detail::receiver_token(receiver_)); }
 
@@ -228,7 +232,7 @@ private:
             auto* const queue = get_env().query(detail::get_yield_queue_t{});
             if (queue != nullptr && queue->runs_on(start_scheduler())) return queue->yield(next);
         }
-        return way_.yield([this] { return start_scheduler(); }, next);
+        return way_.yield(origin_of{this}, next);
     }
 
     Receiver&& released() noexcept {
