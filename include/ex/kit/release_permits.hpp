@@ -91,18 +91,18 @@ void release_unless_passed_on([[maybe_unused]] Value& value,
 }
 
 struct release_permits_t {
-    template <class... Values>
-    EX_INLINE void operator()([[maybe_unused]] Values&&... values) const noexcept {
-        if constexpr ((has_permits<Values> || ...)) unless_in()(static_cast<Values&&>(values)...);
-    }
-
-    /// The same function for the end of a step, which leaves alone what the step's `results` refer to.
+    /// The function for the end of a step, which leaves alone what the step's `results` refer to.
     template <class... Results>
     EX_INLINE static auto unless_in(const Results&... results) noexcept {
         return [&]<class... Values>([[maybe_unused]] Values&&... values) {
             if constexpr ((has_permits<Values> || ...))
                 ((has_permits<Values> ? detail::release_unless_passed_on(values, results...) : void()), ...);
         };
+    }
+
+    template <class... Values>
+    EX_INLINE void operator()([[maybe_unused]] Values&&... values) const noexcept {
+        if constexpr ((has_permits<Values> || ...)) unless_in()(static_cast<Values&&>(values)...);
     }
 };
 
