@@ -281,6 +281,7 @@ public:
     void notify_one() noexcept {
         const model::own_thread_locals kept;
         life_.use(model::here());
+        ++notifications_;
         inner_.notify_one(model::here());
     }
     void wait(std::unique_lock<mutex>& lock) noexcept {
@@ -288,7 +289,11 @@ public:
         inner_.wait(lock.mutex()->inner, model::here());
     }
     void wait_until(std::unique_lock<mutex>& lock, time_point deadline) noexcept {
-        if (!model::waits_time_out && deadline > current_time()) return wait(lock);
+        if (!model::waits_time_out && deadline > current_time()) {
+            // Relacy wakes waiters for no reason so often that it too would hide a lost wake-up.
+            for (const unsigned before = notifications_; notifications_ == before;) wait(lock);
+            return;
+        }
         const model::own_thread_locals kept;
         inner_.wait_until(lock.mutex()->inner, deadline.time_since_epoch().count(), model::here());
         model::clock_readings += 4'000;  // time has passed: enough for a retry, but not for a long timer
@@ -296,6 +301,7 @@ public:
 
 private:
     rl::condition_variable inner_;
+    unsigned notifications_ = 0;
     model::lifetime life_;
 };
 
