@@ -112,7 +112,10 @@ const listed<column> columns{
     {"traced", selects,
      [](work child, around) -> work { return std::move(child) | ex::traced(unread_trace()); }},
     {"checked", selects, [](work child, around) -> work { return ex::checked(std::move(child)); }},
-    {"share", none, [](work child, around) -> work { return ex::share(std::move(child)); }},
+    // A share that loses a race keeps its result for its other copies. This has none, so let_value keeps it
+    // out of the race.
+    {"share", none,
+     [](work child, around) -> work { return ex::share(std::move(child)) | ex::let_value(ex::just); }},
     {"with_scope", none,
      [](work child, around) -> work {
          return ex::with_scope(

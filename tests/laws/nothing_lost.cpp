@@ -35,6 +35,16 @@ TEST_CASE("a caller who joins shared work while it winds down gets an error") {
     CHECK_THROWS_AS(test::run_untraced(context, ex::when_all(impatient, late)), ex::stopped_error);
 }
 
+TEST_CASE("a share that loses a race keeps the item that its work took") {
+    ex::test_context context;
+    ex::channel<int> items{1};
+    (void)items.try_send(7);
+    const auto read = items.next() | ex::then(laws::number_of{}) | ex::finally(ex::sleep_for(2s));
+    const auto shared = ex::share(laws::work(read));
+    CHECK(test::outcome(context, ex::when_any(shared, test::after(1s, 0))) == "value(0)");
+    CHECK(test::outcome(context, shared) == "value(7)");
+}
+
 TEST_CASE("a result that comes while the claim is held wins if the holder gives it back") {
     ex::test_context context;
     ex::channel<int> items{1};

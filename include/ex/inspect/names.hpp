@@ -41,22 +41,23 @@ inline std::string type_in(std::string_view signature) {
 
 /// `ex::then_t` is "then", `ex::channel<int>::next_sender` is "channel::next", `app::fetch<int>` is "fetch".
 inline std::string sender_name(std::string_view signature) {
-    std::string name;
+    std::string letters;
     int depth = 0;
     for (const char letter : detail::type_in(signature)) {
         if (letter == '<' || letter == '(') ++depth;
-        if (depth == 0) name += letter;
+        if (depth == 0) letters += letter;
         if ((letter == '>' || letter == ')') && depth > 0) --depth;
     }
+    std::string_view name = letters;
     if (!name.starts_with("ex::")) {
-        if (name.ends_with("_t")) name.resize(name.size() - 2);  // It is the tag of a user's algorithm.
-        return name.substr(name.rfind(':') + 1);
+        if (name.ends_with("_t")) name.remove_suffix(2);  // It is the tag of a user's algorithm.
+        return std::string(name.substr(name.rfind(':') + 1));
     }
-    name.erase(0, std::string_view(name.starts_with("ex::detail::") ? "ex::detail::" : "ex::").size());
+    name.remove_prefix(std::string_view(name.starts_with("ex::detail::") ? "ex::detail::" : "ex::").size());
     for (const std::string_view suffix : {"_t", "_sender", "::sender"}) {
-        if (name.ends_with(suffix) && name != "any_sender") name.resize(name.size() - suffix.size());
+        if (name.ends_with(suffix) && name != "any_sender") name.remove_suffix(suffix.size());
     }
-    return name == "proxy" ? "schedule" : name;  // the sender of an erased scheduler
+    return std::string(name == "proxy" ? "schedule" : name);  // the sender of an erased scheduler
 }
 
 /// "value(int, char)", "error(std::exception_ptr)" or "stopped".
