@@ -2,7 +2,7 @@
 #include <ex/cuda.hpp>
 #include <ex/extras.hpp>
 
-#include <optional>
+#include <memory>
 #include <stdexcept>
 #include <vector>
 
@@ -65,10 +65,11 @@ void each_context_has_its_own_device(ex::cuda_context& gpu) {
 
 /// This is first, while no device is in use.
 void only_the_device_that_was_asked_for_is_used() {
-    std::optional<ex::cuda_array<int>> outlasts_its_context;
+    std::unique_ptr<ex::cuda_array<int>> outlasts_its_context;
     {
         ex::cuda_context second(1);
-        const auto& array = outlasts_its_context.emplace(upload(second, std::vector{2, 1}));
+        outlasts_its_context = std::make_unique<ex::cuda_array<int>>(upload(second, std::vector{2, 1}));
+        const ex::cuda_array<int>& array = *outlasts_its_context;
         ex::sync_wait(ex::sort(second.get_scheduler(), array.span()));
         ex::sync_wait(ex::reduce(second.get_scheduler(), array.span(), 0));
         expect(read(second, array) == std::vector{1, 2}, "the second device works");

@@ -29,7 +29,7 @@ inline std::string text_of(int item) { return std::to_string(item); }
 
 inline std::string text_of(const std::vector<int>& items) {
     std::string text;
-    for (const int item : items) text += (text.empty() ? "" : "+") + text_of(item);
+    for (const int item : items) text.append(text.empty() ? "" : "+").append(text_of(item));
     return text;
 }
 
