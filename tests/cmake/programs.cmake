@@ -2,7 +2,7 @@
 
 set(EX_SANITIZE "" CACHE STRING "Sanitizers for tests and examples: thread, or address,undefined")
 option(EX_WARNINGS_AS_ERRORS "Make a warning in the tests and examples an error" OFF)
-option(EX_JOIN_TEST_FILES "Compile the files of each folder of tests as one, which is quicker from scratch" OFF)
+option(EX_JOIN_TEST_FILES "Compile the files of each folder of tests as one, which is quicker to lint" OFF)
 
 if(NOT CMAKE_CXX_STANDARD)
     set(CMAKE_CXX_STANDARD 20)
