@@ -33,8 +33,8 @@
 #include <ex/algorithms/when_all.hpp>
 #include <ex/algorithms/when_all_with_variant.hpp>
 #include <ex/algorithms/write_env.hpp>
+#include <ex/contexts/backend/parallel_scheduler.hpp>
 #include <ex/contexts/erased/any_scheduler.hpp>
-#include <ex/contexts/parallel/parallel_scheduler.hpp>
 #include <ex/contexts/run_loop.hpp>
 #include <ex/contexts/thread_pool.hpp>
 #include <ex/core/inline_scheduler.hpp>

@@ -109,7 +109,7 @@ struct as_future_t {
             auto state = std::make_unique<detail::promise_operation<Sender, Token>>(
                 std::forward<Sender>(sender), std::move(token));
             auto future = state->get_future();
-            // The caller may block on the future next, so no step may be left waiting for the caller.
+            // The caller may block on the future next, so nothing may be left waiting for the caller.
             const detail::trampoline::boundary boundary;
             state.release()->start();
             return future;

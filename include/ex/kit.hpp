@@ -12,11 +12,13 @@
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/children.hpp>
 #include <ex/kit/consumer.hpp>
+#include <ex/kit/end_of_use.hpp>
 #include <ex/kit/first_failure.hpp>
+#include <ex/kit/intercepting_operation.hpp>
+#include <ex/kit/join.hpp>
 #include <ex/kit/mailbox.hpp>
 #include <ex/kit/operation_base.hpp>
 #include <ex/kit/queue_scheduler.hpp>
-#include <ex/kit/release_permits.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
@@ -27,3 +29,4 @@
 #include <ex/kit/wait_token.hpp>
 #include <ex/kit/waiting_line.hpp>
 #include <ex/kit/waiting_sender.hpp>
+#include <ex/sync/release_permits.hpp>

@@ -44,7 +44,8 @@ ex::task<std::string> outcome_of(Sender work) {
     co_return "value";
 }
 
-ex::task<int> fibonacci(pool_scheduler workers, int n) {
+template <class Scheduler>
+ex::task<int> fibonacci(Scheduler workers, int n) {
     if (n < 2) co_return n;
     const auto [left, right] = co_await ex::when_all(ex::starts_on(workers, fibonacci(workers, n - 1)),
                                                      ex::starts_on(workers, fibonacci(workers, n - 2)));
@@ -218,7 +219,8 @@ TEST_CASE("child tasks nest far deeper than a stack would hold") {
 }
 
 /// Would take years, unless it is stopped.
-ex::task<int> endless(pool_scheduler workers, std::atomic<bool>& has_begun) {
+template <class Scheduler>
+ex::task<int> endless(Scheduler workers, std::atomic<bool>& has_begun) {
     has_begun = true;
     co_return co_await fibonacci(workers, 90);
 }
@@ -228,9 +230,15 @@ TEST_CASE("a recursion on a pool's only worker leaves turns for everything else"
     const pool_scheduler workers = pool.get_scheduler();
     std::atomic<bool> has_begun{false};
     ex::counting_scope scope;
-    ex::spawn(ex::starts_on(workers, endless(workers, has_begun)) | ex::then([](int) noexcept {}) |
-                  ex::upon_error([](auto) noexcept {}),
-              scope.get_token());
+    const auto recurse_on = [&](auto where) {
+        ex::spawn(ex::starts_on(where, endless(where, has_begun)) | ex::then([](int) noexcept {}) |
+                      ex::upon_error([](auto) noexcept {}),
+                  scope.get_token());
+    };
+    SECTION("with no priority") { recurse_on(workers); }
+    SECTION("with a priority") {
+        recurse_on(pool.get_scheduler(GENERATE(ex::priority::high, ex::priority::low)));
+    }
     REQUIRE(test::eventually([&] { return has_begun.load(); }));
 
     CHECK(ex::sync_wait(ex::schedule(workers)));
@@ -239,6 +247,33 @@ TEST_CASE("a recursion on a pool's only worker leaves turns for everything else"
     CHECK(ex::sync_wait(ex::schedule(pool.get_scheduler(ex::priority::low))));
     scope.request_stop();
     ex::sync_wait(scope.join());
+}
+
+TEST_CASE("child tasks with a priority take the direct path, and keep to that priority") {
+    using priority_scheduler = ex::thread_pool::priority_scheduler_type;
+    STATIC_REQUIRE(
+        ex::detail::can_fork<decltype(ex::starts_on(std::declval<priority_scheduler>(), number(1)))>);
+
+    const ex::priority level = GENERATE(ex::priority::high, ex::priority::normal, ex::priority::low);
+    ex::thread_pool several(3);
+    CHECK(ex::sync_wait(ex::starts_on(several.get_scheduler(level),
+                                      fibonacci(several.get_scheduler(level), 18))) == std::tuple(2'584));
+
+    ex::thread_pool pool(1);
+    std::string order;
+    const auto child = [&](ex::priority wanted, char name) {
+        const auto note = [](priority_scheduler where, std::string& log, char own) -> ex::task<> {
+            const auto start = co_await ex::read_env(ex::get_start_scheduler);
+            log += start == where ? own : '?';
+        };
+        return ex::starts_on(pool.get_scheduler(wanted), note(pool.get_scheduler(wanted), order, name));
+    };
+    const auto parent = [&]() -> ex::task<> {
+        co_await ex::when_all(child(ex::priority::high, 'h'), child(ex::priority::normal, 'n'),
+                              child(ex::priority::low, 'l'));
+    };
+    ex::sync_wait(ex::starts_on(pool.get_scheduler(level), parent()));
+    CHECK(order == "hnl");
 }
 
 /// What a node of a random tree does, and in which order, as a function of its seed alone.

@@ -12,11 +12,8 @@ set(program ${CMAKE_CURRENT_BINARY_DIR}/snippets.cpp)
 add_custom_command(OUTPUT ${program} DEPENDS ${pages} ${script} VERBATIM
     COMMAND ${read_pages} -DPROGRAM=${program} -P ${script})
 ex_add_program(docs_snippets ${program})
-if(MINGW)
-    target_compile_options(docs_snippets PRIVATE -O1)  # or its names do not fit, as ../CMakeLists.txt explains
-else()
-    target_precompile_headers(docs_snippets REUSE_FROM ex_library_headers)
-endif()
+target_precompile_headers(docs_snippets REUSE_FROM ex_library_headers)
+ex_fit_mingw(${program})
 if(NOT MSVC)
     # A snippet may name a result just to show its type.
     target_compile_options(docs_snippets PRIVATE -Wno-unused)

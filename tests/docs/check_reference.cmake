@@ -31,7 +31,7 @@ file(GLOB_RECURSE headers ${ROOT}/include/ex/*.hpp)
 foreach(header IN LISTS headers)
     file(STRINGS ${header} lines REGEX "${start}|${function}|^namespace |^}  // namespace ")
     list(FILTER lines EXCLUDE REGEX "belongs_to_the_library")  # in ex::kit only for argument-dependent lookup
-    if(header MATCHES "/(just|then|let|let_types|when_all|when_all_types|sync_wait)\\.hpp$")
+    if(header MATCHES "/(just|then|let|let_types|when_all|when_all_types|sync_wait|sync_wait_types|run_loop|run_loop_extras)\\.hpp$")
         list(FILTER lines INCLUDE REGEX "^inline constexpr [a-z_]+_t ")
     endif()
     file(READ ${header} text)

@@ -4,14 +4,14 @@ cmake_minimum_required(VERSION 3.21)
 
 # A header may include only from its own entry and those before it.
 set(layers
-    detail stop core kit kit.hpp algorithms contexts sync_wait.hpp coroutines scopes time flow sync streams
+    detail stop core kit algorithms contexts sync_wait_types.hpp sync_wait.hpp coroutines scopes time flow sync kit.hpp streams
     parallel interop execution.hpp extras.hpp inspect inspect.hpp testing testing.hpp asio.hpp
     boost_asio.hpp cuda.hpp future.hpp interrupt.hpp)
 
-# These are written for a reader who knows only what is public.
+# These are written for a reader who knows only the tutorial, and so neither what is private nor the extras.
 set(teaching_files
     algorithms/just.hpp algorithms/then.hpp algorithms/let.hpp algorithms/let_types.hpp
-    algorithms/when_all.hpp algorithms/when_all_types.hpp sync_wait.hpp contexts/run_loop.hpp)
+    algorithms/when_all.hpp algorithms/when_all_types.hpp sync_wait.hpp sync_wait_types.hpp contexts/run_loop.hpp)
 
 function(layer_of variable header)
     string(REGEX REPLACE "/.*" "" entry ${header})
@@ -51,7 +51,7 @@ endforeach()
 
 foreach(header IN LISTS teaching_files)
     file(READ ${ROOT}/include/ex/${header} text)
-    if(text MATCHES "detail")
-        message(SEND_ERROR "${header} mentions `detail`")
+    if(text MATCHES "(detail|permit|claim|seat|pool|notice|when_any|semaphore)")
+        message(SEND_ERROR "${header} mentions `${CMAKE_MATCH_1}`")
     endif()
 endforeach()

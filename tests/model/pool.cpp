@@ -31,17 +31,17 @@ MODEL("job_queue: each job is taken once, by its owner or by a thief", 2) {
     expect(!queue.has_jobs());
 }
 
-MODEL("job_inbox: each job of two submitters is taken once", 2) {
-    ex::detail::job_inbox box;
+MODEL("mailbox: each job of two submitters is taken once", 2) {
+    ex::kit::mailbox box;
     model::counted_job jobs[2];
     const auto take = [&] {
         intrusive_list<job> taken;
-        box.take_all(taken);
+        box.take_posted(taken);
         run_all(taken);
     };
     {
-        const model::thread first([&] { box.push(jobs[0].prepared()); });
-        const model::thread second([&] { box.push(jobs[1].prepared()); });
+        const model::thread first([&] { box.post(jobs[0].prepared()); });
+        const model::thread second([&] { box.post(jobs[1].prepared()); });
         take();
     }
     take();

@@ -322,6 +322,8 @@ public:
             rl::ctx().create_thread(&run<Function>, ::new (std::malloc(sizeof(Function))) Function(function));
     }
 
+    static void detach() noexcept {}
+
     void join() noexcept {
         const model::own_thread_locals kept;
         handle_->wait(false, false, model::here());

@@ -14,9 +14,10 @@
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/storage.hpp>
+#include <ex/stop/token_deadline.hpp>
 
 namespace ex {
 
@@ -31,9 +32,10 @@ namespace detail {
 
 template <class Scheduler, class Receiver>
 class return_operation : kit::job {
-    struct make_env {
+    struct deaf_caller {
         const Receiver* receiver;
-        env<copied_prop<get_stop_token_t, never_stop_token>, kit::child_env_t<Receiver>> operator()()
+
+        env<copied_prop<get_stop_token_t, never_stop_token>, kit::child_env_t<Receiver>> get_env()
             const noexcept {
             return {{}, kit::child_env(*receiver)};
         }
@@ -50,26 +52,18 @@ public:
     void start() & noexcept {
         if (detail::runs_this_thread(origin_)) return arrive(this);
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->note_visit();
-        if constexpr (can_stop) {
-            // A wait that was cancelled does not stand in line.
-            if (detail::is_known_to_stop(detail::receiver_token(receiver_)) &&
-                detail::submit_as_due(origin_, due_.emplace(static_cast<kit::job&>(*this))))
-                return;
-        }
-        if (way_.start(*this)) arrive(this);
+        const bool is_urgent = detail::is_known_to_stop(detail::receiver_token(receiver_));
+        if (way_.hop(origin_of<Scheduler>{std::addressof(origin_)}, *this, is_urgent)) arrive(this);
     }
 
 private:
-    static constexpr bool can_stop = !unstoppable_token<receiver_token_t<Receiver>>;
-
     static void arrive(kit::job* self) noexcept {
         ex::set_value(std::move(static_cast<return_operation*>(self)->receiver_));
     }
 
     Scheduler origin_;
     Receiver receiver_;
-    return_trip<Scheduler, make_env> way_;
-    std::conditional_t<can_stop, kit::slot<due_job>, kit::no_data> due_;
+    return_trip<Scheduler, deaf_caller> way_;
 };
 
 /// `Scheduler`, with a hop that cannot be cancelled and is skipped when this thread is there already.
@@ -136,13 +130,7 @@ struct [[nodiscard]] affine_sender : lowered_sender<affine_sender<Child>, depend
 }  // namespace detail
 
 /// `affine(sender)` delivers the sender's completion on the receiver's start scheduler.
-struct affine_t : kit::closure_adaptor<affine_t, why::expected_one_sender> {
-    template <sender Sender>
-    static constexpr detail::affine_sender<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
-        kit::nothrow_storable<Sender>) {
-        return {{env<>{}, std::forward<Sender>(sender)}};
-    }
-
+struct affine_t : detail::wrapping_adaptor<affine_t, detail::affine_sender> {
     template <detail::sender_for<affine_t> Sender, detail::can_return Env>
     static constexpr auto transform_sender(
         set_value_t /*pass*/, Sender&& sender,

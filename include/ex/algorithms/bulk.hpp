@@ -3,18 +3,16 @@
 //     ex::just(image) | ex::bulk(ex::par, rows, [](int row, picture& p) { blur(p, row); })
 //
 // This file has the plain loop. A scheduler's domain may replace it, as the thread pool's does for the
-// parallel policies: see contexts/parallel/parallel_bulk.hpp.
+// parallel policies: see contexts/backend/parallel_bulk.hpp.
 #pragma once
 
 #include <concepts>
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/adaptor_operation.hpp>
 #include <ex/algorithms/execution_policy.hpp>
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
-#include <ex/kit/operation_base.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
@@ -86,39 +84,20 @@ struct bulk_rule {
 };
 
 template <class Bulk, class Child, class Receiver>
-class bulk_operation : public kit::operation_base<Receiver, typename Bulk::data_type> {
-public:
-    using child_receiver = kit::reporting_receiver<bulk_operation, kit::last_child_env_t<Receiver>>;
+struct bulk_operation : adaptor_operation<bulk_operation<Bulk, Child, Receiver>, Child, Receiver,
+                                          typename Bulk::data_type, set_value_t> {
+    using bulk_operation::adaptor_operation::adaptor_operation;
 
-    template <class Source>
-    bulk_operation(Source&& source, Child&& child, Receiver&& next)
-        : bulk_operation::operation_base(std::move(next), std::forward<Source>(source)),
-          child_(ex::connect(std::forward<Child>(child), child_receiver{this})) {}
-
-    void start() & noexcept { ex::start(child_); }
-
-private:
-    friend child_receiver;
-
-    kit::last_child_env_t<Receiver> env_for_child() const noexcept {
-        return kit::last_child_env(this->receiver);
+    template <class... Values>
+    void intercept(Values&&... values) noexcept {
+        const auto run_all = [&] {
+            auto& [policy, shape, function] = this->data;
+            if (shape > 0)
+                detail::run_items<decltype(Bulk::tag)>(function, decltype(shape){0}, shape, values...);
+        };
+        if (kit::try_or_set_error<Bulk::rule::template nothrow<Values...>>(this->receiver, run_all))
+            ex::set_value(std::move(this->receiver), std::forward<Values>(values)...);
     }
-
-    template <class Channel, class... Args>
-    void child_completed(Channel pass_on, Args&&... args) noexcept {
-        if constexpr (std::is_same_v<Channel, set_value_t>) {
-            const auto run_all = [&] {
-                auto& [policy, shape, function] = this->data;
-                if (shape > 0)
-                    detail::run_items<decltype(Bulk::tag)>(function, decltype(shape){0}, shape, args...);
-            };
-            if (!kit::try_or_set_error<Bulk::rule::template nothrow<Args...>>(this->receiver, run_all))
-                return;
-        }
-        pass_on(std::move(this->receiver), std::forward<Args>(args)...);
-    }
-
-    connect_result_t<Child, child_receiver> child_;
 };
 
 /// An adaptor in the simple form calls connect as a member, and that should not cost it the parallel version.

@@ -2,47 +2,25 @@
 // that uses an item up, so that a read which loses leaves the item for the next.
 #pragma once
 
-#include <type_traits>
 #include <utility>
 
-#include <ex/core/connect.hpp>
-#include <ex/kit/child_receiver.hpp>
+#include <ex/algorithms/adaptor_operation.hpp>
 #include <ex/kit/claimant.hpp>
-#include <ex/kit/operation_base.hpp>
 #include <ex/kit/sender_base.hpp>
 
 namespace ex::detail {
 
 template <class Child, class Receiver>
-class claiming_operation : public kit::operation_base<Receiver> {
-public:
-    using child_receiver = kit::reporting_receiver<claiming_operation, kit::child_env_t<Receiver>>;
+struct claiming_operation : adaptor_operation<claiming_operation<Child, Receiver>, Child, Receiver, no_data,
+                                              set_value_t, /*GoesOn=*/true> {
+    using claiming_operation::adaptor_operation::adaptor_operation;
 
-    claiming_operation(Child&& child, Receiver&& next)
-        : claiming_operation::operation_base(std::move(next)),
-          child_(ex::connect(std::move(child), child_receiver{this})) {}
-
-    void start() & noexcept { ex::start(child_); }
-
-private:
-    friend child_receiver;
-
-    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(this->receiver); }
-
-    template <class Channel, class... Error>
-    void child_completed([[maybe_unused]] Channel pass_on, Error&&... error) noexcept {
-        if constexpr (std::is_same_v<Channel, set_value_t>) {
-            const auto place = [this] {
-                return detail::start_scheduler_or_inline(ex::get_env(this->receiver));
-            };
-            claimant_.take(this->receiver, place, {std::addressof(this->receiver)});
-        } else {
-            pass_on(std::move(this->receiver), std::forward<Error>(error)...);
-        }
+    void intercept() noexcept {
+        const auto place = [this] { return detail::start_scheduler_or_inline(ex::get_env(this->receiver)); };
+        claimant.take(this->receiver, place, {std::addressof(this->receiver)});
     }
 
-    EX_NO_UNIQUE_ADDRESS plain_claimant<Receiver, start_scheduler_or_inline_t<env_of_t<Receiver>>> claimant_;
-    connect_result_t<Child, child_receiver> child_;
+    EX_NO_UNIQUE_ADDRESS plain_claimant<Receiver, start_scheduler_or_inline_t<env_of_t<Receiver>>> claimant;
 };
 
 struct claiming_t {};
@@ -61,7 +39,7 @@ struct [[nodiscard]] claiming_sender
     template <class Receiver, class Operation = claiming_operation<Child, Receiver>>
     static Operation connect(claiming_sender&& self, Receiver receiver) noexcept(
         kit::nothrow_connectable<Child, typename Operation::child_receiver>) {
-        return {std::move(self.child), std::move(receiver)};
+        return {no_data{}, std::move(self.child), std::move(receiver)};
     }
 };
 

@@ -70,7 +70,7 @@ private:
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             result_.send_to(this->receiver);
         } else {
-            result_.release_permits();
+            result_.end_use();
             pass_on(std::move(this->receiver), std::forward<Error>(error)...);
         }
     }

@@ -82,13 +82,7 @@ struct [[nodiscard]] into_variant_sender
 }  // namespace detail
 
 /// `into_variant(sender)` sends a variant with one tuple for each of the sender's value signatures.
-struct into_variant_t : kit::closure_adaptor<into_variant_t, why::expected_one_sender> {
-    template <sender Sender>
-    static constexpr detail::into_variant_sender<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
-        kit::nothrow_storable<Sender>) {
-        return {{kit::no_data{}, std::forward<Sender>(sender)}};
-    }
-};
+struct into_variant_t : detail::wrapping_adaptor<into_variant_t, detail::into_variant_sender> {};
 inline constexpr into_variant_t into_variant{};
 
 }  // namespace ex

@@ -33,14 +33,14 @@ struct just_operation : kit::operation_base<Receiver, kit::pack<Values...>> {
     }
 };
 
-/// `Channel` is set_value_t, set_error_t or set_stopped_t.
+/// `Channel` is set_value_t, set_error_t or set_stopped_t. The base keeps the values, as its member `data`.
 template <class Tag, class Channel, class... Values>
 struct [[nodiscard]] just_sender
     : kit::sender_base<just_sender<Tag, Channel, Values...>, completion_signatures<Channel(Values...)>, Tag,
                        kit::pack<Values...>> {
     using just_sender::sender_base::connect;
 
-    static constexpr bool completes_where_started = true;
+    static constexpr bool completes_where_started = true;  // so nobody has to hop back afterwards
 
     template <class Self, class Receiver>
     static constexpr just_operation<Channel, Receiver, Values...> connect(
@@ -52,7 +52,8 @@ struct [[nodiscard]] just_sender
     static constexpr kit::inline_attributes<Channel> get_env() noexcept { return {}; }
 };
 
-/// What the three function objects share.
+/// What the three function objects share. `Tag` is the object's own type, and `Usage` the message for a wrong
+/// call.
 template <class Tag, class Channel, class Usage>
 struct just_algorithm : kit::algorithm<Tag, Usage> {
     template <class... Values>

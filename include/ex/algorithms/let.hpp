@@ -9,7 +9,6 @@
 // let_types.hpp works out what they send and where they complete.
 #pragma once
 
-#include <exception>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -17,9 +16,8 @@
 #include <ex/algorithms/let_types.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
+#include <ex/kit/intercepting_operation.hpp>
 #include <ex/kit/operation_base.hpp>
-#include <ex/kit/release_permits.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
@@ -28,6 +26,9 @@
 namespace ex {
 
 /// Goes to the second sender, and passes its completion on. `Place` tells that sender where it is started.
+///
+/// The function's arguments stay in the operation, which may live much longer. So end_use() first lets go of
+/// any that other work may be waiting for, such as the guard of a lock.
 template <class Receiver, class Place, class Arguments>
 struct let_second_receiver {
     using receiver_concept = receiver_tag;
@@ -38,47 +39,37 @@ struct let_second_receiver {
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
-        ex::set_value(end_step(values...), std::forward<Values>(values)...);
+        arguments->end_use(values...);
+        ex::set_value(std::move(*receiver), std::forward<Values>(values)...);
     }
 
     template <class Error>
     void set_error(Error&& error) && noexcept {
-        ex::set_error(end_step(), std::forward<Error>(error));
+        arguments->end_use();
+        ex::set_error(std::move(*receiver), std::forward<Error>(error));
     }
 
-    void set_stopped() && noexcept { ex::set_stopped(end_step()); }
+    void set_stopped() && noexcept {
+        arguments->end_use();
+        ex::set_stopped(std::move(*receiver));
+    }
 
     kit::last_child_env_t<Receiver, Place> get_env() const noexcept {
         return kit::last_child_env(*receiver, *place);
     }
-
-    /// The arguments live on, but a semaphore's permit among them is given back now, unless it is passed on.
-    template <class... Results>
-    Receiver&& end_step(const Results&... results) const noexcept {
-        arguments->visit(
-            [&](auto& kept) { std::move(kept).apply(kit::release_permits.unless_in(results...)); });
-        return std::move(*receiver);
-    }
 };
 
-/// Runs the first sender, and then the second in the same space.
+/// Runs the first sender, and then the second in the same memory. The base provides the first sender's
+/// receiver, which calls intercept() with a completion on `Channel`, and passes any other straight on.
 template <class Tag, class Channel, class Function, class Child, class Receiver>
-class let_operation : public kit::operation_base<Receiver> {
-    using outer_env = env_of_t<Receiver>;
-    using first_signatures = kit::child_signatures_t<Child, outer_env>;
-    using place = kit::env_after_t<Channel, Child, outer_env>;
-
-    // Under let_error and let_stopped, a value of the first sender is the result.
-    static constexpr bool first_is_last = !std::is_same_v<Channel, set_value_t>;
-    using first_env =
-        std::conditional_t<first_is_last, kit::last_child_env_t<Receiver>, kit::child_env_t<Receiver>>;
-
+class let_operation
+    : public kit::intercepting_operation<let_operation<Tag, Channel, Function, Child, Receiver>, Receiver,
+                                         kit::no_data, Channel, /*GoesOn=*/true> {
 public:
-    /// It calls child_completed() and env_for_child().
-    using first_receiver = kit::reporting_receiver<let_operation, first_env>;
+    using first_receiver = typename let_operation::intercepting_operation::child_receiver;
 
     let_operation(Function&& function, Child&& child, Receiver&& next)
-        : let_operation::operation_base(std::move(next)),
+        : let_operation::intercepting_operation(std::move(next)),
           function_(std::move(function)),
           place_(kit::env_after<Channel>(child, kit::child_env(this->receiver))) {
         running_.emplace_from([&] { return ex::connect(std::move(child), first_receiver{this}); });
@@ -86,66 +77,41 @@ public:
 
     void start() & noexcept { ex::start(running_.template get<first_operation>()); }
 
-private:
-    friend first_receiver;
-
-    // The first sender may have several signatures. Each has its own arguments, and its own second operation.
     template <class... Args>
-    using copies_of = kit::pack<std::decay_t<Args>...>;
-    using arguments = kit::gather_t<Channel, first_signatures, copies_of, kit::one_of>;
+    void intercept(Args&&... args) noexcept {
+        second_receiver next{std::addressof(this->receiver), std::addressof(place_),
+                             std::addressof(arguments_)};
+        const auto connect_second = [&] {
+            // The arguments may live in the first operation, so they are copied before that is replaced.
+            auto& copies = arguments_.emplace(Channel{}, std::forward<Args>(args)...);
+            const auto call_and_connect = [&](auto&... each) {
+                return ex::connect(kit::invoke(std::move(function_), each...), second_receiver(next));
+            };
+            running_.emplace_from([&] { return copies.apply(call_and_connect); });
+        };
+        // If any of that throws, `next` gets the exception as an error.
+        if (kit::try_or_set_error<types::nothrow>(next, connect_second))
+            ex::start(running_.template get<second_operation<Args...>>());
+    }
 
+private:
+    using types = let_types<Tag, Channel, Function, Child, env_of_t<Receiver>>;
+    using second_receiver = let_second_receiver<Receiver, typename types::place, typename types::arguments>;
     using first_operation = connect_result_t<Child, first_receiver>;
-    using second_receiver = let_second_receiver<Receiver, place, arguments>;
+
+    // The first sender may be able to send several kinds of arguments, and each leads to its own second
+    // operation.
     template <class... Args>
     using second_operation = connect_result_t<let_second_sender_t<Function, Args...>, second_receiver>;
     template <class... Seconds>
     using first_or = kit::one_of<first_operation, Seconds...>;
 
-    static constexpr bool nothrow =
-        !kit::has_signature<let_signatures_t<Tag, Channel, Function, Child, outer_env>,
-                            set_error_t(std::exception_ptr)>;
-
-    first_env env_for_child() const noexcept {
-        if constexpr (first_is_last) {
-            return kit::last_child_env(this->receiver);
-        } else {
-            return kit::child_env(this->receiver);
-        }
-    }
-
-    template <class Arrived, class... Args>
-    void child_completed([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
-        if constexpr (std::is_same_v<Arrived, Channel>) {
-            // A second sender that is ready at once still comes before the rivals in a when_any.
-            [[maybe_unused]] const auto rivals = kit::give_back_claim(this->receiver);
-            second_receiver next{std::addressof(this->receiver), std::addressof(place_),
-                                 std::addressof(arguments_)};
-            if (kit::try_or_set_error<nothrow>(next,
-                                               [&] { connect_second(next, std::forward<Args>(args)...); })) {
-                ex::start(running_.template get<second_operation<Args...>>());
-            }
-        } else {
-            pass_on(std::move(this->receiver), std::forward<Args>(args)...);
-        }
-    }
-
-    template <class... Args>
-    void connect_second(const second_receiver& next, Args&&... args) {
-        // The arguments may live in the first operation, so they are copied before it makes way for the
-        // second.
-        auto& kept = arguments_.emplace_from([&] { return kit::make_pack(std::forward<Args>(args)...); });
-        running_.emplace_from([&] {
-            return kept.apply([&](auto&... values) {
-                return ex::connect(kit::invoke(std::move(function_), values...), second_receiver(next));
-            });
-        });
-    }
-
     Function function_;
-    place place_;
-    arguments arguments_;
-    // This is last, so that it is destroyed first.
-    kit::gather_t<Channel, first_signatures, second_operation, first_or> running_;
+    typename types::place place_;
+    typename types::arguments arguments_;
+    // A one_of is like a std::variant, here of the first operation and each second one. It is the last
+    // member, so that it is destroyed before what it may refer to.
+    kit::gather_t<Channel, typename types::first_signatures, second_operation, first_or> running_;
 };
 
 /// `Channel` is the one whose completions go to the function.
@@ -171,7 +137,8 @@ struct [[nodiscard]] let_sender
     }
 };
 
-/// What the three function objects share.
+/// What the three function objects share. `Tag` is the object's own type, and `Usage` the message for a wrong
+/// call.
 template <class Tag, class Channel, class Usage = why::expected_a_sender_and_then_a_function>
 struct let_adaptor : kit::adaptor<Tag, Usage> {
     template <sender Sender, kit::storable Function>

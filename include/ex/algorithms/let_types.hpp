@@ -68,6 +68,18 @@ using let_signatures_t =
     kit::rewrite_t<kit::child_signatures_t<Child, Env...>,
                    let_rule<Tag, Channel, Function, let_second_env_t<Channel, Child, Env>...>>;
 
+/// What the operation needs to know, once its receiver's environment is known to be `Env`.
+template <class Tag, class Channel, class Function, class Child, class Env>
+struct let_types {
+    using first_signatures = kit::child_signatures_t<Child, Env>;
+    using place = kit::env_after_t<Channel, Child, Env>;
+    using arguments = kit::stored_completion<
+        kit::only_t<Channel, kit::stored_signatures_t<Tag, kit::only_t<Channel, first_signatures>>>>;
+
+    static constexpr bool nothrow = !kit::has_signature<let_signatures_t<Tag, Channel, Function, Child, Env>,
+                                                        set_error_t(std::exception_ptr)>;
+};
+
 /// A second sender does not exist until the first completes, so it cannot be asked for its scheduler. Its
 /// domain is a matter of types, and can be.
 template <class Tag, class Channel, class Function, class Child>

@@ -58,13 +58,7 @@ struct [[nodiscard]] schedule_from_sender
 }  // namespace detail
 
 /// `schedule_from(sender)` completes as the sender does, unless its domain replaces it.
-struct schedule_from_t : kit::closure_adaptor<schedule_from_t, why::expected_one_sender> {
-    template <sender Sender>
-    static constexpr detail::schedule_from_sender<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
-        kit::nothrow_storable<Sender>) {
-        return {{kit::no_data{}, std::forward<Sender>(sender)}};
-    }
-};
+struct schedule_from_t : detail::wrapping_adaptor<schedule_from_t, detail::schedule_from_sender> {};
 inline constexpr schedule_from_t schedule_from{};
 
 }  // namespace ex

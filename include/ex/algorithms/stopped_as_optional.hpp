@@ -98,13 +98,8 @@ struct [[nodiscard]] stopped_as_optional_sender
 }  // namespace detail
 
 /// `stopped_as_optional(sender)` sends an optional of the sender's value, empty if it was cancelled.
-struct stopped_as_optional_t : kit::closure_adaptor<stopped_as_optional_t, why::expected_one_sender> {
-    template <sender Sender>
-    static constexpr detail::stopped_as_optional_sender<std::decay_t<Sender>> make_sender(
-        Sender&& sender) noexcept(kit::nothrow_storable<Sender>) {
-        return {{kit::no_data{}, std::forward<Sender>(sender)}};
-    }
-
+struct stopped_as_optional_t
+    : detail::wrapping_adaptor<stopped_as_optional_t, detail::stopped_as_optional_sender> {
     /// What it stands for, and becomes when it is connected.
     template <detail::sender_for<stopped_as_optional_t> Sender, class Env,
               class Value = detail::single_value_t<

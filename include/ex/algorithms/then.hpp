@@ -42,6 +42,8 @@ struct then_receiver {
 
     void set_stopped() && noexcept { ex::set_stopped(std::move(state->receiver)); }
 
+    /// The child sees our receiver's stop token and scheduler. It is the "last" child, because its value
+    /// leads straight to our result.
     ex::kit::last_child_env_t<decltype(State::receiver)> get_env() const noexcept {
         return ex::kit::last_child_env(state->receiver);
     }
@@ -75,12 +77,14 @@ struct then_rule {
     static ex::kit::result_signatures_t<Tag, Function, channel(Values...)> rewrite(channel (*)(Values...));
 };
 
-/// `Tag` is the algorithm that domains, error messages and `describe` see.
+/// The base keeps the function as `data`, and the `child`. `Tag` is the algorithm to name in an error
+/// message.
 template <class Function, class Child, class Tag = then_t>
 struct [[nodiscard]] then_sender : ex::kit::adaptor_sender<then_sender<Function, Child, Tag>, Tag, Function,
                                                            Child, then_rule<Function, Tag>> {
     using then_sender::adaptor_sender::connect;
 
+    /// `Self` is the type of the sender itself. A temporary's members are moved, and any other's are copied.
     template <class Self, class Receiver,
               class Operation = then_operation<Function, ex::kit::like_t<Self, Child>, Receiver>>
     static Operation connect(Self&& self, Receiver receiver) noexcept(

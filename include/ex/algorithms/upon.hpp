@@ -7,10 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/adaptor_operation.hpp>
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
-#include <ex/kit/operation_base.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
@@ -19,34 +17,14 @@ namespace ex {
 namespace detail {
 
 template <class Channel, class Function, class Child, class Receiver>
-class upon_operation : public kit::operation_base<Receiver, Function> {
-public:
-    using child_receiver = kit::reporting_receiver<upon_operation, kit::last_child_env_t<Receiver>>;
+struct upon_operation : adaptor_operation<upon_operation<Channel, Function, Child, Receiver>, Child, Receiver,
+                                          Function, Channel> {
+    using upon_operation::adaptor_operation::adaptor_operation;
 
-    template <class Source>
-    upon_operation(Source&& function, Child&& child, Receiver&& next)
-        : upon_operation::operation_base(std::move(next), std::forward<Source>(function)),
-          child_(ex::connect(std::forward<Child>(child), child_receiver{this})) {}
-
-    void start() & noexcept { ex::start(child_); }
-
-private:
-    friend child_receiver;
-
-    kit::last_child_env_t<Receiver> env_for_child() const noexcept {
-        return kit::last_child_env(this->receiver);
+    template <class... Error>
+    void intercept(Error&&... error) noexcept {
+        kit::send_result_of(this->receiver, std::move(this->data), std::forward<Error>(error)...);
     }
-
-    template <class Arrived, class... Args>
-    void child_completed([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
-        if constexpr (std::is_same_v<Arrived, Channel>) {
-            kit::send_result_of(this->receiver, std::move(this->data), std::forward<Args>(args)...);
-        } else {
-            pass_on(std::move(this->receiver), std::forward<Args>(args)...);
-        }
-    }
-
-    connect_result_t<Child, child_receiver> child_;
 };
 
 template <class Tag, class Channel, class Function>

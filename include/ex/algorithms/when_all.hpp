@@ -10,7 +10,6 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
 #include <type_traits>
 #include <utility>
 
@@ -18,20 +17,14 @@
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/children.hpp>
-#include <ex/kit/first_failure.hpp>
+#include <ex/kit/join.hpp>
 #include <ex/kit/operation_base.hpp>
-#include <ex/kit/release_permits.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
-#include <ex/kit/user_code.hpp>
 
 namespace ex {
-namespace why {
-struct expected_one_or_more_senders;
-}  // namespace why
-
-/// Goes to the child at `Index`.
+/// Goes to the child at `Index`. `State` is the operation's base.
 template <class State, std::size_t Index>
 struct when_all_receiver {
     using receiver_concept = receiver_tag;
@@ -40,63 +33,44 @@ struct when_all_receiver {
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
-        state->template child_succeeded<Index>(std::forward<Values>(values)...);
+        state->join.keep_values(state->rooms, state->rooms.template get<Index>(),
+                                std::forward<Values>(values)...);
+        state->arrive();
     }
 
     template <class Error>
     void set_error(Error&& error) && noexcept {
-        state->child_failed(Index, ex::set_error, std::forward<Error>(error));
+        state->join.keep_failure(state->rooms, ex::set_error, std::forward<Error>(error));
+        state->arrive();
     }
 
-    void set_stopped() && noexcept { state->child_failed(Index, ex::set_stopped); }
+    void set_stopped() && noexcept {
+        state->join.keep_failure(state->rooms, ex::set_stopped);
+        state->arrive();
+    }
 
-    typename State::child_env get_env() const noexcept { return state->env_for_child(Index); }
+    /// A child sees the join's stop token, so that another's failure can stop it.
+    kit::stoppable_env_t<env_of_t<decltype(State::receiver)>> get_env() const noexcept {
+        return kit::stoppable_env(state->join.token(), state->receiver);
+    }
 };
 
-/// What the children share, and the base of the operation. `Sets` are the signatures of each child.
+/// What the children share. `Sets` are the completion signatures of each.
 template <class Receiver, class... Sets>
-class when_all_state : public kit::operation_base<Receiver> {
-public:
-    using child_env = kit::stoppable_env_t<env_of_t<Receiver>>;
-
-    explicit when_all_state(Receiver&& next) noexcept : when_all_state::operation_base(std::move(next)) {}
-
-    void listen_for_stop() noexcept { failure_.attach(get_stop_token(ex::get_env(this->receiver))); }
-
-    child_env env_for_child(std::size_t /*index*/) const noexcept {
-        return kit::stoppable_env(failure_.token(), this->receiver);
-    }
-
-    template <std::size_t Index, class... Values>
-    void child_succeeded(Values&&... values) noexcept {
-        auto& room = values_.template get<Index>();
-        if (!can_succeed || failure_.has_failed()) {
-            kit::release_permits(std::forward<Values>(values)...);
-        } else if constexpr (kit::nothrow_storable<Values...> || !can_throw) {
-            room.store(std::forward<Values>(values)...);
-        } else if (std::exception_ptr error =
-                       kit::catch_exception([&] { room.store(std::forward<Values>(values)...); })) {
-            return child_failed(Index, ex::set_error, std::move(error));
-        }
-        room.settle();
-        if (remaining_.arrive()) complete();
-    }
-
-    template <class Channel, class... Error>
-    void child_failed(std::size_t /*index*/, Channel channel, Error&&... error) noexcept {
-        const bool is_first = failure_.keep(channel, std::forward<Error>(error)...);
-        if (is_first) values_.apply([](auto&... room) { (room.settle(), ...); });
-        if (remaining_.arrive()) complete();
-    }
-
-private:
+struct when_all_state : kit::operation_base<Receiver> {
     using signatures = when_all_signatures_t<Sets...>;
-    static constexpr bool can_succeed = kit::count_of<set_value_t, signatures> == 1;
-    static constexpr bool can_throw = kit::has_signature<signatures, set_error_t(std::exception_ptr)>;
+    using when_all_state::operation_base::operation_base;
 
-    void complete() noexcept {
-        if (failure_.report_to(this->receiver)) return;
-        if constexpr (can_succeed) send_values<0>();
+    /// An atomic count of the children that have yet to end, a stop source for them, and the first failure.
+    kit::join<stop_token_of_t<env_of_t<Receiver>>, signatures> join{sizeof...(Sets)};
+    /// Each child has its own room for its values, so there is no need for a lock.
+    kit::pack<when_all_room_t<Sets>...> rooms;
+
+    /// Children may end on different threads. Only the last goes on, and completes the receiver.
+    void arrive() noexcept {
+        if (!join.arrive()) return;
+        if (join.report_to(this->receiver)) return;  // it has sent a failure
+        if constexpr (kit::count_of<set_value_t, signatures> != 0) send_values<0>();
     }
 
     /// Adds the values of one child after another to the arguments, and then sends them all.
@@ -105,66 +79,63 @@ private:
         if constexpr (Index == sizeof...(Sets)) {
             ex::set_value(std::move(this->receiver), std::move(gathered)...);
         } else {
-            values_.template get<Index>().get().apply(
+            rooms.template get<Index>().get().apply(
                 [&](auto&... own) { this->template send_values<Index + 1>(gathered..., own...); });
         }
     }
-
-    kit::countdown remaining_{sizeof...(Sets)};
-    kit::first_failure<stop_token_of_t<env_of_t<Receiver>>, signatures> failure_;
-    kit::pack<when_all_room_t<Sets>...> values_;
 };
 
-/// Connects the children and starts them. `State` decides what their completions mean, so when_any uses this
-/// too.
-template <class State, class Indices, class... Children>
+/// Connects the children and starts them. `Is` are their numbers: 0, 1 and so on.
+template <class Receiver, class Indices, class... Children>
 class when_all_operation;
 
-template <class State, std::size_t... Is, class... Children>
-class when_all_operation<State, std::index_sequence<Is...>, Children...> : public State {
+template <class Receiver, std::size_t... Is, class... Children>
+class when_all_operation<Receiver, std::index_sequence<Is...>, Children...>
+    : public when_all_state<Receiver, when_all_child_signatures_t<Children, env_of_t<Receiver>>...> {
+    template <std::size_t Index>
+    using child_receiver = when_all_receiver<typename when_all_operation::when_all_state, Index>;
+
 public:
-    static constexpr bool is_nothrow =
-        (kit::nothrow_connectable<Children, when_all_receiver<State, Is>> && ...);
+    static constexpr bool is_nothrow = (kit::nothrow_connectable<Children, child_receiver<Is>> && ...);
 
     template <class Senders>
-    when_all_operation(Senders& senders, decltype(State::receiver)&& next)
-        : State(std::move(next)),
+    when_all_operation(Senders& senders, Receiver&& next)
+        : when_all_operation::when_all_state(std::move(next)),
           children_{{ex::connect(static_cast<Children&&>(senders.template get<Is>()),
-                                 when_all_receiver<State, Is>{this})}...} {}
+                                 child_receiver<Is>{this})}...} {}
 
     void start() & noexcept {
-        this->listen_for_stop();
-        starter_.start(children_);
+        // A stop request from outside must reach the children too.
+        this->join.attach(get_stop_token(ex::get_env(this->receiver)));
+        starter_.start(children_);  // calls ex::start for each, in order
     }
 
 private:
     kit::ordered_start starter_;
-    kit::pack<connect_result_t<Children, when_all_receiver<State, Is>>...> children_;
+    kit::pack<connect_result_t<Children, child_receiver<Is>>...> children_;
 };
 
-/// `Tag` is when_all_t.
+/// `Tag` is when_all_t, which is defined below.
 template <class Tag, class... Children>
 struct [[nodiscard]] when_all_sender : kit::sender_base<when_all_sender<Tag, Children...>,
                                                         when_all_signatures_t<kit::signatures_t<Children>...>,
                                                         Tag, kit::no_data, kit::pack<Children...>> {
     using when_all_sender::sender_base::connect;
 
+    /// If this is true, nobody has to hop back afterwards.
     static constexpr bool completes_where_started = (kit::completes_where_started<Children> && ...);
 
+    /// Only ex::describe asks for this.
     template <class Env>
     using env_for_children = kit::stoppable_env_t<Env>;
 
-    template <class Self, class Child, class... Env>
-    using signatures_of = kit::signatures_t<kit::like_t<Self, Child>, env_for_children<Env>...>;
-
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return when_all_signatures_t<signatures_of<Self, Children, Env...>...>{};
+        return when_all_signatures_t<when_all_child_signatures_t<kit::like_t<Self, Children>, Env...>...>{};
     }
 
     template <class Self, class Receiver,
-              class State = when_all_state<Receiver, signatures_of<Self, Children, env_of_t<Receiver>>...>,
-              class Operation = when_all_operation<State, std::index_sequence_for<Children...>,
+              class Operation = when_all_operation<Receiver, std::index_sequence_for<Children...>,
                                                    kit::like_t<Self, Children>...>>
     static Operation connect(Self&& self, Receiver receiver) noexcept(Operation::is_nothrow) {
         return {self.children, std::move(receiver)};
@@ -188,7 +159,7 @@ inline constexpr when_all_t when_all{};
 
 }  // namespace ex
 
-// These let a domain unpack the sender.
+// These allow `auto&& [tag, data, first, second] = sender`, as C++26 asks.
 template <class... Parts>
 struct std::tuple_size<ex::when_all_sender<Parts...>>
     : std::tuple_size<typename ex::when_all_sender<Parts...>::unpacked> {};

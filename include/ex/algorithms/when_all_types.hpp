@@ -18,6 +18,10 @@ namespace why {
 struct a_child_sends_values_of_several_kinds_did_you_mean_when_all_with_variant;
 }  // namespace why
 
+/// What a child sends. It sees when_all's stop token in place of the one in `Env`.
+template <class Child, class... Env>
+using when_all_child_signatures_t = kit::signatures_t<Child, kit::stoppable_env_t<Env>...>;
+
 /// Room for the values of a child whose value signatures are `Set`.
 template <class Set>
 struct when_all_room {
@@ -78,8 +82,8 @@ struct when_all_domains {
     /// A failure is sent by whichever child is the last, however that one ended.
     template <class Out, class... Env>
         requires(!std::is_void_v<Out>) && (!std::is_same_v<Out, set_value_t>) &&
-                (kit::count_of<Out, when_all_signatures_t<
-                                        kit::signatures_t<Children, kit::stoppable_env_t<Env>...>...>> != 0)
+                (kit::count_of<Out,
+                               when_all_signatures_t<when_all_child_signatures_t<Children, Env...>...>> != 0)
     static constexpr auto query(get_completion_domain_t<Out> /*ask*/, const Env&... /*env*/) noexcept {
         return kit::common_domain_t<domain_of<set_value_t, Children, Env...>...,
                                     domain_of<set_error_t, Children, Env...>...,

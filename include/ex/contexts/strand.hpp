@@ -9,7 +9,6 @@
 
 #include <memory>
 #include <mutex>
-#include <type_traits>
 #include <utility>
 
 #include <ex/algorithms/continues_on.hpp>
@@ -51,7 +50,7 @@ private:
     const void* strand_ = per_thread.strand;
     const void* beneath_ = per_thread.beneath_strand;
 
-    // All that the job sets off must happen inside it. So no step is put off beyond it, and a caller further
+    // All that the job sets off must happen inside it. So nothing is put off beyond it, and a caller further
     // up this stack is not told to go on by itself.
     trampoline::boundary boundary_;
     inline_marker* marker_ = std::exchange(per_thread.innermost_marker, nullptr);

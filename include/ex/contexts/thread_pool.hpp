@@ -12,9 +12,9 @@
 #include <string_view>
 #include <utility>
 
-#include <ex/contexts/parallel/parallel_bulk.hpp>
-#include <ex/contexts/pool/configured_threads.hpp>
+#include <ex/contexts/backend/parallel_bulk.hpp>
 #include <ex/contexts/pool/pool_context.hpp>
+#include <ex/contexts/threads/configured_threads.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/usable_cores.hpp>
 #include <ex/kit/queue_scheduler.hpp>

@@ -29,12 +29,7 @@ namespace detail {
 
 template <class Sender, class Receiver, std::enable_if_t<connects_by_member<Sender, Receiver>, int> = 0>
 member_connect_t<Sender, Receiver> connect_as_it_is(Sender&& sender, Receiver&& receiver) {
-    if constexpr (has_static_connect<Sender, Receiver>) {
-        return std::remove_reference_t<Sender>::connect(std::forward<Sender>(sender),
-                                                        std::forward<Receiver>(receiver));
-    } else {
-        return std::forward<Sender>(sender).connect(std::forward<Receiver>(receiver));
-    }
+    return std::forward<Sender>(sender).connect(std::forward<Receiver>(receiver));
 }
 
 template <class Sender, class Receiver>

@@ -33,7 +33,7 @@ struct inline_attributes {
 };
 
 template <class Receiver>
-class inline_operation {
+class inline_operation : immovable {
 public:
     using operation_state_concept = operation_state_tag;
 
@@ -42,8 +42,6 @@ public:
     constexpr void start() & noexcept { ex::set_value(std::move(receiver_)); }
 
 private:
-    inline_operation(inline_operation&&) noexcept;  // NOLINT: not deleted, as in ex::immovable
-
     Receiver receiver_;
 };
 

@@ -22,7 +22,7 @@ enum class ending : unsigned char { value, error, stopped, abandoned };
 /// What a watched operation is called, and where the user wrote it, if that is known.
 struct step_origin {
     const char* spelling;
-    source_place place{};
+    source_line where{};
     bool awaited = false;
 };
 

@@ -7,7 +7,6 @@
 
 #include <concepts>
 #include <coroutine>
-#include <type_traits>
 #include <utility>
 
 #include <ex/core/forms/awaitable.hpp>

@@ -35,6 +35,10 @@ inline std::exception_ptr take_error(kit::stored_completion<kit::exception_unles
     return taken;
 }
 
+[[noreturn]] EX_COLD inline void rethrow(kit::stored_completion<kit::exception_unless<false>>& error) {
+    std::rethrow_exception(detail::take_error(error));
+}
+
 /// Both tasks have the default environment. `Parent` is the promise of the one that awaits.
 template <class T, class Parent>
 class child_task_awaiter : task_state<T, env<>> {
@@ -50,38 +54,27 @@ public:
 
     /// Declines to suspend if the child ends at once. Otherwise this object may be gone on return.
     EX_SUSPEND bool await_suspend(std::coroutine_handle<Parent> /*parent*/) noexcept {
-        parent_.note.begin(this);
+        parent_.begin_await(this);
         this->template introduce_to<task_promise<T, env<>>>();
         if (trampoline::is_deep()) {
             trampoline::run_as<&begin_later>(*this);
             return true;
         }
         const trampoline::level deeper;
-        return !this->run_to_end(parent_.running_state().has_worker) || !parent_may_go_on();
+        return !this->run_to_end(parent_.running_state().has_worker) || !parent_.end_await(end());
     }
 
     EX_INLINE T await_resume() {
-        parent_.note.end();
         if (!this->error.empty()) [[unlikely]]
-            rethrow();
-        if (this->watcher != nullptr) [[unlikely]]  // the parent has one only if the child has
-            tell_watchers(ending::value);
+            detail::rethrow(this->error);
         if constexpr (!std::is_void_v<T>) return this->take_result();
     }
 
 private:
-    EX_COLD void tell_watchers(ending how) noexcept {
-        this->end_await(ending::error);
-        parent_.await_ended(how);
-    }
-
-    [[noreturn]] EX_COLD void rethrow() {
-        tell_watchers(ending::error);
-        std::rethrow_exception(detail::take_error(this->error));
-    }
-
-    EX_INLINE bool parent_may_go_on() noexcept {
-        return parent_.running_state().template end_step<&resume_parent>(*this);
+    /// How the child ended, if it was not stopped.
+    EX_HOT ending end() noexcept {
+        this->end_watched_await(ending::error);
+        return this->error.empty() ? ending::value : ending::error;
     }
 
     static void begin_later(kit::job* deferred) noexcept {
@@ -92,21 +85,7 @@ private:
     EX_NAMES_A_TYPE static void finished_later(state& finished, bool stopped) noexcept {
         auto& self = static_cast<child_task_awaiter&>(finished);
         self.destroy_frame();
-        if (stopped) {
-            trampoline::run_as<&stop_parent>(self);
-        } else if (self.parent_may_go_on()) {
-            trampoline::run_as<&resume_parent>(self);
-        }
-    }
-
-    static void resume_parent(kit::job* self) noexcept {
-        static_cast<child_task_awaiter*>(self)->parent_.resume_body();
-    }
-
-    static void stop_parent(kit::job* stopped) noexcept {
-        auto& self = *static_cast<child_task_awaiter*>(stopped);
-        self.tell_watchers(ending::stopped);
-        self.parent_.unhandled_stopped();
+        self.parent_.end_await_and_resume(stopped ? ending::stopped : self.end(), false);
     }
 
     Parent& parent_;

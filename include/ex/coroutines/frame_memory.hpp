@@ -20,7 +20,7 @@ public:
         if constexpr (is_std_allocator<Allocator>) {
             void* frame = block_cache::allocate(block_size_for(size));
             const releaser none = nullptr;
-            ::new (place_for<releaser>(frame, size)) auto(none);
+            ::new (address_for<releaser>(frame, size)) auto(none);
             return frame;
         } else {
             using kept = origin<typename traits_for<unit, Allocator>::allocator_type>;
@@ -31,14 +31,14 @@ public:
             std::size_t room = block_cache::alignment;
             std::align(block_cache::alignment, 1, frame, room);
             const releaser custom = &release<kept>;
-            ::new (place_for<releaser>(frame, size)) auto(custom);
-            ::new (place_for<kept>(frame, end_of<releaser>(size))) kept{std::move(rebound), memory};
+            ::new (address_for<releaser>(frame, size)) auto(custom);
+            ::new (address_for<kept>(frame, end_of<releaser>(size))) kept{std::move(rebound), memory};
             return frame;
         }
     }
 
     EX_INLINE static void deallocate(void* frame, std::size_t size) noexcept {
-        const releaser custom = *std::launder(static_cast<releaser*>(place_for<releaser>(frame, size)));
+        const releaser custom = *std::launder(static_cast<releaser*>(address_for<releaser>(frame, size)));
         if (custom == nullptr) {
             block_cache::deallocate(frame, block_size_for(size));
         } else {
@@ -76,7 +76,7 @@ private:
         return start_of<T>(size) + sizeof(T);
     }
     template <class T>
-    static void* place_for(void* frame, std::size_t size) noexcept {
+    static void* address_for(void* frame, std::size_t size) noexcept {
         return static_cast<std::byte*>(frame) + start_of<T>(size);
     }
 
@@ -87,7 +87,7 @@ private:
 
     template <class Origin>
     static void release(void* frame, std::size_t size) noexcept {
-        auto* kept = std::launder(static_cast<Origin*>(place_for<Origin>(frame, end_of<releaser>(size))));
+        auto* kept = std::launder(static_cast<Origin*>(address_for<Origin>(frame, end_of<releaser>(size))));
         Origin from(std::move(*kept));
         kept->~Origin();
         std::allocator_traits<decltype(from.allocator)>::deallocate(from.allocator, from.memory,

@@ -7,13 +7,13 @@
 #include <utility>
 
 #include <ex/core/connect.hpp>
+#include <ex/core/observer.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/inline_completion.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
-#include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
@@ -21,40 +21,73 @@
 
 namespace ex::detail {
 
-/// A task counts its awaits, and tells whoever watches it how each ended.
+[[noreturn]] EX_COLD inline void rethrow(std::exception_ptr& error) {
+    std::rethrow_exception(std::move(error));
+}
+
 template <class Promise>
 concept is_task_promise = requires(Promise& promise) { promise.running_state().yields; };
 
+/// For a coroutine that is not a task, this stands in for the calls that a task's promise has.
+template <class Promise>
+class other_coroutine : kit::job {
+public:
+    explicit other_coroutine(Promise& promise) noexcept : kit::job(nullptr), promise_(promise) {}
+
+    static void begin_await(const void* /*awaiter*/) noexcept {}
+
+    [[nodiscard]] bool end_await(ending /*how*/) const noexcept {
+        detail::notice_deadline(detail::receiver_token(promise_));
+        return true;
+    }
+
+    void end_await_and_resume(ending how, bool /*may_be_away*/) noexcept {
+        is_stopped_ = how == ending::stopped;
+        if (end_await(how)) trampoline::run_as<&resume>(*this);
+    }
+
+    env_of_t<Promise&> get_env() const noexcept { return ex::get_env(promise_); }
+
+private:
+    /// A stopped coroutine is never resumed. Its promise says what runs instead.
+    static void resume(kit::job* base) noexcept {
+        const auto& self = *static_cast<other_coroutine*>(base);
+        std::coroutine_handle<> next = std::coroutine_handle<Promise>::from_promise(self.promise_);
+        if constexpr (requires { self.promise_.unhandled_stopped(); }) {
+            if (self.is_stopped_) next = self.promise_.unhandled_stopped();
+        }
+        next.resume();
+    }
+
+    bool is_stopped_ = false;
+    Promise& promise_;
+};
+
+/// The half of a sender_awaiter that does not depend on the sender, so that awaits of one `Value` share their
+/// receiver's type, and so much of their code.
+///
 /// With `Returns` the promise is a task's, which is taken back to its scheduler. Otherwise the coroutine
 /// goes on wherever the sender completed.
-template <class Sender, class Promise, bool Returns = false>
-class sender_awaiter : kit::job {
-    using child_receiver = kit::reporting_receiver<sender_awaiter, kit::child_env_t<Promise&>>;
-    using value_type = single_value_t<kit::child_signatures_t<Sender, env_of_t<Promise&>>>;
-
+template <class Value, class Promise, bool Returns>
+class awaited_result : immovable {
 public:
-    EX_INLINE sender_awaiter(Sender&& sender, Promise& promise)
-        : kit::job(left_unset{}),
-          promise_(promise),
-          child_(ex::connect(std::forward<Sender>(sender), child_receiver{this})) {}
+    using child_receiver = kit::reporting_receiver<awaited_result, kit::child_env_t<Promise&>>;
 
-    sender_awaiter(sender_awaiter&&) = delete;
-    EX_INLINE ~sender_awaiter() = default;
+    EX_INLINE explicit awaited_result(Promise& promise) noexcept : promise_(promise) {}
+    EX_INLINE ~awaited_result() = default;
 
     static constexpr bool await_ready() noexcept { return false; }
 
-    /// Declines to suspend if the operation completes at once. Otherwise this object may be gone on return.
-    EX_SUSPEND bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
-        if constexpr (is_task_promise<Promise>) promise_.note.begin(this);
-        return !inline_.start(child_) || !may_go_on();
+    EX_INLINE Value await_resume() {
+        if (error_) detail::rethrow(error_);
+        if constexpr (!std::is_void_v<Value>) return std::move(*value_);
     }
 
-    EX_INLINE value_type await_resume() {
-        if constexpr (is_task_promise<Promise>) promise_.note.end();
-        if (error_) rethrow();
-        report(ending::value);
-        if constexpr (!std::is_void_v<value_type>) return std::move(*value_);
-    }
+protected:
+    [[nodiscard]] EX_INLINE ending how() const noexcept { return error_ ? ending::error : ending::value; }
+
+    std::conditional_t<is_task_promise<Promise>, Promise&, other_coroutine<Promise>> promise_;
+    inline_completion inline_;
 
 private:
     friend child_receiver;
@@ -78,77 +111,41 @@ private:
     }
 
     void child_completed(set_stopped_t /*channel*/) noexcept {
-        if (inline_.take_marker() != nullptr) return trampoline::run_as<&unwind>(*this);
-        if constexpr (Returns) {
-            // A wait that was cancelled does not stand in line.
-            execute = &unwind;
-            const auto& running = promise_.running_state();
-            if (!running.is_on_scheduler() &&
-                running.scheduler.target->submit_as_due(due_.emplace(static_cast<kit::job&>(*this))))
-                return;
-        }
-        if (is_back<&unwind>()) trampoline::run_as<&unwind>(*this);
+        promise_.end_await_and_resume(ending::stopped, inline_.take_marker() == nullptr && Returns);
     }
 
-    [[noreturn]] EX_COLD void rethrow() {
-        report(ending::error);
-        std::rethrow_exception(std::move(error_));
-    }
-
-    void report([[maybe_unused]] ending how) noexcept {
-        if constexpr (is_task_promise<Promise>) promise_.await_ended(how);
-    }
-
-    EX_INLINE void wake() noexcept {
+    EX_HOT void wake() noexcept {
         if (inline_marker* marker = inline_.take_marker()) {
             marker->caller_goes_on = true;
-        } else if (is_back<&resume>() && may_go_on()) {
-            trampoline::run_as<&resume>(*this);
-        }
-    }
-
-    // If one of these two returns false, the coroutine goes on later, from its scheduler's queue.
-
-    template <function* Next>
-    EX_INLINE bool is_back() noexcept {
-        if constexpr (Returns) {
-            return promise_.running_state().template return_to_scheduler<Next>(*this);
         } else {
-            return true;
+            promise_.end_await_and_resume(how(), Returns);
         }
     }
 
-    EX_INLINE bool may_go_on() noexcept {
-        detail::notice_deadline(detail::receiver_token(promise_));
-        if constexpr (is_task_promise<Promise>) {
-            return promise_.running_state().template end_step<&resume>(*this);
-        } else {
-            return true;
-        }
-    }
-
-    EX_INLINE static void resume(kit::job* self) noexcept {
-        Promise& promise = static_cast<sender_awaiter*>(self)->promise_;
-        if constexpr (is_task_promise<Promise>) {
-            promise.resume_body();
-        } else {
-            std::coroutine_handle<Promise>::from_promise(promise).resume();
-        }
-    }
-
-    /// A stopped coroutine is never resumed. Its promise says what runs instead.
-    static void unwind(kit::job* self) noexcept {
-        auto& awaiter = *static_cast<sender_awaiter*>(self);
-        awaiter.report(ending::stopped);
-        const std::coroutine_handle<> next = awaiter.promise_.unhandled_stopped();
-        next.resume();
-    }
-
-    Promise& promise_;
-    inline_completion inline_;
     std::exception_ptr error_;
-    kit::slot<std::conditional_t<std::is_void_v<value_type>, kit::no_data, value_type>> value_;
-    std::conditional_t<Returns, kit::slot<due_job>, kit::no_data> due_;
+    kit::slot<std::conditional_t<std::is_void_v<Value>, kit::no_data, Value>> value_;
+};
+
+template <class Sender, class Promise, bool Returns = false>
+class sender_awaiter
+    : public awaited_result<single_value_t<kit::child_signatures_t<Sender, env_of_t<Promise&>>>, Promise,
+                            Returns> {
+    using child_receiver = typename sender_awaiter::awaited_result::child_receiver;
+
+public:
+    EX_INLINE sender_awaiter(Sender&& sender, Promise& promise)
+        : sender_awaiter::awaited_result(promise),
+          child_(ex::connect(static_cast<Sender&&>(sender), child_receiver{this})) {}
+
+    EX_INLINE ~sender_awaiter() = default;
+
+    /// Declines to suspend if the operation completes at once. Otherwise this object may be gone on return.
+    EX_SUSPEND bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
+        this->promise_.begin_await(this);
+        return !this->inline_.start(child_) || !this->promise_.end_await(this->how());
+    }
+
+private:
     connect_result_t<Sender, child_receiver> child_;
 };
 

@@ -16,10 +16,13 @@
 #include <ex/coroutines/frame_memory.hpp>
 #include <ex/coroutines/task_state.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/detail/job_budget.hpp>
+#include <ex/detail/trampoline.hpp>
 #include <ex/kit/consumer.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/user_code.hpp>
+#include <ex/stop/token_deadline.hpp>
 
 namespace ex {
 
@@ -202,15 +205,15 @@ public:
     template <class Other, class Why = why::a_task_is_not_a_generator_so_co_yield_takes_only_with_error>
     auto yield_value(const Other& other);
 
-    // The place in the source comes as scalars: g++ would write a struct into the frame at every await.
+    // The line of the source comes as scalars: g++ would write a struct into the frame at every await.
     template <sender Sender>
     EX_INLINE decltype(auto) await_transform(Sender&& sender, const char* file = __builtin_FILE(),
                                              const char* in_function = __builtin_FUNCTION(),
                                              unsigned line = __builtin_LINE()) {
         note.set_line(line);
         if (this->state_->watcher != nullptr) {
-            this->state_->begin_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), file, in_function,
-                                      line);
+            this->state_->begin_watched_await(detail::spelling_of<std::remove_cvref_t<Sender>>(), file,
+                                              in_function, line);
         }
         using verdict = await_verdict_t<awaited_t<Sender>, task_env<T, Environment>>;
         if constexpr (kit::is_mistake<verdict>) {
@@ -230,13 +233,30 @@ public:
                   why::co_await_needs_a_sender_such_as_schedule_or_sleep_for_or_an_awaitable, Other>>
     auto await_transform(Other&& other);
 
-    /// How sender_awaiter resumes this coroutine.
-    EX_INLINE void resume_body(bool has_worker_to_itself = false) noexcept {
-        state& running = *this->state_;
-        if (running.run_to_end(has_worker_to_itself)) running.finish(running, false);
+    /// Each of the library's awaiters calls this when it is about to suspend the task, and one of the next
+    /// two when its work has ended.
+    template <class Awaiter>
+    EX_INLINE void begin_await(Awaiter* awaiter) noexcept {
+        note.begin(awaiter);
     }
 
-    void await_ended(ending how) noexcept { this->state_->end_await(how); }
+    /// For work that ended inside await_suspend. If this is false, the task stays suspended and may be gone.
+    [[nodiscard]] EX_HOT bool end_await(ending how) noexcept {
+        if (!may_go_on(how, false)) return false;
+        leave_await();
+        this->state_->end_watched_await(how);
+        return true;
+    }
+
+    /// For work that ended later. It resumes the task, after taking it back to its scheduler if it
+    /// `may_be_away`.
+    void end_await_and_resume(ending how, bool may_be_away, bool has_worker_to_itself = false) noexcept {
+        state& running = *this->state_;
+        if (!may_go_on(how, may_be_away)) return;
+        running.last_await = how;
+        running.has_worker = has_worker_to_itself && !trampoline::is_deep();
+        trampoline::run_as<&resume>(running);
+    }
 
     [[nodiscard]] EX_INLINE state& running_state() const noexcept { return *this->state_; }
 
@@ -248,6 +268,40 @@ private:
     friend state;
 
     EX_INLINE promise& self() noexcept { return static_cast<promise&>(*this); }
+
+    EX_HOT void leave_await() noexcept {
+        note.end();
+        detail::notice_deadline(this->state_->stop_token);
+    }
+
+    /// Counts the await against the budget. If this is false, resume() is called when it is the task's turn.
+    EX_HOT bool may_go_on(ending how, bool may_be_away) noexcept {
+        const bool is_away = may_be_away && !detail::runs_this_thread(this->state_->scheduler);
+        if (is_away || how == ending::stopped || job_budget::spend()) [[unlikely]]
+            return wait_for_turn(how, is_away);
+        return true;
+    }
+
+    /// Work that was stopped goes before the queued jobs, and takes nothing from the budget.
+    EX_COLD bool wait_for_turn(ending how, bool is_away) noexcept {
+        state& running = *this->state_;
+        const bool is_stopped = how == ending::stopped;
+        running.last_await = how;
+        running.has_worker = false;
+        if (is_away ? !running.hop(&resume, is_stopped) : !is_stopped && !running.yield(&resume))
+            return false;
+        if (is_stopped) trampoline::run_as<&resume>(running);
+        return !is_stopped;
+    }
+
+    /// A task whose await was stopped ends instead.
+    static void resume(kit::job* base) noexcept {
+        state& running = *static_cast<state*>(base);
+        std::coroutine_handle<promise>::from_address(running.frame.address()).promise().leave_await();
+        const bool is_stopped = running.last_await == ending::stopped;
+        if (is_stopped) running.end_watched_await(ending::stopped);
+        if (is_stopped || running.run_to_end(running.has_worker)) running.finish(running, is_stopped);
+    }
 
     template <class Sender>
     EX_INLINE decltype(auto) await_and_come_back(Sender&& sender) {

@@ -23,6 +23,8 @@ struct borrowed {
     [[nodiscard]] bool running_in_this_thread(if_unknown guess) const noexcept {
         return target->runs_this_thread(guess);
     }
+    static context_queue queue_behind(borrowed self) noexcept { return self.target->queue(); }
+
     operator Handle() const noexcept { return copy(); }  // NOLINT: for those who call query() themselves
 };
 
@@ -48,17 +50,6 @@ template <class Env, class Query, class Handle>
 concept lends = requires(const Env& env) {
     { env.query(Query{}) } -> decays_to<borrowed<Handle>>;
 };
-
-/// The pool whose plain scheduler this is, or null.
-template <class Scheduler>
-EX_INLINE pool_context* pool_behind([[maybe_unused]] const Scheduler& held) noexcept {
-    if constexpr (std::is_same_v<Scheduler, borrowed<task_scheduler>>) {
-        const auto* inner = held.target->template target<kit::queue_scheduler<pool_context>>();
-        return inner != nullptr ? &inner->get_context() : nullptr;
-    } else {
-        return nullptr;
-    }
-}
 
 /// The scheduler, as the task's state holds it.
 template <class Scheduler>

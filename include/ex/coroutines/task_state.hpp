@@ -6,7 +6,6 @@
 
 #include <coroutine>
 #include <cstddef>
-#include <exception>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -16,7 +15,7 @@
 #include <ex/coroutines/yield_queue.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/claim.hpp>
-#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
@@ -77,6 +76,7 @@ struct custom_environment<env<>> {
 template <class T, class Environment>
 struct task_state : kit::job {
     using options = task_options<Environment>;
+    using held_scheduler = held_scheduler_t<typename options::scheduler>;
     using finisher = void(task_state&, bool stopped) noexcept;
 
     template <class Surroundings, class Env>
@@ -87,7 +87,7 @@ struct task_state : kit::job {
           environment(around.custom),
           scheduler(around.schedulers.scheduler(env)),
           clock(around.schedulers.clock(env)),
-          pool(detail::pool_behind(scheduler)),
+
           way(&around.own_way),
           yields(around.yield_choice.choose(env)),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
@@ -103,7 +103,7 @@ struct task_state : kit::job {
           environment(parent.environment),
           scheduler(parent.scheduler),
           clock(parent.clock),
-          pool(parent.pool),
+
           way(parent.way),
           yields(parent.yields),
           stop_token(token),
@@ -116,64 +116,45 @@ struct task_state : kit::job {
 
     EX_COLD void abandon() noexcept {
         frame.destroy();
-        end_await(ending::abandoned);
+        end_watched_await(ending::abandoned);
     }
 
     // For <ex/inspect.hpp>. When nobody watches, each costs one predictable branch.
-    EX_COLD void begin_await(const char* spelling, const char* file, const char* in_function,
-                             unsigned line) noexcept {
+    EX_COLD void begin_watched_await(const char* spelling, const char* file, const char* in_function,
+                                     unsigned line) noexcept {
         inplace_stop_token token;
         if constexpr (std::is_same_v<typename options::stop_source, inplace_stop_source>) token = stop_token;
-        end_await(ending::error);  // an await whose connect threw is still open
+        end_watched_await(ending::error);  // an await whose connect threw is still open
         watcher = watcher->begin_await(this, {spelling, {file, in_function, line}, true}, token);
     }
-    void end_await(ending how) noexcept {
+    void end_watched_await(ending how) noexcept {
         if (watcher != nullptr) [[unlikely]]
             watcher = watcher->end_await(this, how);
     }
 
-    // These two return true if the task may go on at once. Otherwise `Next(&step)` is called on its
-    // scheduler.
-
-    template <function* Next>
-    [[nodiscard]] EX_INLINE bool return_to_scheduler(kit::job& step) noexcept {
-        return is_on_scheduler() || hop(step, Next);
-    }
-
-    [[nodiscard]] EX_INLINE bool is_on_scheduler() const noexcept {
-        return pool != nullptr ? pool->running_in_this_thread() : detail::runs_this_thread(scheduler);
-    }
-
-    /// For the end of each await, on the task's scheduler.
-    template <function* Next>
-    [[nodiscard]] EX_INLINE bool end_step(kit::job& step) noexcept {
-        if (step_budget::spend()) [[unlikely]]
-            return yield(step, Next);
-        return true;
-    }
+    // These three return true if the task may go on at once. Otherwise `on_arrival` is called on its
+    // scheduler, with this object as the job.
 
     /// For a task that is about to begin beside others. While the budget is spent it waits, as they do.
-    template <function* Next>
-    [[nodiscard]] EX_INLINE bool may_begin() noexcept {
-        return !step_budget::is_spent() || yields == nullptr || yield(*this, Next);
+    [[nodiscard]] EX_INLINE bool may_begin(function* on_arrival) noexcept {
+        return !job_budget::is_spent() || yields == nullptr || yield(on_arrival);
     }
 
-    [[nodiscard]] EX_COLD bool yield(kit::job& step, function* on_arrival) noexcept {
+    [[nodiscard]] EX_COLD bool yield(function* on_arrival) noexcept {
         if (watcher != nullptr) watcher->note_visit();
-        step.execute = on_arrival;
-        if (yields != nullptr) return yields->yield(step);
-        if (pool == nullptr) return way->yield([this] { return scheduler; }, step);
-        pool->submit(step);
-        return false;
+        execute = on_arrival;
+        return yields != nullptr ? yields->yield(*this)
+                                 : trip().yield(origin_of<held_scheduler>{&scheduler}, *this);
     }
 
-    [[nodiscard]] EX_COLD bool hop(kit::job& step, function* on_arrival) noexcept {
+    [[nodiscard]] EX_COLD bool hop(function* on_arrival, bool is_urgent = false) noexcept {
         if (watcher != nullptr) watcher->note_visit();
-        step.execute = on_arrival;
-        if (pool == nullptr) return way->hop([this] { return scheduler; }, step);
-        pool->submit(step);
-        return false;
+        execute = on_arrival;
+        return trip().hop(origin_of<held_scheduler>{&scheduler}, *this, is_urgent);
     }
+
+    /// Most tasks never need it, so it is built when one does.
+    return_trip<typename options::scheduler>& trip() noexcept { return *way ? way->get() : way->emplace(); }
 
     /// Runs the body until it suspends or ends. If it suspended, this object may be gone. If it ended, the
     /// frame has destroyed itself, which is cheaper than suspending once more to be destroyed.
@@ -188,6 +169,7 @@ struct task_state : kit::job {
 
     EX_COLD void resume_watched() noexcept {
         const watched_run run(watcher, "task", this);
+        end_watched_await(last_await);
         frame.resume();
     }
 
@@ -208,14 +190,16 @@ struct task_state : kit::job {
     finisher* finish;
     bool* tell_resumer;  // NOLINT: set at each resumption; null if that is not through run_to_end()
     EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
-    held_scheduler_t<typename options::scheduler> scheduler;
+    held_scheduler scheduler;
     borrowed<any_scheduler> clock;
-    pool_context* pool;  // null unless that is the scheduler, which then needs no `way`
-    return_trip<typename options::scheduler>* way;  // shared with child tasks: only one runs at a time
-    yield_queue* yields;                            // may be null
+
+    kit::slot<return_trip<typename options::scheduler>>*
+        way;              // shared with child tasks: only one runs at a time
+    yield_queue* yields;  // may be null
     /// Set at each resumption: no caller on this stack has anything left to do that another worker could not
     /// take.
-    bool has_worker;  // NOLINT
+    bool has_worker;                    // NOLINT
+    ending last_await = ending::value;  // of a task that is about to be resumed
     EX_NO_UNIQUE_ADDRESS typename options::allocator allocator;
     token_of_source_t<typename options::stop_source> stop_token;
     std::coroutine_handle<> frame;
@@ -300,7 +284,7 @@ struct task_surroundings {
           own(detail::build_from<own_env_type>(ex::get_env(receiver))),
           custom(detail::build_from<Environment>(own, ex::get_env(receiver))),
           schedulers(ex::get_env(receiver)),
-          yield_choice(schedulers.scheduler(ex::get_env(receiver)), own_way) {}
+          yield_choice(schedulers.scheduler(ex::get_env(receiver)), own_way.emplace()) {}
 
     Receiver receiver;
     own_env_type own;
@@ -308,11 +292,10 @@ struct task_surroundings {
     task_schedulers<typename task_options<Environment>::scheduler, std::remove_cvref_t<env_of_t<Receiver>>>
         schedulers;
     stop_token_adapter<receiver_token_t<Receiver>, typename task_options<Environment>::stop_source> stop;
-    return_trip<typename task_options<Environment>::scheduler> own_way;
+    kit::slot<return_trip<typename task_options<Environment>::scheduler>> own_way;
     EX_NO_UNIQUE_ADDRESS yield_queue_choice<typename task_options<Environment>::scheduler,
                                             std::remove_cvref_t<env_of_t<Receiver>>>
         yield_choice;
-    context_hold hold;
 };
 
 template <class Promise, class T, class Environment, class Receiver>
@@ -333,8 +316,8 @@ public:
         this->stop.attach(detail::receiver_token(this->receiver));
         this->watcher = detail::observer_of(this->receiver);
         this->template introduce_to<Promise>();
-        step_budget::renew_if_outermost();
-        if (hold_context_and_check() || this->hop(*this, &begin)) trampoline::run_as<&begin>(*this);
+        job_budget::renew_if_outermost();
+        if (hold_context_and_check() || this->hop(&begin)) trampoline::run_as<&begin>(*this);
     }
 
 private:
@@ -345,17 +328,17 @@ private:
         if constexpr (built_from_answer<scheduler_type, get_start_scheduler_t, env_of_t<Receiver>>) {
             const auto& outer = ex::get_env(this->receiver);
             const auto& origin = outer.query(get_start_scheduler);
-            this->hold = detail::hold_context_of(origin);
+            this->own_way->hold(origin);
             return detail::runs_this_thread(origin, {!detail::may_start_elsewhere(outer)});
         } else {
             this->scheduler = scheduler_type();  // Its default may be "wherever this is being started".
-            this->hold = detail::hold_context_of(this->scheduler);
+            this->own_way->hold(this->scheduler);
             return true;
         }
     }
     EX_INLINE static void begin(kit::job* started) noexcept {
         auto& self = *static_cast<task_operation*>(started);
-        if (!self.yield_choice.is_own(self.yields) && !self.template may_begin<&begin>()) return;
+        if (!self.yield_choice.is_own(self.yields) && !self.may_begin(&begin)) return;
         if (self.run_to_end()) send_result(self, false);
     }
 
@@ -366,9 +349,9 @@ private:
     }
 
     EX_INLINE static void send_result(task_operation& self, bool stopped) noexcept {
-        self.end_await(ending::error);
+        self.end_watched_await(ending::error);
         self.stop.detach();
-        self.hold.release();
+        self.own_way->release();
         if (stopped) {
             ex::set_stopped(std::move(self.receiver));
         } else if (!self.error.empty()) {

@@ -22,31 +22,27 @@ public:
     EX_INLINE waiting_awaiter(Source&& request, Promise& promise) noexcept
         : request_(static_cast<Source&&>(request)), promise_(promise) {}
 
-    EX_INLINE bool await_ready() noexcept {
-        const auto token = detail::receiver_token(promise_);
-        if (detail::is_known_to_stop(token)) return false;
-        if constexpr (is_task_promise<Promise>) {
-            if (step_budget::is_nearly_spent()) return false;  // the long way can yield
-        }
+    EX_HOT bool await_ready() noexcept {
+        if (detail::is_known_to_stop(detail::receiver_token(promise_))) return false;
         kit::served_waiters others;
-        const bool served = attempt(others);
+        is_served_ = attempt(others);
         others.wake();
         if constexpr (is_task_promise<Promise>) {
-            if (served) (void)step_budget::spend();
+            // Only a task that is suspended can yield.
+            return is_served_ && !job_budget::is_nearly_spent() && promise_.end_await(ending::value);
+        } else {
+            return is_served_ && other_coroutine<Promise>(promise_).end_await(ending::value);
         }
-        detail::notice_deadline(token);
-        return served;
     }
 
-    bool await_suspend(std::coroutine_handle<Promise> coroutine) noexcept {
+    EX_COLD bool await_suspend(std::coroutine_handle<Promise> coroutine) noexcept {
+        if constexpr (is_task_promise<Promise>) {
+            if (is_served_) return promise_.begin_await(this), !promise_.end_await(ending::value);
+        }
         return slow_.emplace(SlowSender(request_), promise_).await_suspend(coroutine);
     }
 
-    EX_INLINE auto await_resume() {
-        if (slow_) return slow_->await_resume();
-        if constexpr (is_task_promise<Promise>) promise_.await_ended(ending::value);
-        return request_.result();
-    }
+    EX_HOT auto await_resume() { return slow_ ? slow_->await_resume() : request_.result(); }
 
 private:
     EX_INLINE bool attempt(kit::served_waiters& others) noexcept {
@@ -56,11 +52,25 @@ private:
 
     Request request_;
     Promise& promise_;
+    bool is_served_ = false;
     kit::slot<sender_awaiter<SlowSender, Promise>> slow_;
 };
 
 template <class Request, class SlowSender, class Promise>
 inline constexpr bool resumes_through_promise<waiting_awaiter<Request, SlowSender, Promise>, Promise> = true;
+
+/// The base of a request that has no result, and cannot fail.
+struct plain_request : kit::waiter {
+    using signatures = completion_signatures<set_value_t(), set_stopped_t()>;
+
+    static bool succeeded() noexcept { return true; }
+    static void result() noexcept {}
+
+    template <class Receiver>
+    static void send_to(Receiver& receiver) noexcept {
+        ex::set_value(std::move(receiver));
+    }
+};
 
 /// A waiting_sender whose request also has `succeeded()` and `result()`, for when attempt() has returned
 /// true.

@@ -1,4 +1,4 @@
-// Where a tree of tasks waits when it has spent its step_budget.
+// Where a tree of tasks waits when it has spent its job_budget.
 //
 // A task that yields returns to its parent, which starts the next child. If that one ran, and yielded in its
 // turn, a recursion would soon have all its branches open. So while the budget is spent, children line up
@@ -8,40 +8,41 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <ex/contexts/pool/turn_taking.hpp>
 #include <ex/coroutines/task_schedulers.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
-#include <ex/kit/returning_receiver.hpp>
+#include <ex/detail/turn_taking.hpp>
+#include <ex/kit/return_trip.hpp>
 
 namespace ex::detail {
 
 /// The outermost task has one. It is a job of that task's scheduler for as long as anything waits in it.
-class yield_queue : kit::job {
+template <class Scheduler>
+class yield_queue_for : kit::job {
 public:
     /// `way` is the outermost task's own, which is not in use while a part of that task waits here.
-    EX_INLINE yield_queue(borrowed<task_scheduler> scheduler, return_trip<task_scheduler>& way) noexcept
+    EX_INLINE yield_queue_for(borrowed<Scheduler> scheduler, return_trip<Scheduler>& way) noexcept
         : kit::job(left_unset{}), scheduler_(scheduler), way_(way) {}
 
-    template <class Scheduler>
-    [[nodiscard]] bool runs_on(const Scheduler& other) const noexcept {
-        if constexpr (erasing<Scheduler>) {
-            return *scheduler_.target == *borrowed<Scheduler>::from(other).target;
+    template <class Other>
+    [[nodiscard]] bool runs_on(const Other& other) const noexcept {
+        if constexpr (erasing<Other>) {
+            return *scheduler_.target == *borrowed<Other>::from(other).target;
         } else {
             return scheduler_.target->holds(other);
         }
     }
 
     /// Returns as the trips of return_trip do.
-    [[nodiscard]] EX_COLD bool yield(kit::job& step) noexcept {
+    [[nodiscard]] EX_COLD bool yield(kit::job& waiting) noexcept {
         std::unique_lock guard(lock_);
-        newest_.push_back(&step);
+        newest_.push_back(&waiting);
         if (++length_ != 1) return false;
         guard.unlock();
         if (!queue_self()) return false;
 
         kit::job& first = take();
-        if (&first == &step) return true;
+        if (&first == &waiting) return true;
         trampoline::run(first);
         return false;
     }
@@ -49,15 +50,17 @@ public:
 private:
     /// True if the scheduler has no queue, and the turn has come already.
     bool queue_self() noexcept {
-        execute = [](kit::job* self) noexcept { trampoline::run(static_cast<yield_queue*>(self)->take()); };
-        return way_.yield([this] { return scheduler_; }, *this);
+        execute = [](kit::job* self) noexcept {
+            trampoline::run(static_cast<yield_queue_for*>(self)->take());
+        };
+        return way_.yield(origin_of<borrowed<Scheduler>>{&scheduler_}, *this);
     }
 
     kit::job& take() noexcept {
         std::unique_lock guard(lock_);
 
         // What has just yielded goes first, but a task that never ends must not keep its siblings waiting.
-        if (newest_.empty() || turns_.next(length_) == turn_taking::step::carry_on) newest_.append(older_);
+        if (newest_.empty() || turns_.look(length_) == turn_taking::choice::newest) newest_.append(older_);
         older_.append(newest_);
         kit::job& first = *older_.pop_front();
         const bool has_more = --length_ != 0;
@@ -67,14 +70,16 @@ private:
         return first;
     }
 
-    borrowed<task_scheduler> scheduler_;
-    return_trip<task_scheduler>& way_;
+    borrowed<Scheduler> scheduler_;
+    return_trip<Scheduler>& way_;
     spin_lock lock_;  // guards the rest
     std::size_t length_ = 0;
     intrusive_list<kit::job> newest_;  // added since the last turn
     intrusive_list<kit::job> older_;
     turn_taking turns_;
 };
+
+using yield_queue = yield_queue_for<task_scheduler>;
 
 template <class Env>
 EX_INLINE yield_queue* yield_queue_in([[maybe_unused]] const Env& env) noexcept {

@@ -50,7 +50,7 @@ public:
 
 private:
     static constexpr std::size_t granule = 64;
-    static constexpr std::size_t size_classes = 32;
+    static constexpr std::size_t size_classes = 64;
     static constexpr std::size_t list_bytes = 65'536;
     static constexpr std::size_t most_shared = 8;  // lists of each size
 

@@ -1,4 +1,5 @@
-// Everything that depends on the compiler or the processor. The library's only macros are here.
+// What depends on the compiler or the processor, and the macros for that. Those that depend on the operating
+// system, or on the flavour of Asio, are in the files that need them.
 #pragma once
 
 #include <cstddef>

@@ -56,6 +56,11 @@ public:
         return *__builtin_launder(static_cast<T*>(static_cast<void*>(storage_)));
     }
 
+    template <class T>
+    [[nodiscard]] EX_INLINE bool holds() const noexcept {
+        return index_ == index_of<T>;
+    }
+
     [[nodiscard]] bool empty() const noexcept { return index_ == none; }
 
 private:

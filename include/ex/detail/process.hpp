@@ -46,6 +46,23 @@ inline unsigned begin_counting_forks() noexcept { return 0; }
 
 #endif
 
+/// The base of an object that has threads, which fork does not copy.
+class EX_PROCESS_WIDE has_threads {
+public:
+    /// True in a process that was forked from the one that has the threads.
+    [[nodiscard]] bool is_inherited() const noexcept { return forks_before_ != detail::fork_count(); }
+
+    /// What to do with an inherited object, whose locks may be held for ever. Leak checkers can still reach
+    /// it.
+    void abandon() noexcept { abandoned_before_ = last_abandoned.exchange(this, std::memory_order_relaxed); }
+
+private:
+    static inline std::atomic<has_threads*> last_abandoned{nullptr};
+
+    unsigned forks_before_ = detail::begin_counting_forks();
+    has_threads* abandoned_before_ = nullptr;
+};
+
 /// For a lock of the whole process. After ensure(), fork waits until it is free, so the child never inherits
 /// it from a thread that does not exist there.
 template <void (*Lock)() noexcept, void (*Unlock)() noexcept>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <new>
-#include <utility>
 
 #include <ex/detail/config.hpp>
 

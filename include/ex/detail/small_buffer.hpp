@@ -30,11 +30,11 @@ constexpr bool fits_in(std::size_t size) noexcept {
     return sizeof(T) <= size && alignof(T) <= alignof(std::max_align_t);
 }
 
-/// `place` is null if the object is to be allocated.
+/// `memory` is null if the object is to be allocated.
 template <class T, class Allocator, class... Args>
-T* make_in(void* place, const Allocator& allocator, Args&&... args) {
-    if (place == nullptr) return detail::new_with<T>(allocator, std::forward<Args>(args)...);
-    return ::new (place) T(std::forward<Args>(args)...);
+T* make_in(void* memory, const Allocator& allocator, Args&&... args) {
+    if (memory == nullptr) return detail::new_with<T>(allocator, std::forward<Args>(args)...);
+    return ::new (memory) T(std::forward<Args>(args)...);
 }
 
 template <class T, class Allocator>

@@ -1,4 +1,4 @@
-// Names of types and places in the source, as the compiler spells them. inspect/names.hpp tidies them up.
+// Names of types and lines of the source, as the compiler spells them. inspect/names.hpp tidies them up.
 #pragma once
 
 #include <string_view>
@@ -9,14 +9,14 @@
 namespace ex::detail {
 
 /// As std::source_location, but with the function's plain name. Use `here()` as a default argument.
-struct source_place {
+struct source_line {
     const char* file = nullptr;
     const char* function = nullptr;
     unsigned line = 0;
 
-    static constexpr source_place here(const char* in_file = __builtin_FILE(),
-                                       const char* in_function = __builtin_FUNCTION(),
-                                       unsigned at_line = __builtin_LINE()) noexcept {
+    static constexpr source_line here(const char* in_file = __builtin_FILE(),
+                                      const char* in_function = __builtin_FUNCTION(),
+                                      unsigned at_line = __builtin_LINE()) noexcept {
         return {in_file, in_function, at_line};
     }
 };

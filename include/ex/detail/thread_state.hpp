@@ -5,7 +5,7 @@
 
 namespace ex::detail {
 
-struct deferred_steps;
+struct deferred_jobs;
 struct inline_marker;
 class worker_thread;
 
@@ -14,10 +14,10 @@ struct EX_PROCESS_WIDE thread_state {
     int depth = 0;
     int nested_spawns = 0;
     int nested_wakes = 0;
-    deferred_steps* deferred = nullptr;
+    deferred_jobs* deferred = nullptr;
 
-    /// See step_budget.hpp.
-    int steps_taken = 0;
+    /// See job_budget.hpp.
+    int budget_used = 0;
     unsigned loop_jobs = 0;  ///< that have run inside a blocking_wait
 
     /// See inline_completion.hpp.

@@ -1,9 +1,9 @@
 // Keeps the stack flat when work starts more work inline, as nested tasks and chains of futures do.
 // Symmetric transfer would do that only in optimised builds, and only for coroutines.
 //
-// On a deep stack a step is not called but deferred, to a loop further up. The order of events stays what it
-// would have been, for three reasons. The loop runs steps depth-first. An algorithm that has more to do after
-// a step defers that too. And a call that returns to the user's code is a boundary, which no step crosses.
+// On a deep stack a job is not called but deferred, to a loop further up. The order of events stays what it
+// would have been, for three reasons. The loop runs jobs depth-first. An algorithm that has more to do after
+// a job defers that too. And a call that returns to the user's code is a boundary, which no job crosses.
 #pragma once
 
 #include <ex/detail/config.hpp>
@@ -13,29 +13,29 @@
 
 namespace ex::detail {
 
-/// What the step that is running has deferred, in order.
-struct deferred_steps : intrusive_list<job> {};
+/// What the job that is running has deferred, in order.
+struct deferred_jobs : intrusive_list<job> {};
 
 class trampoline {
 public:
-    /// How many steps may nest on the stack, and how many boundaries of each kind.
+    /// How many jobs may nest on the stack, and how many boundaries of each kind.
     static constexpr int limit = 64;
 
-    /// Runs `step` on this thread: at once, or if the stack is deep, as soon as the current step returns.
-    static void run(job& step) noexcept { run_as<&run_directly>(step, step.execute); }
+    /// Runs `work` on this thread: at once, or if the stack is deep, as soon as the current job returns.
+    static void run(job& work) noexcept { run_as<&run_directly>(work, work.execute); }
 
     /// The same with the job's function named, so that it can be inlined.
     template <job::function* Execute>
-    EX_INLINE static void run_as(job& step, job::function* if_deferred = Execute) noexcept {
-        if (is_deep()) return defer(step, if_deferred);
+    EX_INLINE static void run_as(job& work, job::function* if_deferred = Execute) noexcept {
+        if (is_deep()) return defer(work, if_deferred);
         const level deeper;
-        Execute(&step);
+        Execute(&work);
     }
 
-    /// While this is false, a call returns only when all the steps that it began have run.
+    /// While this is false, a call returns only when all the jobs that it began have run.
     [[nodiscard]] EX_INLINE static bool is_deep() noexcept { return per_thread.depth >= limit; }
 
-    /// For a caller that wants a result from its step: unless is_deep(), it may hold a level and call it.
+    /// For a caller that wants a result from its job: unless is_deep(), it may hold a level and call it.
     class level {
     public:
         EX_INLINE level() noexcept { ++per_thread.depth; }
@@ -46,7 +46,7 @@ public:
         int outer_depth_ = per_thread.depth;
     };
 
-    /// Steps that begin while this lives have run by its end, and those from before it do not run meanwhile.
+    /// Jobs that begin while this lives have run by its end, and those from before it do not run meanwhile.
     class boundary {
     public:
         EX_INLINE boundary() noexcept { per_thread.deferred = nullptr; }
@@ -54,10 +54,10 @@ public:
         EX_INLINE ~boundary() { per_thread.deferred = outer_; }
 
     private:
-        deferred_steps* outer_ = per_thread.deferred;
+        deferred_jobs* outer_ = per_thread.deferred;
     };
 
-    /// A boundary for a kind of call that can nest without end. Past the limit it lets steps through.
+    /// A boundary for a kind of call that can nest without end. Past the limit it lets jobs through.
     template <int thread_state::* Nesting>
     class limited_boundary {
     public:
@@ -71,7 +71,7 @@ public:
         }
 
     private:
-        deferred_steps* outer_ = per_thread.deferred;
+        deferred_jobs* outer_ = per_thread.deferred;
     };
 
     using spawn_boundary = limited_boundary<&thread_state::nested_spawns>;
@@ -80,17 +80,17 @@ public:
     using wake_boundary = limited_boundary<&thread_state::nested_wakes>;
 
 private:
-    static void run_directly(job* step) noexcept { step->run(); }
+    static void run_directly(job* work) noexcept { work->run(); }
 
-    /// The first step beyond the limit becomes the loop that runs all the later ones.
-    EX_COLD static void defer(job& step, job::function* execute) noexcept {
-        step.execute = execute;
-        if (per_thread.deferred != nullptr) return per_thread.deferred->push_back(&step);
+    /// The first job beyond the limit becomes the loop that runs all the later ones.
+    EX_COLD static void defer(job& work, job::function* execute) noexcept {
+        work.execute = execute;
+        if (per_thread.deferred != nullptr) return per_thread.deferred->push_back(&work);
 
-        deferred_steps newest;
+        deferred_jobs newest;
         intrusive_list<job> older;
         per_thread.deferred = &newest;
-        for (job* next = &step; next != nullptr; next = older.pop_front()) {
+        for (job* next = &work; next != nullptr; next = older.pop_front()) {
             next->run();
             while (job* last = newest.pop_back()) older.push_front(last);
         }

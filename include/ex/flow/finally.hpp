@@ -13,8 +13,8 @@
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
+#include <ex/kit/end_of_use.hpp>
 #include <ex/kit/operation_base.hpp>
-#include <ex/kit/release_permits.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
@@ -39,14 +39,14 @@ using finally_signatures_t = kit::stored_signatures_t<
     finally_t, kit::merge_t<kit::child_signatures_t<Child, Env...>,
                             kit::only_t<set_error_t, kit::signatures_t<Cleanup, cleanup_env_t<Env>...>>>>;
 
-struct cleanup_step {};
+struct cleanup_kind {};
 
 template <class Child, class Cleanup, class Receiver>
 class finally_operation : kit::job {
 public:
     using child_receiver = kit::reporting_receiver<finally_operation, kit::last_child_env_t<Receiver>>;
     using cleanup_receiver =
-        kit::reporting_receiver<finally_operation, cleanup_env_t<env_of_t<Receiver>>, cleanup_step>;
+        kit::reporting_receiver<finally_operation, cleanup_env_t<env_of_t<Receiver>>, cleanup_kind>;
     using operation_state_concept = operation_state_tag;
 
     // The cleanup is connected now, so that nothing can fail between the work and its start.
@@ -67,7 +67,7 @@ private:
     friend cleanup_receiver;
 
     kit::last_child_env_t<Receiver> env_for_child() const noexcept { return kit::last_child_env(receiver_); }
-    cleanup_env_t<env_of_t<Receiver>> env_for_child(cleanup_step /*kind*/) const noexcept {
+    cleanup_env_t<env_of_t<Receiver>> env_for_child(cleanup_kind /*kind*/) const noexcept {
         return {{}, kit::child_env(receiver_)};
     }
 
@@ -85,7 +85,7 @@ private:
     }
 
     template <class Channel, class... Args>
-    void child_completed(cleanup_step /*kind*/, [[maybe_unused]] Channel channel,
+    void child_completed(cleanup_kind /*kind*/, [[maybe_unused]] Channel channel,
                          [[maybe_unused]] Args&&... args) noexcept {
         if constexpr (std::is_same_v<Channel, set_error_t>) {
             if (!failed_) result_.store(channel, std::forward<Args>(args)...);

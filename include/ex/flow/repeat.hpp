@@ -43,9 +43,10 @@ inline constexpr round_count endless = ~round_count{0};
 
 template <class Tag, class Child>
 struct repeat_plan {
+    using channel = set_value_t;
     template <class... Env>
     static constexpr bool nothrow = nothrow_rerun<Child, Env...>;
-    static constexpr bool rounds_take_items = false;
+    static constexpr bool rounds_give_result = false;
     Child child;
     round_count rounds;
 

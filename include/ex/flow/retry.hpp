@@ -8,18 +8,17 @@
 #pragma once
 
 #include <exception>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
 #include <ex/algorithms/call_sender.hpp>
+#include <ex/flow/loop.hpp>
 #include <ex/flow/repeat.hpp>
 #include <ex/flow/retry_policy.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
-#include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/consumer.hpp>
-#include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
@@ -83,118 +82,35 @@ struct retry_data {
     Predicate predicate;
 };
 
-struct retry_pause {};
+template <class Tag, class Predicate, class Child>
+struct retry_plan {
+    using channel = set_error_t;
+    template <class... Env>
+    static constexpr bool nothrow = !kit::has_signature<retry_signatures_t<Tag, Predicate, Child, Env...>,
+                                                        set_error_t(std::exception_ptr)>;
+    static constexpr bool rounds_give_result = true;
 
-template <class Tag, class Predicate, class Child, class Receiver>
-class retry_operation : kit::job {
-    using pause_sender = pause_sender_t<Tag>;
-    using attempt_receiver = kit::reporting_receiver<retry_operation, kit::last_child_env_t<Receiver>>;
-    using pause_receiver = kit::reporting_receiver<retry_operation, kit::child_env_t<Receiver>, retry_pause>;
-    static constexpr bool nothrow =
-        !kit::has_signature<retry_signatures_t<Tag, Predicate, Child, env_of_t<Receiver>>,
-                            set_error_t(std::exception_ptr)>;
+    retry_data<Predicate> data;  // its policy has the attempts that are left, and the next delay
+    Child child;
 
-public:
-    using operation_state_concept = operation_state_tag;
-
-    retry_operation(retry_data<Predicate> data, Child child, Receiver& receiver)
-        : kit::job(&run_attempts),
-          policy_(data.policy),
-          predicate_(std::move(data.predicate)),
-          child_(std::move(child)),
-          receiver_(std::move(receiver)) {}
-
-    void start() & noexcept {
-        if (receiver_.begin_on_scheduler(*this)) run_attempts(this);
-    }
-
-private:
-    friend attempt_receiver;
-    friend pause_receiver;
-
-    kit::last_child_env_t<Receiver> env_for_child() const noexcept { return kit::last_child_env(receiver_); }
-    kit::child_env_t<Receiver> env_for_child(retry_pause /*kind*/) const noexcept {
-        return kit::child_env(receiver_);
-    }
-
-    /// Starts a copy of `sender` in the place of whatever ran before. True if the caller is to try again.
-    template <class Sender, class Inner>
-    bool launch(const Sender& sender, Inner inner) noexcept {
-        const auto connect_copy = [&] { return ex::connect(Sender(sender), std::move(inner)); };
-        return kit::try_or_set_error<nothrow>(receiver_, [&] { running_.emplace_from(connect_copy); }) &&
-               inline_.start(running_.template get<connect_result_t<Sender, Inner>>());
-    }
-
-    /// Goes round for as long as attempts fail inside their start, and there is no pause.
-    static void run_attempts(kit::job* base) noexcept {
-        auto& self = *static_cast<retry_operation*>(base);
-        do {
-            if (std::exchange(self.has_tried_, true) &&
-                detail::receiver_token(self.receiver_).stop_requested()) {
-                return ex::set_stopped(std::move(self.receiver_));
-            }
-        } while (self.launch(self.child_, attempt_receiver{&self}) && self.receiver_.end_step(self, true));
-    }
-
-    template <class Channel, class... Args>
-    void child_completed(Channel pass_on, Args&&... args) noexcept {
-        [[maybe_unused]] inline_marker* marker = inline_.take_marker();
-        if constexpr (std::is_same_v<Channel, set_error_t>) {
-            bool again = policy_.attempts > 1;
-            const auto ask = [&] { again = again && is_worth_retrying(std::as_const(args)...); };
-            if (!kit::try_or_set_error<nothrow>(receiver_, ask)) return;
-            if (again) return pause(marker);
-        }
-        pass_on(std::move(receiver_), std::forward<Args>(args)...);
-    }
+    Child next_round() const { return child; }
 
     template <class Error>
-    bool is_worth_retrying(const Error& error) {
+    bool is_last(const Error& error) {
+        if (data.policy.attempts <= 1) return true;
+        --data.policy.attempts;
         if constexpr (judges<Predicate, Error>) {
-            return kit::invoke(predicate_, error);
+            return !static_cast<bool>(kit::invoke(data.predicate, error));
         } else {
-            return kit::invoke(predicate_, kit::as_exception_ptr(error));
+            return !static_cast<bool>(kit::invoke(data.predicate, kit::as_exception_ptr(error)));
         }
     }
 
-    void pause(inline_marker* marker) noexcept {
-        kit::give_back_claim(receiver_);
-        --policy_.attempts;
-        const duration length = detail::take_pause(policy_);
-        if (length.count() > 0) {
-            if (launch(pause_sender{{}, length}, pause_receiver{this})) try_again(marker, false);
-        } else {
-            running_.reset();
-            try_again(marker, kit::completes_where_started<Child>);
-        }
+    std::optional<pause_sender_t<Tag>> next_pause() noexcept {
+        const duration length = detail::take_pause(data.policy);
+        if (length.count() <= 0) return std::nullopt;
+        return pause_sender_t<Tag>{{}, length};
     }
-
-    void try_again(inline_marker* marker, bool is_on_scheduler) noexcept {
-        if (marker != nullptr) {
-            marker->caller_goes_on = true;
-        } else if (receiver_.end_step(*this, is_on_scheduler)) {
-            trampoline::run(*this);
-        }
-    }
-
-    template <class Channel, class... Args>
-    void child_completed(retry_pause /*kind*/, [[maybe_unused]] Channel pass_on, Args&&... args) noexcept {
-        [[maybe_unused]] inline_marker* marker = inline_.take_marker();
-        if constexpr (std::is_same_v<Channel, set_value_t>) {
-            try_again(marker, false);
-        } else {
-            pass_on(std::move(receiver_), std::forward<Args>(args)...);
-        }
-    }
-
-    retry_policy policy_;  // with the attempts that are left, and the next delay
-    Predicate predicate_;
-    Child child_;
-    kit::returning_receiver<Receiver> receiver_;
-    inline_completion inline_;
-    bool has_tried_ = false;
-    kit::one_of<connect_result_t<Child, attempt_receiver>, connect_result_t<pause_sender, pause_receiver>>
-        running_;
 };
 
 template <class Predicate, class Child, class Tag = retry_t>
@@ -214,9 +130,10 @@ struct [[nodiscard]] retry_sender
     }
 
     template <class Self, class Receiver>
-    static retry_operation<Tag, Predicate, Child, Receiver> connect(Self&& self, Receiver receiver) noexcept(
+    static loop_operation<retry_plan<Tag, Predicate, Child>, void, Receiver>
+    connect(Self&& self, Receiver receiver) noexcept(
         kit::nothrow_storable<Predicate, Child, kit::like_t<Self, Predicate>, kit::like_t<Self, Child>>) {
-        return {kit::forward_like<Self>(self.data), kit::forward_like<Self>(self.child), receiver};
+        return {{kit::forward_like<Self>(self.data), kit::forward_like<Self>(self.child)}, receiver};
     }
 
     kit::forwarded_attributes<Child> get_env() const noexcept { return {ex::get_env(this->child)}; }
@@ -248,9 +165,9 @@ struct retry_of_call {
 }  // namespace detail
 
 /// `retry(sender, policy)` runs a copy of the sender until one does not fail, and `retry(f, policy)` runs the
-/// sender `f()` in the same way. With a predicate as a third
-/// argument, only errors for which the predicate is true are retried; an error that it cannot take is offered
-/// as a std::exception_ptr. It needs a clock, and does not allocate. Beyond the standard.
+/// sender `f()` in the same way. With a predicate as a third argument, only errors for which the predicate is
+/// true are retried; an error that it cannot take is offered as a std::exception_ptr. It needs a clock, and
+/// does not allocate. Beyond the standard.
 struct retry_t
     : kit::adaptor<
           retry_t,

@@ -15,6 +15,7 @@
 #include <ex/kit/storage.hpp>
 #include <ex/stop/stop_relay.hpp>
 #include <ex/time/stop_on_trigger.hpp>
+#include <ex/time/timeout.hpp>
 
 namespace ex {
 namespace why {
@@ -22,6 +23,9 @@ struct expected_a_sender_and_then_the_sender_that_stops_it;
 }  // namespace why
 
 namespace detail {
+
+template <class Trigger, class Env>
+concept has_deadline = requires(const Trigger& trigger, const Env& env) { trigger.real_deadline(env); };
 
 /// A stop token as a trigger. It completes, as stopped, at a request through that token or its receiver's.
 template <class Token>
@@ -83,6 +87,11 @@ struct token_trigger {
 /// `stop_when(sender, trigger)` asks the sender to stop when `trigger` completes, and sends the sender's
 /// result. The trigger may also be a stop token. It does not allocate. Beyond the standard.
 struct stop_when_t : kit::adaptor<stop_when_t, why::expected_a_sender_and_then_the_sender_that_stops_it> {
+    template <class Child, class Trigger, class Receiver>
+    using operation =
+        std::conditional_t<detail::has_deadline<Trigger, kit::stoppable_env_t<env_of_t<Receiver>>>,
+                           detail::timeout_operation<stop_when_t, Child, Trigger, Receiver>,
+                           detail::stop_when_operation<stop_when_t, Child, Trigger, Receiver>>;
     using errors = completion_signatures<>;
 
     template <sender Sender, sender Trigger>

@@ -7,11 +7,11 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <ex/algorithms/when_all_types.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/detail/ranges.hpp>
 #include <ex/flow/when_all_range_awaiter.hpp>
@@ -19,8 +19,8 @@
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/children.hpp>
-#include <ex/kit/first_failure.hpp>
-#include <ex/kit/release_permits.hpp>
+#include <ex/kit/end_of_use.hpp>
+#include <ex/kit/join.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
@@ -66,11 +66,11 @@ using when_all_range_signatures_t =
 template <class Child, class Receiver>
 class when_all_range_operation {
     using inner_env = kit::stoppable_env_t<env_of_t<Receiver>>;
-    using failures = kit::without_t<set_value_t, when_all_range_signatures_t<Child, env_of_t<Receiver>>>;
-    using value = single_value_t<range_child_signatures_t<Child, env_of_t<Receiver>>>;
+    using child_signatures = range_child_signatures_t<Child, env_of_t<Receiver>>;
+    using value = single_value_t<child_signatures>;
 
-    /// One child, and the place for what it sends.
-    struct entry {
+    /// One child, and the room for what it sends.
+    struct entry : when_all_room_t<child_signatures> {
         using child_receiver = kit::reporting_receiver<entry, inner_env>;
 
         entry() noexcept {}  // NOLINT(modernize-use-equals-default): then the vector would zero every byte
@@ -78,36 +78,22 @@ class when_all_range_operation {
         void start() noexcept { ex::start(*child); }
 
         inner_env env_for_child() const noexcept {
-            return kit::stoppable_env(parent->failure_.token(), parent->receiver_);
+            return kit::stoppable_env(parent->join_.token(), parent->receiver_);
         }
 
         template <class Channel, class... Args>
-        void child_completed([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
-            if constexpr (!std::is_same_v<Channel, set_value_t>) {
-                parent->fail(channel, std::forward<Args>(args)...);
-            } else if constexpr (!std::is_void_v<value>) {
-                if (parent->failure_.has_failed()) {
-                    kit::discard(std::forward<Args>(args)...);
-                } else if (std::exception_ptr error =
-                               kit::catch_exception([&] { keep(std::forward<Args>(args)...); })) {
-                    parent->fail(ex::set_error, std::move(error));
-                }
-                result.settle();
-            }
-            if (parent->remaining_.arrive()) parent->complete();
-        }
-
-        template <class... Values>
-        void keep(Values&&... values) {
-            if constexpr (sizeof...(Values) == 1) {
-                result.store(std::forward<Values>(values)...);
+        void child_completed([[maybe_unused]] Channel channel, Args&&... args) noexcept {
+            if constexpr (std::is_same_v<Channel, set_value_t>) {
+                parent->join_.keep_values(parent->entries_, *this, std::forward<Args>(args)...);
+                if (parent->join_.has_failed())
+                    kit::discard(std::forward<Args>(args)...);  // NOLINT: if they were not kept
             } else {
-                result.store(value(std::forward<Values>(values)...));
+                parent->join_.keep_failure(parent->entries_, channel, std::forward<Args>(args)...);
             }
+            if (parent->join_.arrive()) parent->complete();
         }
 
         when_all_range_operation* parent = nullptr;
-        kit::child_values<std::conditional_t<std::is_void_v<value>, kit::no_data, value>> result;
         kit::slot<connect_result_t<Child, child_receiver>> child;
     };
 
@@ -120,7 +106,7 @@ public:
     template <class Children>
     when_all_range_operation(Children& children, Receiver& receiver)
         : receiver_(std::move(receiver)),
-          remaining_(children.size()),
+          join_(children.size()),
           entries_(children.size(), allocator(detail::spawn_allocator(ex::get_env(receiver_)))) {
         for (std::size_t index = 0; index < children.size(); ++index) {
             entry& added = entries_[index];
@@ -134,36 +120,30 @@ public:
     when_all_range_operation(when_all_range_operation&&) = delete;
 
     void start() & noexcept {
-        failure_.attach(detail::receiver_token(receiver_));
+        join_.attach(detail::receiver_token(receiver_));
         if (entries_.empty()) return complete();
         starter_.start(entries_.data(), entries_.size());
     }
 
 private:
-    template <class Channel, class... Error>
-    void fail(Channel channel, Error&&... error) noexcept {
-        if (!failure_.keep(channel, std::forward<Error>(error)...)) return;
-        for (entry& each : entries_) each.result.settle();
-    }
-
     void complete() noexcept {
-        if (failure_.report_to(receiver_)) return;
+        if (join_.report_to(receiver_)) return;
         if constexpr (std::is_void_v<value>) {
             ex::set_value(std::move(receiver_));
         } else {
             kit::send_result_of(receiver_, [this] {
                 std::vector<value> values;
                 values.reserve(entries_.size());
-                for (entry& each : entries_) values.push_back(std::move(each.result.get().template get<0>()));
+                for (entry& each : entries_)
+                    each.get().apply([&](auto&... own) { values.emplace_back(std::move(own)...); });
                 return values;
             });
         }
     }
 
     Receiver receiver_;
-    kit::countdown remaining_;
+    kit::join<receiver_token_t<Receiver>, when_all_range_signatures_t<Child, env_of_t<Receiver>>> join_;
     kit::ordered_start starter_;
-    kit::first_failure<receiver_token_t<Receiver>, failures> failure_;
     std::vector<entry, allocator> entries_;
 };
 

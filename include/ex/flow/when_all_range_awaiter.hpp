@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -29,8 +30,8 @@ public:
         : group(parent, sender.data.size()),
           count_(sender.data.size()),
           children_(count_ != 0 ? recycling_allocator<child>::allocate(count_) : nullptr) {
-        child* place = children_;
-        for (Sender& each : sender.data) ::new (static_cast<void*>(place++)) child(each, *this);
+        child* next = children_;
+        for (Sender& each : sender.data) ::new (static_cast<void*>(next++)) child(each, *this);
     }
 
     EX_FLAT ~when_all_range_awaiter() {
@@ -52,10 +53,7 @@ public:
 private:
     friend group;
 
-    template <class Function>
-    EX_INLINE void for_each_child(Function&& visit) noexcept {
-        for (std::size_t index = 0; index != count_; ++index) visit(children_[index]);
-    }
+    std::span<child> children() noexcept { return {children_, count_}; }
 
     EX_INLINE std::size_t run_children() noexcept {
         child* const first = children_;
@@ -63,11 +61,10 @@ private:
         std::size_t ended = 0;
         if constexpr (!child::is_queued) {
             for (child* each = first; each != end; ++each)
-                ended += each->run_here(each + 1 == end && this->seat_to_run_in() != nullptr) ? 1U : 0U;
-        } else if (seat<pool_context>* here = this->seat_to_run_in();
-                   here != nullptr && first != end && here->may_go_on_with_newest()) {
+                ended += each->run_here(each + 1 == end && this->may_run_here(*each)) ? 1U : 0U;
+        } else if (first != end && this->may_run_here(end[-1])) {
             child* newest = end - 1;
-            if (newest != first) here->push(first, count_ - 1);
+            if (newest != first) first->path.submit_all(first, count_ - 1);
             ended += newest->run_here(true) ? 1U : 0U;
             while (newest != first && this->take_back_and_run(newest[-1], ended)) --newest;
         } else {

@@ -12,18 +12,18 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/algorithms/when_all.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
+#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/children.hpp>
 #include <ex/kit/claim.hpp>
-#include <ex/kit/first_failure.hpp>
+#include <ex/kit/end_of_use.hpp>
 #include <ex/kit/operation_base.hpp>
-#include <ex/kit/release_permits.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
+#include <ex/stop/stop_relay.hpp>
 
 namespace ex {
 namespace detail {
@@ -34,48 +34,52 @@ using when_any_signatures_t = kit::stored_signatures_t<Tag, kit::merge_t<Sets...
 template <class Env>
 using racing_env_t = env<copied_prop<get_claim_t, claim>, kit::stoppable_env_t<Env>>;
 
-/// What the children share, in a when_all_operation. `Signatures` are when_any's own.
-template <class Receiver, class Signatures, std::size_t Count>
-class when_any_state : public kit::operation_base<Receiver>, race {
+/// `Signatures` are when_any's own.
+template <class Receiver, class Signatures, class Indices, class... Children>
+class when_any_operation;
+
+template <class Receiver, class Signatures, std::size_t... Is, class... Children>
+class when_any_operation<Receiver, Signatures, std::index_sequence<Is...>, Children...>
+    : public kit::operation_base<Receiver>, race {
+    using inner_env = racing_env_t<env_of_t<Receiver>>;
+    template <std::size_t Index>
+    using child_receiver =
+        kit::reporting_receiver<when_any_operation, inner_env, std::integral_constant<unsigned, Index>>;
+
 public:
-    using child_env = racing_env_t<env_of_t<Receiver>>;
+    static constexpr bool is_nothrow = (kit::nothrow_connectable<Children, child_receiver<Is>> && ...);
 
-    explicit when_any_state(Receiver&& next) noexcept
-        : when_any_state::operation_base(std::move(next)),
-          race(detail::claim_in(ex::get_env(this->receiver)), &stop_children) {}
+    template <class Senders>
+    when_any_operation(Senders& senders, Receiver&& next)
+        : when_any_operation::operation_base(std::move(next)),
+          race(detail::claim_in(ex::get_env(this->receiver)), &stop_children),
+          children_{{ex::connect(static_cast<Children&&>(senders.template get<Is>()),
+                                 child_receiver<Is>{this})}...} {}
 
-    void listen_for_stop() noexcept { stop_.attach(detail::receiver_token(this->receiver)); }
-
-    child_env env_for_child(std::size_t index) noexcept {
-        return {{claim{this, static_cast<unsigned>(index)}},
-                kit::stoppable_env(stop_.token(), this->receiver)};
+    void start() & noexcept {
+        stop_.attach(detail::receiver_token(this->receiver));
+        starter_.start(children_);
     }
 
-    template <std::size_t Index, class... Values>
-    void child_succeeded(Values&&... values) noexcept {
-        child_ended(Index, ex::set_value, std::forward<Values>(values)...);
-    }
-
-    template <class Channel, class... Error>
-    void child_failed(std::size_t index, Channel channel, Error&&... error) noexcept {
-        child_ended(index, channel, std::forward<Error>(error)...);
-    }
-
-private:
-    static void stop_children(race& base) noexcept {
-        static_cast<when_any_state&>(base).stop_.request_stop();
+    inner_env env_for_child(unsigned index) noexcept {
+        return {{claim{this, index}}, kit::stoppable_env(stop_.token(), this->receiver)};
     }
 
     template <class Channel, class... Args>
-    void child_ended(std::size_t index, [[maybe_unused]] Channel channel, Args&&... args) noexcept {
+    void child_completed(unsigned index, [[maybe_unused]] Channel channel, Args&&... args) noexcept {
         constexpr bool has_result = !std::is_same_v<Channel, set_stopped_t>;
         {
             waiting_rivals rivals;
-            const ending how = end_child(static_cast<unsigned>(index), has_result, rivals);
+            const ending how = end_child(index, has_result, rivals);
             if constexpr (has_result) keep(how, channel, std::forward<Args>(args)...);
             if (how.leaves_no_holder) stop_.request_stop();
         }
         if (remaining_.arrive()) complete();
+    }
+
+private:
+    static void stop_children(race& base) noexcept {
+        static_cast<when_any_operation&>(base).stop_.request_stop();
     }
 
     template <class Channel, class... Args>
@@ -83,8 +87,7 @@ private:
         if (!how.was_holder && !how.is_first_result) return kit::discard(std::forward<Args>(args)...);
         (how.was_holder ? of_holder_ : of_other_).store(channel, std::forward<Args>(args)...);
 
-        // The second to store lets go of the loser's result, which may be a permit that a child is waiting
-        // for.
+        // The second to store lets go of the loser's result, which another child may be waiting for.
         if (one_is_stored_.exchange(true, std::memory_order_acq_rel)) of_other_.reset();
     }
 
@@ -96,11 +99,13 @@ private:
         (of_holder_.empty() ? of_other_ : of_holder_).send_to(this->receiver);
     }
 
-    kit::countdown remaining_{Count};
-    kit::stop_relay<receiver_token_t<Receiver>> stop_;
+    kit::countdown remaining_{sizeof...(Is)};
+    stop_relay<receiver_token_t<Receiver>> stop_;
     atomic<bool> one_is_stored_{false};
     kit::stored_completion<Signatures> of_holder_;
     kit::stored_completion<Signatures> of_other_;  // the first, which wins unless the holder has a result too
+    kit::ordered_start starter_;
+    kit::pack<connect_result_t<Children, child_receiver<Is>>...> children_;
 };
 
 template <class Tag, class... Children>
@@ -126,9 +131,8 @@ struct [[nodiscard]] when_any_sender
     template <
         class Self, class Receiver,
         class Signatures = when_any_signatures_t<Tag, signatures_of<Self, Children, env_of_t<Receiver>>...>,
-        class Operation =
-            when_all_operation<when_any_state<Receiver, Signatures, sizeof...(Children)>,
-                               std::index_sequence_for<Children...>, kit::like_t<Self, Children>...>>
+        class Operation = when_any_operation<Receiver, Signatures, std::index_sequence_for<Children...>,
+                                             kit::like_t<Self, Children>...>>
     static Operation connect(Self&& self, Receiver receiver) noexcept(Operation::is_nothrow) {
         return {self.children, std::move(receiver)};
     }

@@ -32,7 +32,7 @@ ROOTS = {
 # The members that lead upwards, the likeliest first. Receivers that people write use the same words.
 UPWARDS = ("receiver_", "receiver", "promise_", "group_", "parent_", "operation", "state", "parent", "next")
 
-NAMED_BY_ARGUMENT = ("stop_when", "let", "loop", "phased", "fork_join")
+NAMED_BY_ARGUMENT = ("stop_when", "timeout", "let", "loop", "phased", "fork_join")
 RENAMED = {"return": "affine", "parallel_bulk": "bulk", "rate": "rate_limiter", "future": "spawn_future"}
 UNSEEN = ("sender", "waiting", "task", "child_task", "nursery_child", "simple_bridge", "traced", "trace_root")
 

@@ -19,7 +19,7 @@ def items_in(state: Value) -> list[Value]:
     """What a channel holds, oldest first."""
     queue = member(state, "items")
     if kind_of(queue) == "item_list":
-        return [place["item"] for place in nodes_of(queue, "first_")]
+        return [cell["item"] for cell in nodes_of(queue, "first_")]
     first, size, capacity = (int(member(queue, name)) for name in ("first_", "size_", "capacity_"))
     is_sound = first < capacity and size <= capacity
     return [member(queue, "ring_")[(first + index) % capacity] for index in range(size if is_sound else 0)]
@@ -65,7 +65,7 @@ def pool(context: Value) -> str:
     queues = [member(member(context, "seats_")[index], "queue") for index in range(size)]
     queues += [member(context, "priorities", level, "jobs_") for level in ("high", "low")]
     jobs = sum(int(member(each, "own_count_")) + len(list(nodes_of(member(each, "arrivals_")))) for each in queues)
-    newest = Value(number_in(member(context, "inbox", "newest_")))
+    newest = Value(number_in(member(context, "inbox", "word_")))
     job = newest.cast(member(queues[0], "arrivals_", "front_").type)
     while int(job) != 0:
         jobs, job = jobs + 1, member(job, "next")

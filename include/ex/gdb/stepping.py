@@ -15,7 +15,7 @@ from .values import UNREADABLE, address_of, function_at, member, number_in, read
 HAND_OVERS = {
     "pool_context::submit": "work",
     "pool_context::submit_to": "work",
-    "queue::submit": "work",
+    "run_loop_queue::submit": "work",
     "virtual_loop::submit": "work",
     "strand_queue::submit": "added",
     "timer_queue::add": "added",

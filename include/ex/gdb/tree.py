@@ -32,6 +32,7 @@ MOST_LEVELS = 100
 ALWAYS_READY = ("just_operation", "read_env_operation", "inline_operation")
 LEAVES = {
     "schedule_operation": "is on its scheduler: queued, running or done",
+    "run_loop_operation": "is on its scheduler: queued, running or done",
     "strand_operation": "is on a strand: queued, running or done",
     "blocking_operation": "waits for a blocking call",
     "from_callback_operation": "waits for a callback",
@@ -73,7 +74,7 @@ def elements_of(vector: Value) -> Iterator[Value]:
 
 
 def has_result(room: Value) -> bool:
-    return kind_of(room) == "child_values" and bool(member(room, "values_", "full_"))
+    return bool(member(room, "values_", "full_"))
 
 
 def operations_in(value: Value) -> Iterator[Value]:
@@ -98,14 +99,14 @@ def operations_in(value: Value) -> Iterator[Value]:
 def children_of(operation: Value) -> Iterator[Value]:
     """The children that may not have completed."""
     kind = kind_of(operation)
-    if kind == "when_all_operation" and (rooms := find_member(operation, "values_")) is not None:
-        are_over = [has_result(room) for _, room in members(rooms)]
+    if kind == "when_all_operation":
+        are_over = [has_result(room) for _, room in members(member(operation, "rooms"))]
         for index, (_, child) in enumerate(members(member(operation, "children_"))):
             if not are_over[index]:
                 yield from operations_in(child)
     elif kind == "when_all_range_operation":
         for entry in elements_of(member(operation, "entries_")):
-            if not has_result(member(entry, "result")):
+            if not has_result(entry):
                 yield from operations_in(member(entry, "child"))
     elif kind == "when_all_range_awaiter":
         yield from (member(operation, "children_")[index] for index in range(int(member(operation, "count_"))))

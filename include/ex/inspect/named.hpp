@@ -28,7 +28,7 @@ namespace detail {
 
 struct step_label {
     std::string text;
-    source_place place;
+    source_line where;
 };
 
 template <class Child, class Tag>
@@ -45,7 +45,7 @@ struct [[nodiscard]] named_sender : kit::adaptor_sender<named_sender<Child, Tag>
     static auto connect(Self&& self,
                         Receiver receiver) noexcept(kit::nothrow_connect<Self, Receiver, Receiver>) {
         if constexpr (answers<env_of_t<Receiver>, get_observer_t>) {
-            const step_origin origin{detail::spelled<Tag>(), self.data.place};
+            const step_origin origin{detail::spelled<Tag>(), self.data.where};
             return traced_operation<connect_t, kit::like_t<Self, Child>, Receiver>(
                 kit::forward_like<Self>(self.child), std::move(receiver), origin,
                 kit::forward_like<Self>(self.data.text));
@@ -75,18 +75,18 @@ inline constexpr bool ends_with_a<Last, First, Second> = sender<First> && std::i
 }  // namespace detail
 
 /// `named(sender, name)` or `sender | named(name)` labels the sender with a copy of `name`, and with the
-/// place of this call. Beyond the standard.
+/// line of this call. Beyond the standard.
 struct named_t {
     template <sender Sender>
     [[nodiscard]] auto operator()(Sender&& sender, std::string_view name,
-                                  detail::source_place place = detail::source_place::here()) const {
+                                  detail::source_line where = detail::source_line::here()) const {
         return detail::named_adaptor<named_t>{}(std::forward<Sender>(sender),
-                                                detail::step_label{std::string(name), place});
+                                                detail::step_label{std::string(name), where});
     }
 
     [[nodiscard]] auto operator()(std::string_view name,
-                                  detail::source_place place = detail::source_place::here()) const {
-        return detail::named_adaptor<named_t>{}(detail::step_label{std::string(name), place});
+                                  detail::source_line where = detail::source_line::here()) const {
+        return detail::named_adaptor<named_t>{}(detail::step_label{std::string(name), where});
     }
 
     template <class... Args, class Why = why::expected_a_sender_and_then_a_name>

@@ -57,7 +57,7 @@ inline std::string sender_name(std::string_view signature) {
     for (const std::string_view suffix : {"_t", "_sender", "::sender"}) {
         if (name.ends_with(suffix) && name != "any_sender") name.remove_suffix(suffix.size());
     }
-    return std::string(name == "proxy" ? "schedule" : name);  // the sender of an erased scheduler
+    return std::string(name == "proxy" || name == "run_loop" ? "schedule" : name);  // senders of schedulers
 }
 
 /// "value(int, char)", "error(std::exception_ptr)" or "stopped".
@@ -84,13 +84,13 @@ inline std::string_view function_name(std::string_view function) noexcept {
     return function.starts_with("operator") ? std::string_view() : function.substr(0, function.find('<'));
 }
 
-/// "main.cpp:12 in parse", or nothing if the place is not known.
-inline std::string place_name(const source_place& place) {
-    if (place.file == nullptr) return {};
-    std::string_view file = place.file;
+/// "main.cpp:12 in parse", or nothing if the line is not known.
+inline std::string line_name(const source_line& where) {
+    if (where.file == nullptr) return {};
+    std::string_view file = where.file;
     file.remove_prefix(file.find_last_of("/\\") + 1);
-    std::string text = std::string(file) + ':' + std::to_string(place.line);
-    const std::string_view function = detail::function_name(place.function);
+    std::string text = std::string(file) + ':' + std::to_string(where.line);
+    const std::string_view function = detail::function_name(where.function);
     if (!function.empty()) text.append(" in ").append(function);
     return text;
 }

@@ -20,7 +20,7 @@ struct pending_step : step_identity {
 
     [[nodiscard]] std::string text() const {
         std::string line = detail::step_name(origin, label);
-        if (origin.place.file != nullptr) line += "  at " + detail::place_name(origin.place);
+        if (origin.where.file != nullptr) line += "  at " + detail::line_name(origin.where);
         if (asked_to_stop) line += "  (asked to stop)";
         return detail::terminal_text(line);
     }

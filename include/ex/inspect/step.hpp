@@ -140,7 +140,7 @@ protected:
         const open_slice* open = open_slice::current;
         if (open == nullptr || open->task != task) return;
         const std::lock_guard guard(lock);
-        open->slice->task_function = identity_.origin.place.function;
+        open->slice->task_function = identity_.origin.where.function;
     }
 
     step* parent_;

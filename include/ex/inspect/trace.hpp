@@ -91,7 +91,7 @@ namespace detail {
 
 struct trace_target {
     std::shared_ptr<event_log> log;
-    source_place place;
+    source_line where;
 };
 
 template <class Tag, class Child, class Receiver>
@@ -102,7 +102,7 @@ public:
     trace_root_operation(Child&& child, const trace_target& target, Receiver& receiver)
         : log_(target.log),
           watcher_{log_.get()},
-          child_(std::forward<Child>(child), std::move(receiver), {detail::spelled<Tag>(), target.place}, {},
+          child_(std::forward<Child>(child), std::move(receiver), {detail::spelled<Tag>(), target.where}, {},
                  &watcher_) {}
     trace_root_operation(trace_root_operation&&) = delete;
 
@@ -149,14 +149,14 @@ struct traced_adaptor : kit::adaptor<traced_adaptor<Tag>, why::expected_a_sender
 struct traced_t {
     template <sender Sender>
     [[nodiscard]] auto operator()(Sender&& sender, trace& into,
-                                  detail::source_place place = detail::source_place::here()) const {
+                                  detail::source_line where = detail::source_line::here()) const {
         return detail::traced_adaptor<traced_t>{}(std::forward<Sender>(sender),
-                                                  detail::trace_target{into.log_, place});
+                                                  detail::trace_target{into.log_, where});
     }
 
     [[nodiscard]] auto operator()(trace& into,
-                                  detail::source_place place = detail::source_place::here()) const noexcept {
-        return detail::traced_adaptor<traced_t>{}(detail::trace_target{into.log_, place});
+                                  detail::source_line where = detail::source_line::here()) const noexcept {
+        return detail::traced_adaptor<traced_t>{}(detail::trace_target{into.log_, where});
     }
 
     template <class... Args, class Why = why::expected_a_sender_and_then_a_trace>

@@ -140,8 +140,8 @@ private:
             const std::string name = detail::step_name(event.step.origin, event.step.label);
             if (begun.insert(event.step.id).second) {
                 std::string args = "\"parent\": " + std::to_string(event.step.parent);
-                if (event.step.origin.place.file != nullptr) {
-                    args += ", \"at\": " + detail::json_string(detail::place_name(event.step.origin.place));
+                if (event.step.origin.where.file != nullptr) {
+                    args += ", \"at\": " + detail::json_string(detail::line_name(event.step.origin.where));
                 }
                 write_record(name, 'b', event.step, event.started, args);
             }

@@ -25,6 +25,7 @@
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/consumer.hpp>
 #include <ex/kit/storage.hpp>
+#include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>
 
 namespace ex {
@@ -90,7 +91,7 @@ protected:
     yield_queue* yields_;
     inplace_stop_token token_;
     hidden_operation* child_ = nullptr;
-    kit::one_of<exact_completion<Signatures>...> result_;
+    kit::one_of<completion_record<Signatures>...> result_;
 
 private:
     /// An lvalue is copied if a value of its type was declared.
@@ -104,7 +105,7 @@ private:
     template <class Channel, class... Declared>
     void keep_as(Channel (* /*signature*/)(Declared...), std::type_identity_t<Declared>&&... args) {
         result_.emplace_from(
-            [&] { return exact_completion<Channel(Declared...)>{{{static_cast<Declared&&>(args)}...}}; });
+            [&] { return completion_record<Channel(Declared...)>{{{static_cast<Declared&&>(args)}...}}; });
         if constexpr ((std::is_reference_v<Declared> || ...)) {
             run();  // at once, while what is referred to is still there
         } else {
@@ -206,7 +207,7 @@ private:
     EX_NAMES_A_TYPE static void deliver(kit::job* base) noexcept {
         auto& self = *static_cast<any_sender_operation*>(base);
         self.stop.detach();
-        self.result_.visit([&self](auto& result) { result.send_to(self.receiver); });
+        self.result_.visit([&self](auto& result) { result.send_to(self.receiver, result.indices); });
     }
 };
 

@@ -85,19 +85,5 @@ struct any_sender_verdict<AnySender, Sender, Env, Declared...> {
 template <class AnySender, class Sender, class Env, class... Declared>
 using any_sender_verdict_t = typename any_sender_verdict<AnySender, Sender, Env, Declared...>::type;
 
-/// A completion, kept with the very types that were declared, references included.
-template <class Signature>
-struct exact_completion;
-template <class Channel, class... Args>
-struct exact_completion<Channel(Args...)> {
-    kit::pack<Args...> args;
-
-    template <class Receiver>
-    void send_to(Receiver& receiver) noexcept {
-        args.apply(
-            [&receiver](Args&... kept) { Channel{}(std::move(receiver), static_cast<Args&&>(kept)...); });
-    }
-};
-
 }  // namespace detail
 }  // namespace ex

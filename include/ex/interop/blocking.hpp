@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/contexts/pool/process_pools.hpp>
+#include <ex/contexts/threads/process_wide.hpp>
 #include <ex/core/observer.hpp>
 #include <ex/detail/simulated_threads.hpp>
 #include <ex/interop/blocking_threads.hpp>
@@ -61,7 +61,7 @@ public:
 
         bool is_queued = false;
         std::exception_ptr error = kit::catch_exception([&] {
-            threads_ = &process_pool<max_blocking_threads, blocking_threads>::get();
+            threads_ = &process_wide<blocking_threads, max_blocking_threads>::get();
             listener_.emplace(detail::receiver_token(receiver_), cancel{this});
             is_queued = threads_->submit(*this, [this] { return is_unwanted(); });
         });

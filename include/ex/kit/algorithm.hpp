@@ -102,3 +102,17 @@ struct closure_adaptor : adaptor<Algorithm, Usage>, sender_adaptor_closure<Algor
 };
 
 }  // namespace ex::kit
+
+namespace ex::detail {
+
+/// The function object of an adaptor whose sender is `Wrapper<Child>`, and has no data.
+template <class Algorithm, template <class> class Wrapper>
+struct wrapping_adaptor : kit::closure_adaptor<Algorithm, why::expected_one_sender> {
+    template <sender Sender>
+    static constexpr Wrapper<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
+        nothrow_storable<Sender>) {
+        return {{{}, std::forward<Sender>(sender)}};
+    }
+};
+
+}  // namespace ex::detail

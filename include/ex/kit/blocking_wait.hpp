@@ -8,7 +8,7 @@
 
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/step_budget.hpp>
+#include <ex/detail/job_budget.hpp>
 #include <ex/detail/thread_state.hpp>
 #include <ex/detail/trampoline.hpp>
 
@@ -21,9 +21,9 @@ public:
     virtual void check_room_to_block() const = 0;
 
     /// Has another thread take over. Returns `never`, or if the system has no thread, when to try again.
-    virtual time_point give_up_seat() noexcept = 0;
+    virtual time_point hand_over_work() noexcept = 0;
 
-    /// Whether a due timer or an urgent job is waiting for the thread's seat.
+    /// Whether a due timer or an urgent job is waiting for this thread.
     [[nodiscard]] virtual bool holds_up_urgent_work() const noexcept { return false; }
 
     virtual void end_wait() noexcept {}
@@ -41,7 +41,7 @@ EX_INLINE worker_thread* any_worker() noexcept {
 
 /// Call before a sleep of unknown length. Returns the time at which to call it again, which may be `never`.
 inline time_point prepare_to_block() noexcept {
-    return detail::any_worker() != nullptr ? detail::any_worker()->give_up_seat() : never;
+    return detail::any_worker() != nullptr ? detail::any_worker()->hand_over_work() : never;
 }
 
 }  // namespace ex::detail
@@ -54,7 +54,7 @@ class blocking_wait {
 public:
     EX_INLINE explicit blocking_wait(const void* loop) noexcept {
         if (outer_context_ == nullptr) [[likely]]
-            detail::step_budget::renew();
+            detail::job_budget::renew();
         detail::per_thread.context = loop;
     }
     blocking_wait(blocking_wait&&) = delete;
@@ -62,7 +62,7 @@ public:
     EX_INLINE ~blocking_wait() {
         detail::per_thread.context = outer_context_;
         if (outer_context_ == nullptr) [[likely]]
-            detail::per_thread.steps_taken = outer_steps_;
+            detail::per_thread.budget_used = outer_budget_;
         if (outer_context_ != nullptr || detail::per_thread.blocking_worker != nullptr) [[unlikely]]
             go_back_to_job(outer_loop_jobs_);
     }
@@ -84,9 +84,9 @@ public:
     EX_INLINE static void let_pool_go_on() noexcept {
         detail::worker_thread* const worker = detail::per_thread.worker;
         if (worker != nullptr &&
-            (worker->awaited_jobs != 0 || detail::step_budget::is_spent() || worker->holds_up_urgent_work()))
-            worker->give_up_seat();
-        detail::step_budget::renew();
+            (worker->awaited_jobs != 0 || detail::job_budget::is_spent() || worker->holds_up_urgent_work()))
+            worker->hand_over_work();
+        detail::job_budget::renew();
         ++detail::per_thread.loop_jobs;
     }
 
@@ -96,15 +96,15 @@ private:
             worker->awaited_jobs = 0;
             worker->end_wait();
         }
-        // The steps in here count for the job around it, so the loop's own jobs must not have renewed its
+        // The awaits in here count for the job around it, so the loop's own jobs must not have renewed its
         // budget.
         if (detail::per_thread.loop_jobs != loop_jobs_before)
-            detail::per_thread.steps_taken = detail::step_budget::limit;
+            detail::per_thread.budget_used = detail::job_budget::limit;
     }
 
     detail::trampoline::boundary boundary_;
     const void* outer_context_ = detail::per_thread.context;
-    int outer_steps_ = detail::per_thread.steps_taken;
+    int outer_budget_ = detail::per_thread.budget_used;
     unsigned outer_loop_jobs_ = detail::per_thread.loop_jobs;
 };
 

@@ -57,9 +57,9 @@ EX_INLINE constexpr child_env_t<Receiver> child_env(const Receiver& receiver) no
     return child_env_t<Receiver>{ex::get_env(receiver)};
 }
 
-/// The same for a child whose value becomes the adaptor's own result, as in `then` or `finally`. Under
-/// when_any such a child may settle the race before it takes an item from a channel. `Extra` goes in front,
-/// by reference.
+/// The same for a child whose value becomes the adaptor's own result, as in `then` or `finally`. Such a child
+/// stands for the adaptor towards whoever wants that result: see claim.hpp. `Extra` goes in front, by
+/// reference.
 template <class Receiver, class Extra = env<>>
 using last_child_env_t =
     detail::in_front_t<Extra, detail::with_claim_t<child_env_t<Receiver>, env_of_t<Receiver>>>;

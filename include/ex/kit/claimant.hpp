@@ -6,8 +6,7 @@
 
 #include <ex/core/completions.hpp>
 #include <ex/kit/claim.hpp>
-#include <ex/kit/context_hold.hpp>
-#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/return_trip.hpp>
 
 namespace ex::detail {
 
@@ -32,7 +31,7 @@ public:
         claim_ = detail::claim_in(ex::get_env(receiver));
         if (claim_.take()) return then(true);
         then_ = then;
-        hold_ = detail::hold_context_of(place_.emplace(place()));
+        way_.hold(place_.emplace(place()));
         wait();
     }
 
@@ -45,7 +44,7 @@ private:
     static void go_back(job* base) noexcept {
         auto& self = *static_cast<claimant*>(base);
         self.execute = &try_again;
-        self.way_.post([&self] { return self.place_.get(); }, self);
+        self.way_.post(origin_of<Scheduler>{std::addressof(self.place_.get())}, self);
     }
 
     static void try_again(job* base) noexcept {
@@ -54,7 +53,7 @@ private:
     }
 
     void finish(bool has_claim) noexcept {
-        hold_.release();
+        way_.release();
         const Then then = then_;  // the call may destroy this object
         then(has_claim);
     }
@@ -62,7 +61,6 @@ private:
     claim claim_;
     Then then_{};
     slot<Scheduler> place_;
-    context_hold hold_;
     return_trip<Scheduler> way_;
 };
 

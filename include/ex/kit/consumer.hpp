@@ -1,7 +1,6 @@
 // The function object of an algorithm that connects and starts a sender, as sync_wait and spawn do.
 #pragma once
 
-#include <type_traits>
 #include <utility>
 
 #include <ex/core/connect.hpp>

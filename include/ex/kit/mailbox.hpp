@@ -17,10 +17,10 @@ namespace ex::kit {
 
 /// A queue of jobs from many threads to one reader, and word that no more will come.
 ///
-/// All that is shared is one word, which holds two flags and either a stack of jobs or the place where the
-/// reader sleeps. Another thread changes that word once and never touches the mailbox again, so the reader
-/// may destroy it as soon as it has seen the change. Unless the reader is asleep there is no lock and no
-/// system call.
+/// All that is shared is one word, which holds two flags and either a stack of jobs or the parker on which
+/// the reader sleeps. Another thread changes that word once and never touches the mailbox again, so the
+/// reader may destroy it as soon as it has seen the change. Unless the reader is asleep there is no lock and
+/// no system call.
 class mailbox {
 public:
     /// Ends the program with a message if it can tell that the mailbox has been destroyed.
@@ -28,19 +28,20 @@ public:
         life_.check("a scheduler was used after its run_loop was destroyed, or its sync_wait had returned");
     }
 
-    // The release in these two pairs with the acquire in take() and is_finished().
-
+    // The release in these two pairs with the acquire in take_posted() and is_finished(). Posting is
+    // sequentially consistent, for readers that sleep elsewhere: they announce that, and then ask
+    // has_posted().
     void post(detail::job& posted) noexcept {
-        word old = word_.load(std::memory_order_relaxed);
+        word old = 0;  // a guess, since reading first would fetch the reader's cache line twice
         do {
             posted.next = (old & asleep) != 0 ? nullptr : pointer_in<detail::job>(old);
         } while (!word_.compare_exchange_weak(old, word_for(&posted) | (old & finished),
-                                              std::memory_order_acq_rel, std::memory_order_relaxed));
+                                              std::memory_order_seq_cst, std::memory_order_relaxed));
         wake_if_asleep(old);
     }
 
     void finish() noexcept {
-        word old = 0;  // nearly always right, and reading it first would fetch the reader's cache line twice
+        word old = 0;
         while (!word_.compare_exchange_weak(old, (old & asleep) != 0 ? finished : old | finished,
                                             std::memory_order_acq_rel, std::memory_order_relaxed)) {
         }
@@ -55,15 +56,25 @@ public:
         }
     }
 
-    // The rest is for the reader.
+    // Several readers may share these two, if none of them uses the rest.
+
+    [[nodiscard]] bool has_posted() const noexcept {
+        return (word_.load(std::memory_order_seq_cst) & ~flags) != 0;
+    }
+
+    /// Moves what has been posted to the end of `jobs`, oldest first.
+    void take_posted(detail::intrusive_list<detail::job>& jobs) noexcept {
+        if (has_posted())
+            jobs.append_stack(pointer_in<detail::job>(word_.fetch_and(finished, std::memory_order_acquire)));
+    }
+
+    // The rest is for the one reader.
 
     /// Does what finish() does with no atomic instruction, which would be most of the cost of waiting for
     /// ready work.
     void finish_as_reader() noexcept { readers_flag_ = finished; }
 
-    [[nodiscard]] bool has_jobs() const noexcept {
-        return !collected_.empty() || (word_.load(std::memory_order_relaxed) & ~flags) != 0;
-    }
+    [[nodiscard]] bool has_jobs() const noexcept { return !collected_.empty() || has_posted(); }
 
     /// True if finish() was called and no job is left.
     [[nodiscard]] bool is_finished() const noexcept {
@@ -72,13 +83,13 @@ public:
 
     /// The oldest job, or null.
     detail::job* take() noexcept {
-        if (collected_.empty() && has_jobs()) collect_posted();
+        if (collected_.empty()) take_posted(collected_);
         return collected_.pop_front();
     }
 
     /// How many jobs are waiting now. They are what the next calls of take() give.
     std::size_t collect() noexcept {
-        collect_posted();
+        take_posted(collected_);
         std::size_t count = 0;
         for (const detail::job* each = collected_.front(); each != nullptr; each = each->next) ++count;
         return count;
@@ -113,11 +124,6 @@ private:
     template <class T>
     static T* pointer_in(word value) noexcept {
         return reinterpret_cast<T*>(value & ~flags);  // NOLINT: the low bits of an aligned pointer are free
-    }
-
-    void collect_posted() noexcept {
-        collected_.append_stack(
-            pointer_in<detail::job>(word_.fetch_and(finished, std::memory_order_acquire)));
     }
 
     static void wake_if_asleep(word old) noexcept {

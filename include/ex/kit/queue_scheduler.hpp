@@ -3,6 +3,7 @@
 // The operation state is itself the job, so scheduling allocates nothing and cannot fail.
 #pragma once
 
+#include <concepts>
 #include <tuple>
 #include <utility>
 
@@ -15,6 +16,7 @@
 #include <ex/detail/job.hpp>
 #include <ex/kit/claimant.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 #include <ex/stop/stop_relay.hpp>
@@ -26,43 +28,47 @@ class EX_PROCESS_WIDE queue_scheduler;
 
 namespace ex::detail {
 
+/// Completes a hop whose turn has come.
+template <class Receiver>
+EX_INLINE void end_hop(Receiver& receiver) noexcept {
+    if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
+        if (detail::receiver_token(receiver).stop_requested()) return ex::set_stopped(std::move(receiver));
+    }
+    ex::set_value(std::move(receiver));
+}
+
+/// For an operation that is about to be queued as a job, and has a `receiver` and a static complete().
+template <class Operation>
+EX_INLINE void show_to_observer([[maybe_unused]] Operation& operation) noexcept {
+    if constexpr (is_inside_a_step<decltype(Operation::receiver)>) {
+        if (observer* watcher = detail::observer_of(operation.receiver)) {
+            watcher->note_hand_over();
+            operation.execute = [](job* self) noexcept {
+                const watched_run run(detail::observer_of(static_cast<Operation*>(self)->receiver), "job");
+                Operation::complete(self);
+            };
+        }
+    }
+}
+
 template <class Context, class Receiver>
-class schedule_operation : job {
-public:
+struct schedule_operation : job {
     using operation_state_concept = operation_state_tag;
 
-    EX_INLINE schedule_operation(Context* context, Receiver& receiver) noexcept
-        : job(&complete), context_(context), receiver_(std::move(receiver)) {}
+    EX_INLINE schedule_operation(Context* target, Receiver& given) noexcept
+        : job(&complete), context(target), receiver(std::move(given)) {}
 
     EX_INLINE void start() & noexcept {
-        if constexpr (is_inside_a_step<Receiver>) {
-            if (observer* watcher = detail::observer_of(receiver_)) {
-                watcher->note_hand_over();
-                execute = &complete_watched;
-            }
-        }
-        context_->submit(*this);
+        detail::show_to_observer(*this);
+        context->submit(*this);
     }
 
-private:
     static void complete(job* self) noexcept {
-        Receiver& receiver = static_cast<schedule_operation*>(self)->receiver_;
-        if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
-            if (detail::receiver_token(receiver).stop_requested()) {
-                ex::set_stopped(std::move(receiver));
-                return;
-            }
-        }
-        ex::set_value(std::move(receiver));
+        detail::end_hop(static_cast<schedule_operation*>(self)->receiver);
     }
 
-    static void complete_watched(job* self) noexcept {
-        const watched_run run(detail::observer_of(static_cast<schedule_operation*>(self)->receiver_), "job");
-        complete(self);
-    }
-
-    Context* context_;
-    EX_NO_UNIQUE_ADDRESS Receiver receiver_;
+    Context* context;
+    EX_NO_UNIQUE_ADDRESS Receiver receiver;
 };
 
 /// A deadline, or a delay that counts from start().
@@ -205,6 +211,24 @@ struct [[nodiscard]] timer_sender {
 template <class Context>
 concept has_timers = requires(Context& context) { context.timers_changed(); };
 
+template <class Context>
+void submit_trip(void* context, timer& work, [[maybe_unused]] bool is_urgent) noexcept {
+    Context* const target = static_cast<Context*>(context);
+    if constexpr (has_timers<Context>) {
+        if constexpr (requires { target->try_to_run_next(work); }) {
+            if (is_urgent && target->try_to_run_next(work)) return;
+        }
+        if (is_urgent) {
+            if constexpr (requires { target->check_caller(); }) target->check_caller();
+            return target->timers.add(work, long_ago, [target] { target->timers_changed(); });
+        }
+    }
+    target->submit(work);
+}
+
+template <class Context>
+inline constexpr bool always_has_queue<kit::queue_scheduler<Context>> = true;
+
 }  // namespace ex::detail
 
 namespace ex::kit {
@@ -216,6 +240,7 @@ namespace ex::kit {
 /// - `running_in_this_thread()` lets work that is on the context already skip the queue.
 /// - `check_caller()` is called before a timer is added.
 /// - The type `domain` lets the context replace algorithms.
+/// - The type `schedule_sender`, which is made from a pointer to the context, is what schedule() returns.
 template <class Context>
 class EX_PROCESS_WIDE queue_scheduler : detail::context_attributes<Context> {
 public:
@@ -225,7 +250,13 @@ public:
     EX_INLINE explicit queue_scheduler(Context* target) noexcept
         : detail::context_attributes<Context>{target} {}
 
-    EX_INLINE detail::schedule_sender<Context> schedule() const noexcept { return {this->context}; }
+    EX_INLINE auto schedule() const noexcept {
+        if constexpr (requires { typename Context::schedule_sender; }) {
+            return typename Context::schedule_sender{this->context};
+        } else {
+            return detail::schedule_sender<Context>{this->context};
+        }
+    }
 
     [[nodiscard]] std::chrono::steady_clock::time_point now() const noexcept {
         if constexpr (requires { this->context->now(); }) {
@@ -247,17 +278,10 @@ public:
         return {this->context, detail::timer_setting::after(delay)};
     }
 
-    /// For the library: runs `due` before the queued jobs.
-    bool submit_as_due(detail::timer& due) const noexcept
-        requires detail::has_timers<Context>
-    {
-        Context* const target = this->context;
-        if constexpr (requires { target->try_to_run_next(due); }) {
-            if (target->try_to_run_next(due)) return true;
-        }
-        if constexpr (requires { target->check_caller(); }) target->check_caller();
-        target->timers.add(due, detail::long_ago, [target] { target->timers_changed(); });
-        return true;
+    /// For the library's way back to a scheduler.
+    template <std::same_as<queue_scheduler> Self>
+    static detail::context_queue queue_behind(const Self& self) noexcept {
+        return {self.context, &detail::submit_trip<Context>};
     }
 
     [[nodiscard]] bool running_in_this_thread() const noexcept

@@ -11,7 +11,7 @@
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/invoke.hpp>
-#include <ex/kit/release_permits.hpp>
+#include <ex/kit/end_of_use.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 
@@ -63,9 +63,9 @@ struct returned {
         ex::set_value(std::move(receiver), static_cast<Result&&>(result));
     }
 
-    template <class... Args>
-    void release_arguments(Args&&... args) const noexcept {
-        kit::release_permits.unless_in(result)(static_cast<Args&&>(args)...);
+    template <class Arg>
+    void end_use_of(Arg&& arg) const noexcept {
+        detail::end_use(static_cast<Arg&&>(arg), result);
     }
 
     Result result;
@@ -83,9 +83,9 @@ struct returned<void> {
         ex::set_value(std::move(receiver));
     }
 
-    template <class... Args>
-    static void release_arguments(Args&&... args) noexcept {
-        kit::release_permits(static_cast<Args&&>(args)...);
+    template <class Arg>
+    static void end_use_of(Arg&& arg) noexcept {
+        detail::end_use(static_cast<Arg&&>(arg));
     }
 };
 
@@ -124,20 +124,20 @@ template <bool Nothrow, class Receiver, class Work>
 template <class Receiver, class Function, class... Args>
 EX_INLINE void send_result_of(Receiver& receiver, Function&& function, Args&&... args) noexcept {
     using holder = detail::returned<std::remove_cv_t<detail::invoke_result_t<Function, Args...>>>;
-    constexpr bool is_lent_permits = (detail::has_permits<Args> || ...);
+    constexpr bool ends_use = detail::mind_end_of_use<Args...>;
     if constexpr (detail::nothrow_invocable<Function, Args...>) {
         holder result(static_cast<Function&&>(function), static_cast<Args&&>(args)...);
-        if constexpr (is_lent_permits) result.release_arguments(static_cast<Args&&>(args)...);
+        if constexpr (ends_use) (result.end_use_of(static_cast<Args&&>(args)), ...);
         result.send_to(receiver);
     } else {
         slot<holder> result;
         std::exception_ptr error = kit::catch_exception(
             [&] { result.emplace(static_cast<Function&&>(function), static_cast<Args&&>(args)...); });
         if (result) {  // testing `error` instead would have g++ warn falsely at -O1 and -Os
-            if constexpr (is_lent_permits) result.get().release_arguments(static_cast<Args&&>(args)...);
+            if constexpr (ends_use) (result.get().end_use_of(static_cast<Args&&>(args)), ...);
             result.get().send_to(receiver);
         } else {
-            if constexpr (is_lent_permits) kit::release_permits(static_cast<Args&&>(args)...);
+            if constexpr (ends_use) (detail::end_use(static_cast<Args&&>(args)), ...);
             ex::set_error(std::move(receiver), std::move(error));
         }
     }

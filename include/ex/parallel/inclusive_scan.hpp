@@ -64,7 +64,7 @@ struct scan_plan {
     using result = void;
     using sum_type = scan_sum_t<In, Out>;
 
-    /// A place in a chunk, and the total of all before it that counts.
+    /// A position in a chunk, and the total of all before it that counts.
     struct cursor {
         std::size_t index;
         std::size_t end;

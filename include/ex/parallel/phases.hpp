@@ -11,7 +11,6 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
 #include <type_traits>
 #include <utility>
 
@@ -21,10 +20,8 @@
 #include <ex/core/errors/refused_sender.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/attributes.hpp>
-#include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/consumer.hpp>
-#include <ex/kit/operation_base.hpp>
+#include <ex/kit/intercepting_operation.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
@@ -52,7 +49,9 @@ struct phased_data {
 };
 
 template <class Plan, class Scheduler, class Receiver>
-class phased_operation : public kit::operation_base<Receiver, phased_data<Plan, Scheduler>> {
+class phased_operation
+    : public kit::intercepting_operation<phased_operation<Plan, Scheduler, Receiver>, Receiver,
+                                         phased_data<Plan, Scheduler>, set_value_t, /*GoesOn=*/true> {
     struct run_piece {
         phased_operation* self;
 
@@ -67,10 +66,10 @@ class phased_operation : public kit::operation_base<Receiver, phased_data<Plan, 
     };
 
     using phase_sender = made_t<bulk_t, hop_sender_t<Scheduler>, parallel_policy, std::size_t, run_piece>;
-    using phase_receiver = kit::reporting_receiver<phased_operation, kit::child_env_t<Receiver>>;
+    using phase_receiver = typename phased_operation::intercepting_operation::child_receiver;
 
 public:
-    using phased_operation::operation_base::operation_base;
+    using phased_operation::intercepting_operation::intercepting_operation;
 
     void start() & noexcept {
         if (kit::try_or_set_error<false>(this->receiver,
@@ -79,25 +78,8 @@ public:
         }
     }
 
-private:
-    friend phase_receiver;
-
-    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(this->receiver); }
-
-    void connect_phase(std::size_t pieces) {
-        phase_.emplace_from([&] {
-            return ex::connect(ex::bulk(ex::schedule(this->data.scheduler), par, pieces, run_piece{this}),
-                               phase_receiver{this});
-        });
-    }
-
-    template <class Channel, class... Args>
-    void child_completed(Channel pass_on, Args&&... args) noexcept {
-        pass_on(std::move(this->receiver), std::forward<Args>(args)...);
-    }
-
     // On an inline scheduler the phases nest, but there are only a few times log n of them.
-    void child_completed(set_value_t /*channel*/) noexcept {
+    void intercept() noexcept {
         if (has_skipped_.load(std::memory_order_relaxed)) return ex::set_stopped(std::move(this->receiver));
         std::size_t pieces = 0;
         const auto prepare = [&] {
@@ -107,6 +89,14 @@ private:
         if (!kit::try_or_set_error<false>(this->receiver, prepare)) return;
         if (pieces != 0) return ex::start(phase_.get());
         kit::send_result_of(this->receiver, [this] { return this->data.plan.finish(); });
+    }
+
+private:
+    void connect_phase(std::size_t pieces) {
+        phase_.emplace_from([&] {
+            return ex::connect(ex::bulk(ex::schedule(this->data.scheduler), par, pieces, run_piece{this}),
+                               phase_receiver{this});
+        });
     }
 
     atomic<bool> has_skipped_{false};

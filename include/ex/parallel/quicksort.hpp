@@ -47,14 +47,15 @@ public:
         whole.size() < smallest_split ? insertion_sort(whole) : heapsort(whole);
     }
 
-    /// Puts a pivot in its final place, and returns what is left to sort on either side of it.
+    /// Puts a pivot in its final position, and returns what is left to sort on either side of it.
     std::pair<part, part> split(const part& whole) const {
         swap(whole.first, choose_pivot(whole));
         Iterator upper =
             partition(whole.first + 1, whole.last, [&](auto& each) { return less(each, *whole.first); });
         const Iterator pivot = upper - 1;
         swap(whole.first, pivot);
-        // A short lower side suggests many elements equal to the pivot. They are in their final places too.
+        // A short lower side suggests many elements equal to the pivot. They are in their final positions
+        // too.
         if (pivot - whole.first < (whole.last - whole.first) / 8) {
             upper = partition(upper, whole.last, [&](auto& each) { return !less(*pivot, each); });
         }

@@ -34,7 +34,7 @@ namespace detail {
 template <class Range, class Less>
 struct sort_plan {
     using result = void;
-    using steps = quicksort<iterator_t<Range>, Less>;
+    using sorter = quicksort<iterator_t<Range>, Less>;
     using part = sort_part<iterator_t<Range>>;
 
     sort_plan(Range&& range, Less order) : elements(std::forward<Range>(range)), less(std::move(order)) {}
@@ -49,15 +49,15 @@ struct sort_plan {
 
     std::size_t begin() {
         const std::size_t size = elements.open();
-        longest_to_finish = (std::max)(size / most_chunks, steps::smallest_split);
+        longest_to_finish = (std::max)(size / most_chunks, sorter::smallest_split);
         halves.push_back({elements.at(0), elements.at(size)});
         return next_phase();
     }
 
     void run(std::size_t index) {
         const part& own = parts[index];
-        if (own.size() <= longest_to_finish || own.splits_left == 0) return steps(less).sort(own);
-        std::tie(halves[2 * index], halves[2 * index + 1]) = steps(less).split(own);
+        if (own.size() <= longest_to_finish || own.splits_left == 0) return sorter(less).sort(own);
+        std::tie(halves[2 * index], halves[2 * index + 1]) = sorter(less).split(own);
     }
 
     std::size_t next_phase() {

@@ -29,7 +29,7 @@ struct expected_a_sender_and_then_a_scope_token_as_in_scope_get_token;
 
 namespace detail {
 
-/// A sender and its place in the scope, or neither. The place is given up after the sender is destroyed.
+/// A sender and its association, or neither. The association is given up after the sender is destroyed.
 template <class Association, class Child>
 struct associated {
     Association association;
@@ -61,8 +61,8 @@ class associate_operation {
 public:
     using operation_state_concept = operation_state_tag;
 
-    /// `source` is taken by value, so that if connecting throws, the sender is destroyed and its place given
-    /// up.
+    /// `source` is taken by value, so that if connecting throws, the sender is destroyed and its association
+    /// given up.
     associate_operation(associated<Association, Child> source, Receiver&& receiver)
         : receiver_(std::move(receiver)) {
         if (!source.association) return;

@@ -1,13 +1,13 @@
 // The sender that a scope's join() returns.
 #pragma once
 
+#include <memory>
 #include <tuple>
 #include <utility>
 
 #include <ex/algorithms/hop.hpp>
-#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
-#include <ex/kit/context_hold.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/scopes/scope_counter.hpp>
@@ -23,41 +23,40 @@ namespace detail {
 /// goes back to the start scheduler.
 template <class Receiver>
 class join_operation : kit::job {
-    using scheduler_type = start_scheduler_t<env_of_t<Receiver>>;
-    using hop_receiver = kit::reporting_receiver<join_operation, kit::child_env_t<Receiver>>;
-
 public:
     using operation_state_concept = operation_state_tag;
 
     join_operation(scope_counter* counter, Receiver& receiver)
-        : kit::job(&start_hop),
-          counter_(counter),
-          receiver_(std::move(receiver)),
-          hop_(ex::connect(ex::schedule(get_start_scheduler(ex::get_env(receiver_))), hop_receiver{this})) {}
+        : kit::job(&go_back), counter_(counter), receiver_(std::move(receiver)) {
+        way_.connect(origin(), {std::addressof(receiver_)});
+    }
 
     void start() & noexcept {
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
-        hold_ = detail::hold_context_of(get_start_scheduler(ex::get_env(receiver_)));
-        if (counter_->join(*this)) child_completed(ex::set_value);
+        way_.hold(origin());
+        if (counter_->join(*this)) complete(this);
     }
 
 private:
-    friend hop_receiver;
+    using scheduler_type = start_scheduler_t<env_of_t<Receiver>>;
 
-    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
+    scheduler_type origin() const noexcept { return get_start_scheduler(ex::get_env(receiver_)); }
 
-    template <class Channel, class... Error>
-    void child_completed(Channel pass_on, Error&&... error) noexcept {
-        hold_.release();
-        pass_on(std::move(receiver_), std::forward<Error>(error)...);
+    static void go_back(kit::job* base) noexcept {
+        auto& self = *static_cast<join_operation*>(base);
+        self.execute = &complete;
+        if (self.way_.hop([&self] { return self.origin(); }, self)) complete(base);
     }
 
-    static void start_hop(kit::job* self) noexcept { ex::start(static_cast<join_operation*>(self)->hop_); }
+    static void complete(kit::job* base) noexcept {
+        auto& self = *static_cast<join_operation*>(base);
+        self.way_.release();
+        ex::set_value(std::move(self.receiver_));
+    }
 
     scope_counter* counter_;
     Receiver receiver_;
-    context_hold hold_;
-    connect_result_t<schedule_result_t<scheduler_type>, hop_receiver> hop_;
+    return_trip<scheduler_type, kit::receiver_ref<Receiver>> way_;
 };
 
 struct scope_join_t {};

@@ -10,7 +10,7 @@
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/consumer.hpp>
 #include <ex/kit/first_failure.hpp>
-#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>

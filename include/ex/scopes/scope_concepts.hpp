@@ -10,7 +10,7 @@
 
 namespace ex {
 
-/// Owns one place in a scope, or none. The scope cannot be joined until the place is given up.
+/// Counts as one piece of work in a scope, unless it is empty. The scope cannot be joined while it does.
 template <class Association>
 concept scope_association =
     std::is_nothrow_move_constructible_v<Association> && std::is_nothrow_move_assignable_v<Association> &&

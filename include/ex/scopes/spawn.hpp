@@ -6,10 +6,8 @@
 // and frees itself. If the scope refuses, the work is dropped without being started.
 #pragma once
 
-#include <type_traits>
 #include <utility>
 
-#include <ex/kit/attributes.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/signatures.hpp>

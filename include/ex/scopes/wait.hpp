@@ -12,23 +12,13 @@ namespace ex::detail {
 struct scope_wait_t {};
 
 /// It takes nothing, so it needs no claim.
-struct wait_request : kit::waiter {
-    using signatures = completion_signatures<set_value_t(), set_stopped_t()>;
-
+struct wait_request : plain_request {
     explicit wait_request(scope_counter* scope) noexcept : owner(scope) {}
 
     scope_counter* owner;
 
     [[nodiscard]] kit::waiting_line& line() const noexcept { return owner->line; }
     bool attempt(kit::served_waiters& /*others*/) const noexcept { return owner->is_empty_or_watch(); }
-
-    static bool succeeded() noexcept { return true; }
-    static void result() noexcept {}
-
-    template <class Receiver>
-    static void send_to(Receiver& receiver) noexcept {
-        ex::set_value(std::move(receiver));
-    }
 };
 
 using wait_sender = awaitable_waiting_sender<scope_wait_t, wait_request, scope_counter*>;

@@ -10,7 +10,6 @@
 // The function lives until the end. The body does not, so children must not refer to a task's locals.
 #pragma once
 
-#include <exception>
 #include <type_traits>
 #include <utility>
 
@@ -52,25 +51,22 @@ using body_values_t = kit::stored_signatures_t<
     with_scope_t,
     kit::only_t<set_value_t, kit::signatures_t<body_sender_t<Function>, kit::stoppable_env_t<Env>...>>>;
 
-template <class Function, class Receiver>
-class with_scope_operation : kit::job {
+/// All of the operation but its function and its body, so that scopes share their code.
+template <class Values, class Receiver>
+class with_scope_state : kit::job {
     using inner_env = kit::stoppable_env_t<env_of_t<Receiver>>;
-    using body_receiver = kit::reporting_receiver<with_scope_operation, inner_env>;
 
 public:
     using operation_state_concept = operation_state_tag;
+    using body_receiver = kit::reporting_receiver<with_scope_state, inner_env>;
+    using body_function = void(with_scope_state&) noexcept;
 
-    template <class Source>
-    with_scope_operation(Source&& opener, Receiver& receiver)
+    with_scope_state(Receiver& receiver, body_function* start_body, body_function* destroy_body)
         : kit::job(&open),
-          function_(std::forward<Source>(opener)),
+          start_body_(start_body),
+          destroy_body_(destroy_body),
           receiver_(std::move(receiver)),
-          state_(ex::get_env(receiver_)) {
-        body_.emplace_from([this] {
-            const body_call<Function> call{std::addressof(function_), &scope_};
-            return ex::connect(body_sender_t<Function>{{call, ex::just()}}, body_receiver{this});
-        });
-    }
+          state_(ex::get_env(receiver_)) {}
 
     void start() & noexcept {
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
@@ -80,10 +76,16 @@ public:
         if (receiver_.begin_on_scheduler(*this)) open(this);
     }
 
+protected:
+    nursery* scope() noexcept { return &scope_; }
+
 private:
     friend body_receiver;
 
-    static void open(kit::job* self) noexcept { ex::start(*static_cast<with_scope_operation*>(self)->body_); }
+    static void open(kit::job* base) noexcept {
+        auto& self = *static_cast<with_scope_state*>(base);
+        self.start_body_(self);
+    }
 
     inner_env env_for_child() const noexcept { return kit::stoppable_env(state_.failure.token(), receiver_); }
 
@@ -94,19 +96,19 @@ private:
         } else {
             state_.failure.keep(channel, kit::as_exception_ptr(std::forward<Args>(args))...);
         }
-        body_.reset();  // it may hold a place in the scope, as spawn_future does
+        destroy_body_(*this);  // it may be associated with the scope, as spawn_future does
         execute = &return_to_scheduler;
         if (state_.counter.join(*this)) return_to_scheduler(this);
     }
 
     static void return_to_scheduler(kit::job* base) noexcept {
-        auto& self = *static_cast<with_scope_operation*>(base);
+        auto& self = *static_cast<with_scope_state*>(base);
         self.execute = &complete;
         if (self.receiver_.return_to_scheduler(self)) trampoline::run(self);
     }
 
     static void complete(kit::job* base) noexcept {
-        auto& self = *static_cast<with_scope_operation*>(base);
+        auto& self = *static_cast<with_scope_state*>(base);
         self.state_.children.detach();
         self.state_.failure.detach();
         self.outer_.detach();
@@ -114,13 +116,38 @@ private:
         if (!self.state_.failure.report_to(self.receiver_)) self.values_.send_to(self.receiver_);
     }
 
-    Function function_;
+    body_function* start_body_;
+    body_function* destroy_body_;
     kit::returning_receiver<Receiver> receiver_;
     stop_token_adapter<receiver_token_t<Receiver>> outer_;
     nursery_state state_;
     nursery scope_{&state_};
-    kit::stored_completion<body_values_t<Function, env_of_t<Receiver>>> values_;
-    kit::slot<connect_result_t<body_sender_t<Function>, body_receiver>> body_;
+    kit::stored_completion<Values> values_;
+};
+
+/// The function is in the first base, so that it is destroyed last.
+template <class Function, class Receiver,
+          class State = with_scope_state<body_values_t<Function, env_of_t<Receiver>>, Receiver>>
+class with_scope_operation : pack_element<0, Function>, public State {
+public:
+    template <class Source>
+    with_scope_operation(Source&& opener, Receiver& receiver)
+        : pack_element<0, Function>{std::forward<Source>(opener)},
+          State(receiver, &start_body, &destroy_body) {
+        body_.emplace_from([this] {
+            const body_call<Function> call{std::addressof(this->value), this->scope()};
+            return ex::connect(body_sender_t<Function>{{call, ex::just()}},
+                               typename State::body_receiver{this});
+        });
+    }
+
+private:
+    static void start_body(State& self) noexcept {
+        ex::start(static_cast<with_scope_operation&>(self).body_.get());
+    }
+    static void destroy_body(State& self) noexcept { static_cast<with_scope_operation&>(self).body_.reset(); }
+
+    kit::slot<connect_result_t<body_sender_t<Function>, typename State::body_receiver>> body_;
 };
 
 template <class Function>

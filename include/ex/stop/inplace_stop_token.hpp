@@ -87,7 +87,7 @@ class inplace_stop_source {
 public:
     inplace_stop_source() noexcept = default;
     inplace_stop_source(inplace_stop_source&&) = delete;
-    ~inplace_stop_source() { settle(); }
+    ~inplace_stop_source() { end_requests(); }
 
     [[nodiscard]] constexpr inplace_stop_token get_token() const noexcept { return inplace_stop_token(this); }
     static constexpr bool stop_possible() noexcept { return true; }
@@ -195,7 +195,7 @@ private:
 
     /// After this, no request_stop() that has begun touches the source again. One on another thread is
     /// waited for; one further up this thread's stack forgets the source.
-    EX_HOT void settle() noexcept {
+    EX_HOT void end_requests() noexcept {
         if (is_known_to_stop()) dismiss_request();
     }
 

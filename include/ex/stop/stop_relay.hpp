@@ -37,7 +37,7 @@ public:
 
     EX_INLINE void detach() noexcept {
         listener_.reset();
-        source_.settle();
+        source_.end_requests();
     }
 
     EX_INLINE void request_stop() noexcept { source_.request_stop(); }

@@ -10,8 +10,7 @@
 #include <ex/algorithms/just.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
-#include <ex/kit/operation_base.hpp>
+#include <ex/kit/intercepting_operation.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/streams/for_each.hpp>
@@ -62,35 +61,25 @@ struct collect_data {
 };
 
 template <class Stream, class Receiver>
-class collect_operation : public kit::operation_base<Receiver, collect_data<Stream>> {
+class collect_operation
+    : public kit::intercepting_operation<collect_operation<Stream, Receiver>, Receiver, collect_data<Stream>,
+                                         set_value_t, /*GoesOn=*/true> {
     using item = item_of_t<collected_signatures_t<Stream, env_of_t<Receiver>>>;
-    using child_receiver = kit::reporting_receiver<collect_operation, kit::child_env_t<Receiver>>;
+    using loop_receiver = typename collect_operation::intercepting_operation::child_receiver;
 
 public:
     template <class Data>
     collect_operation(Data&& source, Receiver&& next)
-        : collect_operation::operation_base(std::move(next), std::forward<Data>(source)),
+        : collect_operation::intercepting_operation(std::move(next), std::forward<Data>(source)),
           loop_(ex::connect(ex::for_each(this->data.source, 1, append_to<item>{&items_}),
-                            child_receiver{this})) {}
+                            loop_receiver{this})) {}
 
     void start() & noexcept { ex::start(loop_); }
+    void intercept() noexcept { ex::set_value(std::move(this->receiver), std::move(items_)); }
 
 private:
-    friend child_receiver;
-
-    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(this->receiver); }
-
-    template <class Channel, class... Args>
-    void child_completed([[maybe_unused]] Channel pass_on, Args&&... args) noexcept {
-        if constexpr (std::is_same_v<Channel, set_value_t>) {
-            ex::set_value(std::move(this->receiver), std::move(items_));
-        } else {
-            pass_on(std::move(this->receiver), std::forward<Args>(args)...);
-        }
-    }
-
     std::vector<item> items_;
-    connect_result_t<collecting_t<Stream, item>, child_receiver> loop_;
+    connect_result_t<collecting_t<Stream, item>, loop_receiver> loop_;
 };
 
 template <class Stream, class Tag = collect_t>

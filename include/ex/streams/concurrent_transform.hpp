@@ -2,7 +2,7 @@
 //
 //     lines | ex::concurrent_transform(scope, 8, [&](line& text) { return ex::starts_on(cpu, parse(text)); })
 //
-// It is a for_each whose items hand over their results in turn. An item keeps its place until it has, so a
+// It is a for_each whose items hand over their results in order. An item keeps its lane until it has, so a
 // slow one holds back the source and nothing piles up. A failure waits its turn too.
 #pragma once
 
@@ -25,7 +25,7 @@
 #include <ex/kit/user_code.hpp>
 #include <ex/streams/for_each.hpp>
 #include <ex/streams/spawned_stream.hpp>
-#include <ex/sync/in_turn.hpp>
+#include <ex/sync/in_order.hpp>
 #include <ex/sync/mutex.hpp>
 
 namespace ex {
@@ -75,15 +75,15 @@ struct ending_quietly {
 };
 
 template <class Function, class Item, class Result>
-struct transform_in_turn {
+struct transform_in_order {
     Function function;
     spawned_stream_state<Result>* out;
-    std::unique_ptr<turn_line> line = std::make_unique<turn_line>();
+    std::unique_ptr<order_line> line = std::make_unique<order_line>();
 
     auto operator()(item_with_turn<Item>& own) {
         const auto call = [this, &own] { return detail::call_with_item(function, own.item); };
         using work = call_sender_t<concurrent_transform_t, std::remove_const_t<decltype(call)>>;
-        return in_turn_sender<work>{{turn_taker{line.get(), &own.turn}, work{{call, ex::just()}}}} |
+        return in_order_sender<work>{{order_ticket{line.get(), &own.turn}, work{{call, ex::just()}}}} |
                ex::let_value(
                    [state = out](auto&... values) { return state->items.add(Result(std::move(values)...)); });
     }
@@ -129,7 +129,7 @@ struct concurrent_transform_t
             1, max_in_flight, "ex::concurrent_transform: max_in_flight must be at least 1");
         return {scope, [&]<class Result>(detail::spawned_stream_state<Result>& out) {
                     using items = detail::ending_quietly<detail::stream_for_t<Source>, Item, Result>;
-                    using each = detail::transform_in_turn<std::decay_t<Function>, Item, Result>;
+                    using each = detail::transform_in_order<std::decay_t<Function>, Item, Result>;
                     return ex::for_each(items{detail::as_stream(std::forward<Source>(source)), &out}, limit,
                                         each{std::forward<Function>(function), &out});
                 }};

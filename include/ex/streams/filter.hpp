@@ -35,9 +35,10 @@ concept accepts_items = requires(Rule& rule, const Item& item) { rule.accepts(it
 template <class Tag, class Stream, class Rule>
 struct [[nodiscard]] select_sender : with_value_tuple<kit::signatures_t<next_sender_t<Stream>>> {
     using sender_concept = sender_tag;
+    using channel = set_value_t;
     template <class... Env>
     static constexpr bool nothrow = false;
-    static constexpr bool rounds_take_items = true;
+    static constexpr bool rounds_give_result = true;
     template <class... Env>
     using of_source = next_signatures_t<Tag, Stream, forwarding_env_t<Env>...>;
     static constexpr bool completes_where_started = kit::completes_where_started<next_sender_t<Stream>>;

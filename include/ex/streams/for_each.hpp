@@ -213,10 +213,10 @@ private:
         if (paused && receiver_.end_step(*this, is_on_scheduler)) trampoline::run(*this);
     }
 
-    /// False if `step` threw, which then counts as the first error.
-    template <class Step>
-    bool attempt(Step step) noexcept {
-        std::exception_ptr error = kit::catch_exception(step);
+    /// False if `work` threw, which then counts as the first error.
+    template <class Work>
+    bool attempt(Work work) noexcept {
+        std::exception_ptr error = kit::catch_exception(work);
         if (!error) return true;
         fail(ex::set_error, std::move(error));
         return false;

@@ -46,12 +46,12 @@ class range_stream : copyable_as<std::conditional_t<owns_elements<Range>, Item, 
         cursor() = default;
         cursor(const cursor& other)
             requires copyable<iterator_t<Range>>
-            : position(stays_valid ? other.position : std::nullopt), steps(other.steps) {}
+            : position(stays_valid ? other.position : std::nullopt), passed(other.passed) {}
         cursor(cursor&& other) noexcept
-            : position(stays_valid ? std::move(other.position) : std::nullopt), steps(other.steps) {}
+            : position(stays_valid ? std::move(other.position) : std::nullopt), passed(other.passed) {}
 
         std::optional<iterator_t<Range>> position;
-        std::size_t steps = 0;
+        std::size_t passed = 0;
     };
 
     struct reader {
@@ -67,16 +67,16 @@ public:
     }
 
 private:
-    // It steps past an element only when the next is asked for, since a step may read a file.
+    // It moves past an element only when the next is asked for, since that may read a file.
     std::optional<Item> read() {
         auto& position = cursor_.position;
         if (!position) {
             position.emplace(detail::begin_of(range_));
-            for (std::size_t step = 0; step < cursor_.steps; ++step) ++*position;
+            for (std::size_t index = 0; index < cursor_.passed; ++index) ++*position;
         }
         if (current_is_spent_) {
             ++*position;
-            ++cursor_.steps;
+            ++cursor_.passed;
             current_is_spent_ = false;
         }
         if (*position == detail::end_of(range_)) return std::nullopt;

@@ -9,11 +9,11 @@
 #include <optional>
 #include <utility>
 
+#include <ex/coroutines/waiting_awaiter.hpp>
 #include <ex/detail/allocated.hpp>
 #include <ex/detail/block_cache.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
-#include <ex/kit/waiting_sender.hpp>
 
 namespace ex::detail {
 
@@ -41,19 +41,12 @@ class held_items {
         std::uint64_t number;
     };
 
-    struct producer : kit::waiter, ticket {
-        using signatures = completion_signatures<set_value_t(), set_stopped_t()>;
-
+    struct producer : plain_request, ticket {
         explicit producer(ticket given) noexcept : ticket(given) {}
 
         kit::waiting_line& line() const noexcept { return this->owner->producers_; }
         bool attempt(kit::served_waiters& /*others*/) const noexcept {
             return this->number <= this->owner->read_;
-        }
-
-        template <class Receiver>
-        static void send_to(Receiver& receiver) noexcept {
-            ex::set_value(std::move(receiver));
         }
     };
 

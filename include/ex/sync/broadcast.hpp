@@ -38,7 +38,7 @@ struct broadcast_state {
     using writer = send_request<broadcast_state>;
 
     /// Its last reader is counted until it has destroyed the item.
-    struct place {
+    struct cell {
         void destroy_item() noexcept { item.reset(); }
 
         kit::slot<Item> item;
@@ -88,7 +88,7 @@ struct broadcast_state {
         kit::change_and_wake(lock, [&](kit::served_waiters& served) {
             --subscribers;
             for (const std::uint64_t last = end; position != last; ++position) {
-                place& unread = at(position);
+                cell& unread = at(position);
                 if (unread.readers_left == 1) {
                     lock.unlock();
                     unread.destroy_item();
@@ -105,18 +105,18 @@ struct broadcast_state {
             write(served.add_first_of<writer>(writers), served);
     }
 
-    static void reuse(place& emptied) noexcept { emptied.readers_left = 0; }
+    static void reuse(cell& emptied) noexcept { emptied.readers_left = 0; }
 
     spin_lock lock;
     bool closed = false;
     std::size_t subscribers = 0;
     std::uint64_t end = 0;  // the number of the next item to be sent
-    std::vector<place> ring;
+    std::vector<cell> ring;
     kit::waiting_line readers;  // these have read everything
     kit::waiting_line writers;
 
 private:
-    place& at(std::uint64_t position) noexcept {
+    cell& at(std::uint64_t position) noexcept {
         return ring[static_cast<std::size_t>(position % ring.size())];
     }
 
@@ -127,7 +127,7 @@ private:
         if (call.position == end && !closed) return false;
         if (!call.try_claim() || call.position == end) return true;
         call.guard([&] {
-            place& next = at(call.position);
+            cell& next = at(call.position);
             if (next.readers_left == 1) {
                 call.item.emplace(std::move(next.item.get()));
                 call.rest.destroy(*this, next, served);
@@ -178,43 +178,43 @@ public:
     /// A stream of the items that are sent while it exists. It can be moved, but not while a call waits.
     class [[nodiscard]] subscription : public detail::refuses_for_loop {
     public:
-        subscription(subscription&& other) noexcept : place_(std::exchange(other.place_, {})) {}
+        subscription(subscription&& other) noexcept : own_(std::exchange(other.own_, {})) {}
 
         subscription& operator=(subscription other) noexcept {
-            std::swap(place_, other.place_);
+            std::swap(own_, other.own_);
             return *this;
         }
 
         /// What it has not read no longer holds the senders back.
         ~subscription() {
-            if (place_.owner != nullptr) place_.owner->unsubscribe(place_.position);
+            if (own_.owner != nullptr) own_.owner->unsubscribe(own_.position);
         }
 
         /// A sender of the next item, or of an empty optional once the broadcast is closed and all is read.
         detail::awaitable_waiting_sender<detail::broadcast_next_t, typename state::reader,
                                          typename state::subscriber*>
         next() noexcept {
-            return {&place()};
+            return {&own()};
         }
 
         /// The next item, if there is one now.
         [[nodiscard]] std::optional<Item> try_next() {
-            typename state::reader call(&place());
+            typename state::reader call(&own());
             detail::try_call(call);
             return std::move(call.item);
         }
 
     private:
         friend broadcast;
-        explicit subscription(typename state::subscriber place) noexcept : place_(place) {}
+        explicit subscription(typename state::subscriber given) noexcept : own_(given) {}
 
-        typename state::subscriber& place() noexcept {
-            if (place_.owner == nullptr)
+        typename state::subscriber& own() noexcept {
+            if (own_.owner == nullptr)
                 kit::terminate_because("a subscription was read after it had been moved from");
-            return place_;
+            return own_;
         }
 
-        typename state::subscriber place_;
+        typename state::subscriber own_;
     };
 
     /// `capacity` is how far a subscriber may fall behind. Below 1 it throws std::invalid_argument.

@@ -9,7 +9,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -34,7 +33,7 @@ struct channel_next_t {};
 template <class Item>
 struct channel_state {
     using item_type = Item;
-    using place = typename item_queue<Item>::place;
+    using cell = typename item_queue<Item>::cell;
     using reader = next_request<channel_state>;
     using writer = send_request<channel_state>;
     static constexpr bool nothrow = kit::nothrow_storable<Item>;
@@ -79,7 +78,7 @@ struct channel_state {
         }
     }
 
-    EX_INLINE void reuse(place& emptied) noexcept { items.give_back(emptied); }
+    EX_INLINE void reuse(cell& emptied) noexcept { items.give_back(emptied); }
 
     mutable spin_lock lock;
     bool closed = false;

@@ -2,7 +2,7 @@
 //
 // A `State` has the `item_type`, a `lock`, the lines `readers` and `writers`, and `try_send` and `try_next`,
 // which are the calls' attempts. `State::nothrow` says that handing over an item cannot throw. Its items lie
-// in objects of type `place`. `reuse(place)` takes one back, and `serve(served)` serves the lines.
+// in objects of type `cell`. `reuse(cell)` takes one back, and `serve(served)` serves the lines.
 #pragma once
 
 #include <exception>
@@ -103,13 +103,13 @@ struct send_request : channel_call<State> {
 };
 
 /// Destroys what is left of an item that has been read. That is the user's code, so it waits for the lock to
-/// be released, and then takes it again to give the place back.
+/// be released, and then takes it again to give the cell back.
 template <class State>
 class leftover : kit::job {
 public:
     leftover() noexcept : kit::job(left_unset{}) {}  // NOLINT: it is filled in when it is needed
 
-    void destroy(State& owner, typename State::place& spent, kit::served_waiters& served) noexcept {
+    void destroy(State& owner, typename State::cell& spent, kit::served_waiters& served) noexcept {
         execute = &destroy_now;
         owner_ = &owner;
         spent_ = &spent;
@@ -127,13 +127,13 @@ private:
     }
 
     State* owner_;
-    typename State::place* spent_;
+    typename State::cell* spent_;
     kit::served_waiters* served_;
 };
 
 template <class State>
 struct no_leftover {
-    EX_INLINE static void destroy(State& owner, typename State::place& spent,
+    EX_INLINE static void destroy(State& owner, typename State::cell& spent,
                                   kit::served_waiters& /*served*/) noexcept {
         owner.reuse(spent);
     }

@@ -25,9 +25,7 @@ struct event_state {
     kit::waiting_line line;
 };
 
-struct event_request : kit::waiter {
-    using signatures = completion_signatures<set_value_t(), set_stopped_t()>;
-
+struct event_request : plain_request {
     explicit event_request(event_state* event) noexcept : owner(event) {}
 
     event_state* owner;
@@ -39,14 +37,6 @@ struct event_request : kit::waiter {
         has_seen_it_set = has_seen_it_set || owner->is_set;
         if (has_seen_it_set) (void)try_claim();
         return has_seen_it_set;
-    }
-
-    static bool succeeded() noexcept { return true; }
-    static void result() noexcept {}
-
-    template <class Receiver>
-    static void send_to(Receiver& receiver) noexcept {
-        ex::set_value(std::move(receiver));
     }
 };
 

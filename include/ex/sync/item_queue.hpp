@@ -10,12 +10,12 @@
 
 namespace ex::detail {
 
-/// A queue with a fixed number of places, for items that need no destroying. A place is free as soon as its
+/// A queue with a fixed number of cells, for items that need no destroying. A cell is free as soon as its
 /// item has been read.
 template <class Item>
 class item_ring {
 public:
-    using place = Item;
+    using cell = Item;
 
     explicit item_ring(std::size_t capacity)
         : ring_(capacity != 0 ? std::allocator<Item>().allocate(capacity) : nullptr), capacity_(capacity) {}
@@ -39,14 +39,14 @@ public:
         ++size_;
     }
 
-    EX_INLINE place& pop() noexcept {
-        place& taken = front();
+    EX_INLINE cell& pop() noexcept {
+        cell& taken = front();
         if (++first_ == capacity_) first_ = 0;
         --size_;
         return taken;
     }
 
-    EX_INLINE static void give_back(place& /*emptied*/) noexcept {}
+    EX_INLINE static void give_back(cell& /*emptied*/) noexcept {}
 
 private:
     Item* ring_;
@@ -55,18 +55,18 @@ private:
     std::size_t size_ = 0;
 };
 
-/// The same for other items. A place is not free until what is left in it has been destroyed and it is given
+/// The same for other items. A cell is not free until what is left in it has been destroyed and it is given
 /// back. That may happen in any order, so this is a list, which is slower to share between cores.
 template <class Item>
 class item_list {
 public:
-    struct place {
-        place() noexcept {}  // NOLINT: the item is built later
-        ~place() {}          // NOLINT(modernize-use-equals-default): the union would delete it
+    struct cell {
+        cell() noexcept {}  // NOLINT: the item is built later
+        ~cell() {}          // NOLINT(modernize-use-equals-default): the union would delete it
 
         void destroy_item() noexcept { item.~Item(); }
 
-        place* next;
+        cell* next;
         union {
             char bytes;  // gives the address without asking Item for it
             Item item;
@@ -74,14 +74,13 @@ public:
     };
 
     explicit item_list(std::size_t capacity)
-        : places_(capacity != 0 ? std::allocator<place>().allocate(capacity) : nullptr),
-          capacity_(capacity) {}
+        : cells_(capacity != 0 ? std::allocator<cell>().allocate(capacity) : nullptr), capacity_(capacity) {}
 
     item_list(item_list&&) = delete;
 
     ~item_list() {
         while (!empty()) pop().destroy_item();
-        if (places_ != nullptr) std::allocator<place>().deallocate(places_, capacity_);
+        if (cells_ != nullptr) std::allocator<cell>().deallocate(cells_, capacity_);
     }
 
     [[nodiscard]] EX_INLINE std::size_t capacity() const noexcept { return capacity_; }
@@ -93,8 +92,8 @@ public:
 
     template <class Source>
     EX_INLINE void push(Source&& source) {
-        if (free_ == nullptr) give_back(*::new (static_cast<void*>(places_ + ever_used_++)) place);
-        place* const added = free_;
+        if (free_ == nullptr) give_back(*::new (static_cast<void*>(cells_ + ever_used_++)) cell);
+        cell* const added = free_;
         ::new (static_cast<void*>(&added->bytes)) Item(static_cast<Source&&>(source));
         free_ = added->next;
         added->next = nullptr;
@@ -102,24 +101,24 @@ public:
         last_ = added;
     }
 
-    EX_INLINE place& pop() noexcept {
-        place& taken = *first_;
+    EX_INLINE cell& pop() noexcept {
+        cell& taken = *first_;
         first_ = taken.next;
         return taken;
     }
 
-    EX_INLINE void give_back(place& emptied) noexcept {
+    EX_INLINE void give_back(cell& emptied) noexcept {
         emptied.next = free_;
         free_ = &emptied;
     }
 
 private:
-    place* places_;
+    cell* cells_;
     std::size_t capacity_;
     std::size_t ever_used_ = 0;  // the rest of the memory has not been touched
-    place* free_ = nullptr;
-    place* first_ = nullptr;
-    place* last_ = nullptr;
+    cell* free_ = nullptr;
+    cell* first_ = nullptr;
+    cell* last_ = nullptr;
 };
 
 template <class Item>

@@ -98,7 +98,7 @@ private:
     void look_at_line(bool is_new) noexcept {
         const auto reading = get_time_scheduler(ex::get_env(receiver_)).now();
         time_point now(detail::saturating_ceil<duration>(reading.time_since_epoch()));
-        enum class step { none, sleep, end } next_step = step::none;
+        enum class action { none, sleep, end } next_action = action::none;
         duration pause{};
         kit::change_and_wake(line_->lock, [&](kit::served_waiters& served) {
             if (!is_new && --users != 0) return;
@@ -110,16 +110,16 @@ private:
                 is_stopped = true;
             }
             line_->serve(now, served);
-            next_step = line_->contains(*this) ? step::sleep : step::end;
-            if (next_step == step::end) return;
+            next_action = line_->contains(*this) ? action::sleep : action::end;
+            if (next_action == action::end) return;
             timer_due_ = wake_at;
             pause = wake_at - now;
             users = 1;
             is_recalled = false;
             recall_.emplace();
         });
-        if (next_step == step::sleep) return sleep(pause);
-        if (next_step == step::none) return;
+        if (next_action == action::sleep) return sleep(pause);
+        if (next_action == action::none) return;
         execute = &complete;
         if (is_new || receiver_.return_to_scheduler(*this)) complete(this);
     }

@@ -9,13 +9,13 @@
 
 #include <concepts>
 #include <cstddef>
-#include <optional>
 #include <utility>
 
 #include <ex/coroutines/waiting_awaiter.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/kit/waiting_line.hpp>
+#include <ex/sync/release_permits.hpp>
 
 namespace ex {
 

@@ -173,13 +173,7 @@ struct [[nodiscard]] checked_sender
 /// `checked(sender)` completes as the sender does, and enforces: exactly one completion, none before start,
 /// none that was not declared, no destruction while running, no stop callback left behind. The sender always
 /// sees a stop token that can stop. Connecting allocates. Beyond the standard.
-struct checked_t : kit::closure_adaptor<checked_t, why::expected_one_sender> {
-    template <sender Sender>
-    static constexpr detail::checked_sender<std::decay_t<Sender>> make_sender(Sender&& sender) noexcept(
-        kit::nothrow_storable<Sender>) {
-        return {{kit::no_data{}, std::forward<Sender>(sender)}};
-    }
-};
+struct checked_t : detail::wrapping_adaptor<checked_t, detail::checked_sender> {};
 inline constexpr checked_t checked{};
 
 }  // namespace ex

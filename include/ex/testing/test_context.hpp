@@ -6,8 +6,6 @@
 // Nothing depends on a real clock or on another thread, so a test does the same on every run.
 #pragma once
 
-#include <optional>
-#include <type_traits>
 #include <utility>
 
 #include <ex/kit/consumer.hpp>
@@ -65,7 +63,7 @@ public:
     /// Runs `sender` to completion and returns or throws as sync_wait does. Whenever nothing is ready, the
     /// clock jumps to the next timer. If there is none, it unwinds the work and throws deadlock_error.
     template <sender Sender, stoppable_token Token = never_stop_token>
-    auto run(Sender&& sender, Token token = {}, detail::source_place place = detail::source_place::here()) {
+    auto run(Sender&& sender, Token token = {}, detail::source_line where = detail::source_line::here()) {
         using signatures = detail::with_some_value_t<kit::signatures_t<Sender, detail::test_run::env_type>>;
         using verdict = decltype(ex::sync_wait_signature<test_context, signatures>());
         if constexpr (kit::is_mistake<verdict>) {
@@ -75,7 +73,7 @@ public:
         } else {
             using values_t = typename detail::with_value_tuple<verdict>::value_tuple;
             const detail::violation_trap violations;
-            const auto state = detail::test_run::make<detail::test_run_of<Sender, values_t>>(loop_, place);
+            const auto state = detail::test_run::make<detail::test_run_of<Sender, values_t>>(loop_, where);
             const stop_callback_for_t<Token, stop_requester> relay(token, stop_requester{state.get()});
             state->connect(std::forward<Sender>(sender));
             state->drive(violations);

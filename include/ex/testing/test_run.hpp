@@ -60,18 +60,18 @@ public:
 
     /// Uses malloc, so that a test which counts or fails its calls of operator new does not notice.
     template <class Run>
-    static std::unique_ptr<Run, release> make(virtual_loop& loop, const source_place& place) {
+    static std::unique_ptr<Run, release> make(virtual_loop& loop, const source_line& where) {
         std::size_t room = sizeof(Run) + alignof(Run);
         void* const memory = std::malloc(room);
         if (memory == nullptr) detail::throw_exception(std::bad_alloc());
         void* aligned = memory;
-        return {::new (std::align(alignof(Run), sizeof(Run), aligned, room)) Run(memory, loop, place), {}};
+        return {::new (std::align(alignof(Run), sizeof(Run), aligned, room)) Run(memory, loop, where), {}};
     }
 
-    test_run(void* memory, virtual_loop& loop, const source_place& place) noexcept
+    test_run(void* memory, virtual_loop& loop, const source_line& where) noexcept
         : memory_(memory),
           loop_(loop),
-          root_(nullptr, {detail::spelled<test_context>(), place}, {}, &watcher_) {}
+          root_(nullptr, {detail::spelled<test_context>(), where}, {}, &watcher_) {}
     virtual ~test_run() = default;
 
     env_type env() noexcept { return {{this}, &root_}; }

@@ -1,14 +1,14 @@
 // Remembering where a child completed, so that its result can be sent from there after waiting for another.
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <utility>
 
 #include <ex/algorithms/hop.hpp>
-#include <ex/contexts/pool/process_pools.hpp>
+#include <ex/contexts/pool_access.hpp>
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/queue_scheduler.hpp>
-#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/kit/storage.hpp>
 
 namespace ex::detail {
@@ -56,51 +56,45 @@ public:
     /// Call from the child's completion.
     void note(bool is_value) noexcept {
         if (!std::is_same_v<Named, inline_scheduler> && (is_value || detail::runs_this_thread(named_))) {
-            kind_ = kind::named;
-            hold_ = detail::hold_context_of(named_);
+            remember(named_);
         } else if (!std::is_same_v<Start, inline_scheduler> &&
-                   (detail::runs_this_thread(start_) || timer_pool::is_running_here())) {
-            kind_ = kind::start;
-            hold_ = detail::hold_context_of(start_);
-        } else if (pool_context* pool = pool_context::running_here();
-                   pool && !timer_pool::is_running_here()) {
-            kind_ = kind::pool;
-            pool_ = pool;
-            hold_ = pool->hold();
+                   (detail::runs_this_thread(start_) || detail::is_on_timer_thread())) {
+            remember(start_);
+        } else if (detail::is_on_pool() && !detail::is_on_timer_thread()) {
+            remember(pool_.emplace(detail::this_pool()));
         }
     }
 
     /// Runs `next` there. It does not wait behind the queued jobs, since the child has had its turn.
     void go_back(kit::job& next) noexcept {
-        switch (kind_) {
-            case kind::named: return go_to([this] { return named_; }, next);
-            case kind::start: return go_to([this] { return start_; }, next);
-            case kind::pool: return go_to([this] { return kit::queue_scheduler<pool_context>(pool_); }, next);
-            case kind::unknown: return next.run();
-        }
+        if (way_.empty()) return next.run();
+        way_.visit([&next](auto& way) {
+            detail::runs_this_thread(*way.origin.kept) ? next.run() : way.trip.post(way.origin, next, true);
+        });
     }
 
     void release() noexcept {
-        hold_.release();
+        way_.visit([](auto& way) { way.trip.release(); });
         hold_on_start_.release();
     }
 
 private:
-    enum class kind : unsigned char { unknown, named, start, pool };
+    template <class Scheduler>
+    struct way_to {
+        origin_of<Scheduler> origin;
+        return_trip<Scheduler> trip{};
+    };
 
-    template <class Origin>
-    void go_to(Origin origin, kit::job& next) noexcept {
-        if (detail::runs_this_thread(origin())) return next.run();
-        way_.emplace_from([] { return return_trip<decltype(origin())>(); }).post(origin, next, true);
+    template <class Scheduler>
+    void remember(const Scheduler& place) noexcept {
+        way_.emplace_from([&] { return way_to<Scheduler>{{std::addressof(place)}}; }).trip.hold(place);
     }
 
     Named named_;
     Start start_;
-    kind kind_ = kind::unknown;
-    pool_context* pool_ = nullptr;
-    context_hold hold_;
+    kit::slot<pool_scheduler> pool_;
     context_hold hold_on_start_;
-    kit::one_of<return_trip<Named>, return_trip<Start>, return_trip<kit::queue_scheduler<pool_context>>> way_;
+    kit::one_of<way_to<Named>, way_to<Start>, way_to<pool_scheduler>> way_;
 };
 
 /// The attributes of a sender that gives its child a stop token, and sends its values from the child's

@@ -1,4 +1,4 @@
-// timeout is stop_when with a timer as the trigger, and an error to tell its stop from any other.
+// timeout stops a sender when its time is up, and fails with an error that tells that stop from any other.
 //
 //     fetch(url) | ex::timeout(2s)
 //
@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/contexts/late_timer.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/time/sleep.hpp>
@@ -26,10 +27,73 @@ struct timeout_error : std::exception {
     const char* what() const noexcept override { return "timed out"; }
 };
 
+struct timeout_t;
+
+namespace detail {
+
+/// A stop_when whose trigger can say beforehand when it will fire, as a timer can. If that is on the real
+/// clock, the child's token knows the deadline too, and on a pool a late_timer makes the request if no worker
+/// does.
+template <class Tag, class Child, class Timer, class Receiver>
+class timeout_operation : public stop_when_operation<Tag, Child, Timer, Receiver,
+                                                     timeout_operation<Tag, Child, Timer, Receiver>> {
+    using base = stop_when_operation<Tag, Child, Timer, Receiver, timeout_operation>;
+
+public:
+    timeout_operation(Child&& child, Timer&& timer, Receiver& receiver)
+        : base(std::forward<Child>(child), std::forward<Timer>(timer), receiver),
+          timer_(timer) {}  // NOLINT(bugprone-use-after-move): connect only copies a timer
+
+    void start() & noexcept {
+        deadline_ = timer_.real_deadline(this->base_env());
+        this->stop_.attach(detail::receiver_token(this->receiver_), deadline_);
+        (void)set_late_timer();
+        this->starter_.start(this->children_);
+    }
+
+    void trigger_ended(bool was_stopped) noexcept {
+        // A context that ends cancels its timers, and that is not the time being up.
+        if (was_stopped && !this->stop_.stop_requested()) {
+            if (set_late_timer()) return this->arrive();
+            has_lost_clock_ = true;
+        }
+        base::trigger_ended(was_stopped);
+    }
+
+    void finish() noexcept {
+        late_.cancel();
+        if constexpr (std::is_same_v<Tag, timeout_t>) {
+            if (this->child_stopped_ && detail::receiver_token(this->receiver_).stop_requested()) {
+                this->trigger_error_.reset();
+            } else if (this->child_stopped_on_request_ && !has_lost_clock_ && this->trigger_error_.empty()) {
+                this->detach();
+                return ex::set_error(std::move(this->receiver_), timeout_error());
+            }
+        }
+        base::finish();
+    }
+
+private:
+    /// The child may then end on the timer thread, and must find its start scheduler still there.
+    bool set_late_timer() noexcept {
+        const bool is_set = late_.set(deadline_);
+        if (is_set) this->place_.hold_start();
+        return is_set;
+    }
+
+    std::remove_cvref_t<Timer> timer_;
+    time_point deadline_ = never;
+    bool has_lost_clock_ = false;
+    late_timer<stop_relay<receiver_token_t<Receiver>>> late_{this->stop_};
+};
+
+}  // namespace detail
+
 /// `timeout(sender, duration)` and `timeout(sender, time_point)` cancel the sender when the time is up, on
 /// the environment's clock, and then fail with timeout_error. It does not allocate. Beyond the standard.
 struct timeout_t : kit::adaptor<timeout_t, why::expected_a_sender_and_then_a_duration_such_as_100ms> {
-    using error = timeout_error;
+    template <class Child, class Timer, class Receiver>
+    using operation = detail::timeout_operation<timeout_t, Child, Timer, Receiver>;
     using errors = completion_signatures<set_error_t(timeout_error)>;
 
     template <class Timer, class When>

@@ -46,7 +46,10 @@ public:
     }
 
     context_hold hold() const noexcept { return erased_.hold(); }
-    bool submit_as_due(timer& due) const noexcept { return erased_.submit_as_due(due); }
+    template <std::same_as<Derived> Self>
+    static context_queue queue_behind(const Self& self) noexcept {
+        return self.erased_.queue();
+    }
     void start_bulk(const bulk_request& request) const noexcept { erased_.start_bulk(request); }
 
     [[nodiscard]] forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) const noexcept {

@@ -8,9 +8,9 @@
 
 #include <ex/algorithms/bulk.hpp>
 #include <ex/algorithms/continues_on.hpp>
+#include <ex/contexts/backend/parallel_bulk.hpp>
 #include <ex/contexts/erased/proxy_sender.hpp>
-#include <ex/contexts/parallel/parallel_bulk.hpp>
-#include <ex/contexts/pool/process_pools.hpp>
+#include <ex/contexts/pool/pool_context.hpp>
 #include <ex/core/inline_scheduler.hpp>
 #include <ex/core/time_scheduler.hpp>
 #include <ex/kit/context_hold.hpp>
@@ -27,12 +27,13 @@ struct scheduler_functions {
     void (*copy)(const storage& from, storage& to) noexcept;  // both null if copying the bytes will do
     void (*destroy)(storage& self) noexcept;
     const void* type;  // the same for one type of scheduler, whatever its allocator
-    const void* (*address)(const storage& self) noexcept;
+    const void* (*address)(
+        const storage& self) noexcept;  // null if the scheduler is at the start of the storage
     bool (*equals)(const storage& self, const void* other) noexcept;
     forward_progress_guarantee (*guarantee)(const storage& self) noexcept;
     bool (*runs_this_thread)(const storage& self, if_unknown guess) noexcept;
     context_hold (*hold)(const storage& self) noexcept;
-    bool (*submit_as_due)(const storage& self, timer& due) noexcept;
+    context_queue (*queue)(const storage& self) noexcept;
     void (*schedule)(const storage& self, receiver_proxy& proxy, scratch space) noexcept;
     void (*start_bulk)(const storage& self, const bulk_request& request) noexcept;
     time_point (*now)(const storage& self) noexcept;
@@ -88,7 +89,8 @@ struct EX_PROCESS_WIDE erased {
         return std::addressof(parts_in(self).scheduler);
     }
     static bool equals(const storage& self, const void* other) noexcept {
-        return detail::same_scheduler(get(self), Scheduler(*static_cast<const Scheduler*>(other)));
+        return detail::same_scheduler(get(self),
+                                      Scheduler(*std::launder(static_cast<const Scheduler*>(other))));
     }
     static forward_progress_guarantee guarantee(const storage& self) noexcept {
         return get_forward_progress_guarantee(get(self));
@@ -99,9 +101,7 @@ struct EX_PROCESS_WIDE erased {
 
     static context_hold hold(const storage& self) noexcept { return detail::hold_context_of(get(self)); }
 
-    static bool submit_as_due(const storage& self, timer& due) noexcept {
-        return detail::submit_as_due(get(self), due);
-    }
+    static context_queue queue(const storage& self) noexcept { return detail::queue_behind(get(self)); }
 
     static void schedule(const storage& self, receiver_proxy& proxy, scratch space) noexcept {
         const auto make = [&] {
@@ -165,12 +165,12 @@ struct EX_PROCESS_WIDE erased {
     static constexpr scheduler_functions functions{is_trivial ? nullptr : &copy,
                                                    is_trivial ? nullptr : &destroy,
                                                    &scheduler_type_id<Scheduler>::id,
-                                                   &address,
+                                                   is_small ? nullptr : &address,
                                                    &equals,
                                                    &guarantee,
                                                    &runs_this_thread,
                                                    &hold,
-                                                   &submit_as_due,
+                                                   &queue,
                                                    &schedule,
                                                    &start_bulk,
                                                    &now,
@@ -201,11 +201,11 @@ public:
                 return parts{scheduler, {}};
             }
         };
-        void* place = storage_.bytes;
+        void* memory = storage_.bytes;
         if constexpr (Erased::is_small) {
-            ::new (place) parts(make());
+            ::new (memory) parts(make());
         } else {
-            ::new (place) std::shared_ptr<parts>(std::allocate_shared<parts>(allocator, make()));
+            ::new (memory) std::shared_ptr<parts>(std::allocate_shared<parts>(allocator, make()));
         }
     }
 
@@ -227,15 +227,14 @@ public:
     }
 
     bool operator==(const erased_scheduler& other) const noexcept {
-        return functions_->type == other.functions_->type &&
-               functions_->equals(storage_, other.functions_->address(other.storage_));
+        return functions_->type == other.functions_->type && functions_->equals(storage_, other.address());
     }
 
     /// The scheduler inside, or null if that is of another type.
     template <class Scheduler>
-    [[nodiscard]] const Scheduler* target() const noexcept {
+    [[nodiscard]] EX_HOT const Scheduler* target() const noexcept {
         if (functions_->type != &scheduler_type_id<Scheduler>::id) return nullptr;
-        return static_cast<const Scheduler*>(functions_->address(storage_));
+        return std::launder(static_cast<const Scheduler*>(address()));
     }
 
     template <class Scheduler>
@@ -251,7 +250,7 @@ public:
         return functions_->runs_this_thread(storage_, guess);
     }
     context_hold hold() const noexcept { return functions_->hold(storage_); }
-    bool submit_as_due(timer& due) const noexcept { return functions_->submit_as_due(storage_, due); }
+    [[nodiscard]] context_queue queue() const noexcept { return functions_->queue(storage_); }
     [[nodiscard]] time_point now() const noexcept { return functions_->now(storage_); }
 
     void schedule(receiver_proxy& proxy, scratch space) const noexcept {
@@ -263,6 +262,10 @@ public:
     }
 
 private:
+    [[nodiscard]] EX_HOT const void* address() const noexcept {
+        return functions_->address != nullptr ? functions_->address(storage_) : storage_.bytes;
+    }
+
     const scheduler_functions* functions_;
     scheduler_storage storage_{};
 };

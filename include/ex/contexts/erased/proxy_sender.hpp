@@ -7,14 +7,14 @@
 #include <utility>
 
 #include <ex/algorithms/hop.hpp>
-#include <ex/contexts/parallel/receiver_proxy.hpp>
+#include <ex/contexts/backend/receiver_proxy.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/kit/attributes.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/claimant.hpp>
 #include <ex/kit/queue_scheduler.hpp>
-#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/user_code.hpp>
 

@@ -74,7 +74,7 @@ public:
             deadline = never;
             sleepers_.push_back(&self);
         }
-        if (observer_ != nullptr) observer_->unpark();
+        if (closer_ != nullptr) closer_->unpark();
         lock.unlock();
 
         // If it cannot withdraw, someone has picked this sleeper and is about to unpark it.
@@ -86,27 +86,27 @@ public:
         if (withdraw(target)) target.parked.unpark();
     }
 
-    /// Blocks until `look_again_at()` gives `long_ago`. That is asked under the lock, each time a worker
-    /// falls asleep, and at the latest at the time that it gave before.
+    /// For the thread that closes the pool. Blocks until `look_again_at()` gives `long_ago`. That is asked
+    /// under the lock, each time a worker falls asleep, and at the latest at the time that it gave before.
     template <class LookAgainAt>
-    void observe(LookAgainAt look_again_at) noexcept {
+    void wait_as_closer(LookAgainAt look_again_at) noexcept {
         parker parked;
         std::unique_lock lock(mutex_);
-        observer_ = &parked;
+        closer_ = &parked;
         for (time_point next = look_again_at(); next != long_ago; next = look_again_at()) {
             lock.unlock();
             parked.park(next);
             lock.lock();
         }
-        observer_ = nullptr;
+        closer_ = nullptr;
     }
 
-    /// Makes a change under the lock, and has observe() ask again.
+    /// Makes a change under the lock, and has wait_as_closer() ask again.
     template <class Change>
-    void tell_observer(Change change) noexcept {
+    void tell_closer(Change change) noexcept {
         const std::lock_guard lock(mutex_);
         change();
-        if (observer_ != nullptr) observer_->unpark();
+        if (closer_ != nullptr) closer_->unpark();
     }
 
 private:
@@ -147,7 +147,7 @@ private:
     mutex mutex_;  // guards the rest, and changes to the deadline and to the count of sleepers
     intrusive_list<sleeper> sleepers_;
     const sleeper* timekeeper_ = nullptr;
-    parker* observer_ = nullptr;
+    parker* closer_ = nullptr;
 };
 
 }  // namespace ex::detail

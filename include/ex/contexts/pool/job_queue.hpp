@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <mutex>
 
-#include <ex/contexts/pool/turn_taking.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/detail/turn_taking.hpp>
 #include <ex/kit/storage.hpp>
 
 namespace ex::detail {
@@ -113,9 +113,10 @@ public:
     /// Whether it is time to run a job that pop() would keep waiting. The worker asks now and then.
     bool is_time_for_oldest() noexcept {
         const std::lock_guard guard(lock_);
-        const turn_taking::step step = turns_.next(own_count_);
-        if (step == turn_taking::step::send_newest_back) own_.add_oldest(job_ring::remove(*own_.newest()));
-        return step == turn_taking::step::run_oldest;
+        const turn_taking::choice chosen = turns_.look(own_count_);
+        if (chosen == turn_taking::choice::send_newest_back)
+            own_.add_oldest(job_ring::remove(*own_.newest()));
+        return chosen == turn_taking::choice::oldest;
     }
 
     /// Moves up to `most` of the oldest jobs to `taken`, but leaves the worker half of its own.
@@ -153,30 +154,6 @@ private:
     intrusive_list<kit::job> arrivals_;
     std::size_t own_count_ = 0;
     turn_taking turns_;
-};
-
-/// Where threads outside the pool leave jobs, without a lock.
-class alignas(cache_line) job_inbox {
-public:
-    [[nodiscard]] bool has_jobs() const noexcept {
-        return newest_.load(std::memory_order_seq_cst) != nullptr;
-    }
-
-    // Sequentially consistent for idle_workers; as a release it pairs with the acquire in take_all().
-    void push(kit::job& work) noexcept {
-        kit::job* newest = nullptr;  // a guess, since reading first would fetch a searcher's cache line twice
-        do {
-            work.next = newest;
-        } while (!newest_.compare_exchange_weak(newest, &work, std::memory_order_seq_cst,
-                                                std::memory_order_relaxed));
-    }
-
-    void take_all(intrusive_list<kit::job>& jobs) noexcept {
-        if (has_jobs()) jobs.append_stack(newest_.exchange(nullptr, std::memory_order_acquire));
-    }
-
-private:
-    atomic<kit::job*> newest_{nullptr};
 };
 
 }  // namespace ex::detail

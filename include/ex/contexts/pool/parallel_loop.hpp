@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-#include <ex/contexts/parallel/receiver_proxy.hpp>
+#include <ex/contexts/backend/receiver_proxy.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
@@ -39,8 +39,8 @@ public:
     /// `workers` may take part from the start, and all the `pool_size` if it goes on for long.
     parallel_loop(const bulk_request& request, std::size_t workers, std::size_t pool_size) noexcept
         : items(request.items),
-          places_left(request.count < workers ? request.count : workers),
-          later_places((request.count < pool_size ? request.count : pool_size) - places_left),
+          openings(request.count < workers ? request.count : workers),
+          later_openings((request.count < pool_size ? request.count : pool_size) - openings),
           largest_chunk_(request.chunked ? 1 + (request.count - 1) / (workers * chunks_per_worker) : 1) {
         whole_.end = request.count;
     }
@@ -48,7 +48,7 @@ public:
     /// Without this call the loop has one part, for all its workers.
     void divide(spaced_loop_part* room) noexcept {
         parts = room;
-        part_count_ = places_left;
+        part_count_ = openings;
         const std::size_t longer = whole_.end % part_count_;
         for (std::size_t index = 0, end = 0; index != part_count_; ++index) {
             parts[index].begin.store(end, std::memory_order_relaxed);
@@ -60,8 +60,8 @@ public:
     template <class MustLeave>
     bool run_chunks(std::size_t worker, MustLeave must_leave) noexcept {
         if (parts == nullptr) return run_part(whole_, must_leave);
-        for (std::size_t step = 0; step != part_count_; ++step) {
-            if (!run_part(parts[(worker + step) % part_count_], must_leave)) return false;
+        for (std::size_t tried = 0; tried != part_count_; ++tried) {
+            if (!run_part(parts[(worker + tried) % part_count_], must_leave)) return false;
         }
         return true;
     }
@@ -70,8 +70,8 @@ public:
     spaced_loop_part* parts = nullptr;
 
     // These are under the lock of open_loops.
-    std::size_t places_left;
-    std::size_t later_places;
+    std::size_t openings;
+    std::size_t later_openings;
     bool has_met_timer = false;
     bool is_all_claimed = false;
     std::size_t taking_part = 0;
@@ -144,7 +144,7 @@ public:
 
 private:
     struct later_timer : timer {
-        explicit later_timer(open_loops& loops) noexcept : timer(&open_later_places), owner(loops) {}
+        explicit later_timer(open_loops& loops) noexcept : timer(&open_later_openings), owner(loops) {}
 
         open_loops& owner;
         bool is_set = false;
@@ -158,7 +158,7 @@ private:
         return cores != 0 && cores < workers ? cores : workers;
     }
 
-    static void open_later_places(kit::job* fired) noexcept {
+    static void open_later_openings(kit::job* fired) noexcept {
         open_loops& self = static_cast<later_timer*>(fired)->owner;
         std::unique_lock guard(self.lock_);
         self.later_.is_set = false;
@@ -166,7 +166,7 @@ private:
         for (parallel_loop* after = self.full_loops_.front(); after != nullptr;) {
             parallel_loop& loop = *std::exchange(after, after->next);
             if (!std::exchange(loop.has_met_timer, true)) continue;
-            loop.places_left = std::exchange(loop.later_places, 0);
+            loop.openings = std::exchange(loop.later_openings, 0);
             self.loops_.push_back(self.full_loops_.remove(&loop));
         }
         self.publish_and_unlock(guard);
@@ -174,7 +174,7 @@ private:
     }
 
     intrusive_list<parallel_loop>& list_of(const parallel_loop& loop) noexcept {
-        return loop.places_left != 0 ? loops_ : full_loops_;
+        return loop.openings != 0 ? loops_ : full_loops_;
     }
 
     /// There is room for the parts of one loop. While several are running, the workers are spread over them
@@ -183,7 +183,7 @@ private:
         static_assert(sizeof(parallel_loop) <= bulk_scratch_size);
         auto* loop =
             ::new (static_cast<void*>(request.space.data)) parallel_loop(request, cores_, pool_.size());
-        if (loop->places_left > 1 && !std::exchange(is_room_taken_, true)) loop->divide(room_);
+        if (loop->openings > 1 && !std::exchange(is_room_taken_, true)) loop->divide(room_);
         return *loop;
     }
 
@@ -209,8 +209,8 @@ private:
     /// The lock carries each worker's effects to the last one, which completes the loop.
     void take_part(parallel_loop& loop, std::unique_lock<spin_lock>& guard, bool must_stay = false) noexcept {
         ++loop.taking_part;
-        const std::size_t wanted = --loop.places_left;
-        if (wanted + loop.later_places != 0)
+        const std::size_t wanted = --loop.openings;
+        if (wanted + loop.later_openings != 0)
             list_of(loop).push_back(&loop);  // at the back, so loops take turns
         publish_and_unlock(guard);
 
@@ -222,7 +222,7 @@ private:
         if (list_of(loop).contains(&loop)) list_of(loop).remove(&loop);
         loop.is_all_claimed = loop.is_all_claimed || is_done;
         if (!loop.is_all_claimed) {
-            ++loop.places_left;
+            ++loop.openings;
             loops_.push_back(&loop);
         }
         publish();
@@ -237,7 +237,7 @@ private:
     /// A due timer, an urgent job and a job from outside wait for one chunk at most. A worker that cannot
     /// leave has another thread see to the first two.
     bool must_leave(bool must_stay) noexcept {
-        if (!pool_.has_urgent_work() && (must_stay || !pool_.inbox.has_jobs())) return false;
+        if (!pool_.has_urgent_work() && (must_stay || !pool_.inbox.has_posted())) return false;
         auto* const seat = Pool::own_seat_if_any();
         if (seat == nullptr) return false;
         if (must_stay || detail::driving_context() != &pool_) {
@@ -255,7 +255,7 @@ private:
     spin_lock lock_;  // guards the rest, and writes to has_open_
     bool is_room_taken_ = false;
     intrusive_list<parallel_loop> loops_;
-    intrusive_list<parallel_loop> full_loops_;  // that have later places
+    intrusive_list<parallel_loop> full_loops_;  // that have later openings
     later_timer later_;
 };
 

@@ -5,16 +5,18 @@
 
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/parallel_loop.hpp>
-#include <ex/contexts/pool/pool_threads.hpp>
+#include <ex/contexts/pool/pool_thread.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
 #include <ex/contexts/pool/seat.hpp>
 #include <ex/contexts/pool/seat_set.hpp>
+#include <ex/contexts/threads/process_wide.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/life_mark.hpp>
 #include <ex/detail/process.hpp>
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/context_hold.hpp>
+#include <ex/kit/mailbox.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 #include <ex/kit/user_code.hpp>
@@ -23,7 +25,7 @@ namespace ex::detail {
 
 struct parallel_domain;
 
-class EX_PROCESS_WIDE pool_context {
+class EX_PROCESS_WIDE pool_context : public has_threads {
     using own_thread = pool_thread<pool_context>;
     using own_seat = seat<pool_context>;
 
@@ -34,9 +36,10 @@ public:
     explicit pool_context(std::size_t size, thread_maker* maker = nullptr)
         : size_(size), seats_with_jobs(size), loops(*this, size), threads(maker) {
         seats_ = new own_seat[size];
-        for (std::size_t index = 0; index < size; ++index) seats_[index].join(*this, index);
+        for (std::size_t index = 0; index < size; ++index)
+            seats_[index].add_to(*this, index, &own_thread::take_seat);
         rollback on_failure([this] { shut_down(); });
-        for (std::size_t index = 0; index < size; ++index) threads.start_first(*this, seats_[index]);
+        for (std::size_t index = 0; index < size; ++index) threads.run(seats_[index]);
         on_failure.dismiss();
     }
 
@@ -63,14 +66,7 @@ public:
         return of_this_thread() == detail::driving_context() ? of_this_thread() : nullptr;
     }
 
-    /// True in a process that was forked from the one that has the pool's threads.
-    [[nodiscard]] bool is_inherited() const noexcept { return forks_before_ != detail::fork_count(); }
-
-    /// What to do with an inherited pool, whose locks may be held for ever. Leak checkers can still reach it.
-    void abandon() noexcept { abandoned_before_ = last_abandoned.exchange(this, std::memory_order_relaxed); }
-
-    /// For a pool that is never destroyed, and may have been made by a shared library.
-    void keep_code_loaded() const noexcept { threads.keep_code_loaded(); }
+    void keep_for_process() noexcept { threads.keep_for_process(); }
 
     /// The number of this thread's seat, or zero if it has none.
     static std::size_t index_of_this_thread() noexcept {
@@ -80,7 +76,7 @@ public:
 
     EX_HOT void submit(kit::job& work) noexcept {
         own_seat* here = seat_of_this_thread();
-        if (here == nullptr) return submit_by([&] { inbox.push(work); });
+        if (here == nullptr) return submit_by([&] { inbox.post(work); });
         if (per_thread.context != this && detail::driving_context() != this)
             ++per_thread.worker->awaited_jobs;
         here->push(&work);
@@ -93,10 +89,31 @@ public:
                here->try_to_run_next(work);
     }
 
+    // These three are for direct_path.
+
+    EX_HOT static bool may_run_newest() noexcept {
+        return own_seat_if_any() != nullptr && own_seat_if_any()->may_go_on_with_newest();
+    }
+    template <class Job>
+    EX_HOT static void submit_all(Job* first, std::size_t count) noexcept {
+        own_seat_if_any()->push(first, count);
+    }
+    EX_HOT static bool take_back(kit::job& work) noexcept { return own_seat_if_any()->queue.take_back(work); }
+
+    /// Whether a job with no priority, or a loop, is waiting.
+    [[nodiscard]] bool has_ordinary_jobs() const noexcept {
+        return inbox.has_posted() || loops.has_open() ||
+               seats_with_jobs.any_of(0, [this](std::size_t each) { return seats_[each].queue.has_jobs(); });
+    }
+
     /// The seat of this thread, which must be a pool's. Null if it has given that up.
     EX_INLINE static own_seat* own_seat_if_any() noexcept { return own_thread::current()->own_seat; }
 
     priority_level<pool_context>& level(priority wanted) noexcept {
+        if (take_by_priority.load(std::memory_order_relaxed) == nullptr) {
+            detail::keep_loaded(&own_seat::take_by_priority);
+            take_by_priority.store(&own_seat::take_by_priority, std::memory_order_relaxed);
+        }
         return wanted == priority::high ? high_ : wanted == priority::low ? low_ : normal_;
     }
 
@@ -147,14 +164,14 @@ public:
         if (own_seat* here = seat_of_this_thread()) {
             --here->holds;
         } else if (!is_inherited()) {
-            idle.tell_observer([this] { outside_holds_.fetch_sub(1, std::memory_order_relaxed); });
+            idle.tell_closer([this] { outside_holds_.fetch_sub(1, std::memory_order_relaxed); });
         }
     }
 
 private:
     friend own_seat;
     friend own_thread;
-    friend pool_threads<pool_context>;
+
     friend open_loops<pool_context>;
 
     [[nodiscard]] EX_INLINE own_seat* seat_of_this_thread() const noexcept {
@@ -169,10 +186,7 @@ private:
 
     /// When a worker is next needed: `long_ago` if a job is waiting, or else the earliest timer.
     [[nodiscard]] time_point wake_by() const noexcept {
-        const bool has_work =
-            inbox.has_jobs() || loops.has_open() || priorities.has_jobs() ||
-            seats_with_jobs.any_of(0, [this](std::size_t each) { return seats_[each].queue.has_jobs(); });
-        return has_work ? long_ago : timers.earliest();
+        return priorities.has_jobs() || has_ordinary_jobs() ? long_ago : timers.earliest();
     }
 
     [[nodiscard]] std::size_t workers_awake() const noexcept { return size_ - idle.sleepers(); }
@@ -188,14 +202,14 @@ private:
     [[nodiscard]] bool has_absent_work() const noexcept {
         std::ptrdiff_t holds = outside_holds_.load(std::memory_order_relaxed);
         for (std::size_t index = 0; index < size_; ++index) holds += seats_[index].holds;
-        return holds != 0 || threads.without_seat() != 0;
+        return holds != 0 || without_seat.load(std::memory_order_acquire) != 0;
     }
 
     /// Waits until every job has run, and every job that those have queued.
     void drain() noexcept {
         timers.close();
         notify_if_work_waits();
-        idle.observe([this] {
+        idle.wait_as_closer([this] {
             if (workers_awake() != 0) return never;
             // The absent work may need the very thread that is destroying this pool.
             if (has_absent_work()) return detail::prepare_to_block();
@@ -212,15 +226,15 @@ private:
         delete[] seats_;
     }
 
-    static inline atomic<pool_context*> last_abandoned{nullptr};
-
     alignas(cache_line) std::size_t size_;
     own_seat* seats_ = nullptr;
     seat_set seats_with_jobs;
-    unsigned forks_before_ = detail::begin_counting_forks();
+
     life_mark life_;
     atomic<bool> closing_{false};
-    pool_context* abandoned_before_ = nullptr;
+    /// Set by level(), so that a program with no priorities compiles none of their code. The queues publish
+    /// it.
+    atomic<kit::job* (*)(own_seat&) noexcept> take_by_priority{nullptr};
 
 public:
     alignas(cache_line) kit::timer_queue timers;
@@ -228,16 +242,23 @@ public:
     open_loops<pool_context> loops;
 
 private:
-    job_inbox inbox;
+    alignas(cache_line) kit::mailbox inbox;               // where threads outside the pool leave jobs
     alignas(cache_line) atomic<unsigned> submitters_{0};  // threads that are in submit_by()
     idle_workers idle;
     alignas(cache_line) atomic<std::ptrdiff_t> outside_holds_{0};
-    pool_threads<pool_context> threads;
+    atomic<std::size_t> without_seat{0};  // jobs that gave up a seat and have not ended
+    thread_set threads;
 
     priority_level<pool_context> high_{*this, &priorities.high, timers};
     priority_level<pool_context> normal_{*this, nullptr, timers};
     priority_level<pool_context> low_{*this, &priorities.low, timers};
 };
+
+/// Behind the parallel scheduler.
+using default_pool = process_wide<pool_context, 0>;
+
+/// One thread that keeps time for other contexts. It only passes work on to them, and makes stop requests.
+using timer_pool = process_wide<pool_context, 1>;
 
 /// Runs bulk work on the pool that this thread belongs to, or right here if it belongs to none.
 struct current_pool {

@@ -1,9 +1,12 @@
 // The jobs that are more urgent than the rest, or less. Ordinary jobs never come here.
 #pragma once
 
+#include <cstddef>
+
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
+#include <ex/detail/job_budget.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/storage.hpp>
@@ -38,6 +41,15 @@ public:
         return overdue != nullptr ? overdue : jobs_.pop();
     }
 
+    /// Counts a job that is run without pop(), unless it is the turn of one that is overdue.
+    bool count_job() noexcept {
+        unsigned taken = taken_.load(std::memory_order_relaxed);
+        return taken % fairness_interval != 0 &&
+               taken_.compare_exchange_strong(taken, taken + 1, std::memory_order_relaxed);
+    }
+
+    bool take_back(kit::job& wanted) noexcept { return jobs_.take_back(wanted); }
+
 private:
     job_queue jobs_;
     atomic<unsigned> taken_{0};
@@ -63,6 +75,26 @@ struct EX_PROCESS_WIDE priority_level {
         if (queue == nullptr) return pool.submit(work);
         pool.submit_by([&] { queue->push(work, Pool::of_this_thread() == &pool); });
     }
+    // These three are for direct_path. If anything else is waiting, the worker's loop must choose.
+
+    bool may_run_newest() noexcept {
+        if (queue == nullptr) return Pool::may_run_newest();
+        const shared_job_queue& other =
+            queue == &pool.priorities.high ? pool.priorities.low : pool.priorities.high;
+        if (Pool::own_seat_if_any() == nullptr || other.has_jobs() || pool.has_ordinary_jobs() ||
+            timers.has_due() || !queue->count_job())
+            return false;
+        job_budget::renew();
+        return true;
+    }
+    template <class Job>
+    void submit_all(Job* first, std::size_t count) noexcept {
+        for (Job* each = first; each != first + count; ++each) submit(*each);
+    }
+    bool take_back(kit::job& work) noexcept {
+        return queue == nullptr ? Pool::take_back(work) : queue->take_back(work);
+    }
+
     void timers_changed() noexcept { pool.timers_changed(); }
     void check_caller() const noexcept { pool.check_caller(); }
     [[nodiscard]] bool running_in_this_thread() const noexcept { return pool.running_in_this_thread(); }

@@ -11,38 +11,46 @@
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
 #include <ex/detail/config.hpp>
-#include <ex/detail/step_budget.hpp>
+#include <ex/detail/job_budget.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 
 namespace ex::detail {
 
-/// `Pool` is pool_context; it is a parameter because the two refer to each other.
+/// `Pool` is pool_context; it is a parameter because the two refer to each other. As a job, a seat is what a
+/// thread is given to do.
 template <class Pool>
-class seat {
+class seat : public kit::job {
 public:
+    seat() noexcept : kit::job(nullptr) {}
+
     /// A new seat counts as asleep, so that starting a pool does not search it.
-    void join(Pool& pool, std::size_t number) noexcept {
-        pool_ = &pool;
+    void add_to(Pool& owner, std::size_t number, function* take) noexcept {
+        execute = take;
+        pool_ = &owner;
         index = last_victim_ = number;
-        pool.idle.add_sleeper(rest);
+        owner.idle.add_sleeper(rest);
     }
 
-    /// These two sleep until there is a job. They return null when the pool is closing.
+    [[nodiscard]] Pool& pool() const noexcept { return *pool_; }
+
+    /// These two sleep until there is a job. The first is for a thread that has just taken the seat. They
+    /// return null when the pool is closing.
     kit::job* first_job() noexcept {
+        if (std::exchange(was_taken_, true)) return next_job();
         rest.parked.park();
         return search();
     }
 
     EX_HOT kit::job* next_job() noexcept {
-        if (step_budget::is_spent()) [[unlikely]]
+        if (job_budget::is_spent()) [[unlikely]]
             choose_turn_after_yield();
         kit::job* found = pool_->timers.take_due(timer_round_);
         if (found == nullptr && awaited_jobs != 0) {
             --awaited_jobs;
             found = queue.pop();
         }
-        if (found == nullptr) found = pool_->priorities.has_jobs() ? take_by_priority() : own_job();
+        if (found == nullptr) found = pool_->priorities.has_jobs() ? take_any_priority() : own_job();
         return found != nullptr ? found : others_job();
     }
 
@@ -57,7 +65,7 @@ public:
     EX_HOT bool may_go_on_with_newest() noexcept {
         if (turn_ != turn::newest || pool_->priorities.has_jobs() || pool_->timers.has_due()) return false;
         count_job();
-        step_budget::renew();
+        job_budget::renew();
         return true;
     }
 
@@ -70,10 +78,17 @@ public:
         return true;
     }
 
+    static kit::job* take_by_priority(seat& self) noexcept {
+        return self.priority_turns_.take(self.pool_->priorities, self.jobs_taken_, [&self] {
+            kit::job* found = self.own_job();
+            return found != nullptr ? found : self.steal();
+        });
+    }
+
     /// Moves the jobs from outside into this seat's queue.
     void take_inbox() noexcept {
         intrusive_list<kit::job> jobs;
-        pool_->inbox.take_all(jobs);
+        pool_->inbox.take_posted(jobs);
         keep(jobs);
     }
 
@@ -136,7 +151,7 @@ private:
     }
 
     bool has_arrivals() noexcept {
-        return pool_->inbox.has_jobs() || pool_->loops.has_open() || queue.has_arrivals();
+        return pool_->inbox.has_posted() || pool_->loops.has_open() || queue.has_arrivals();
     }
 
     EX_COLD kit::job* overdue_job() noexcept {
@@ -151,11 +166,8 @@ private:
         return pool_->loops.has_open() ? &pool_->loops : queue.pop_arrival();
     }
 
-    EX_COLD kit::job* take_by_priority() noexcept {
-        return priority_turns_.take(pool_->priorities, jobs_taken_, [this] {
-            kit::job* found = own_job();
-            return found != nullptr ? found : steal();
-        });
+    kit::job* take_any_priority() noexcept {
+        return pool_->take_by_priority.load(std::memory_order_relaxed)(*this);
     }
 
     void take_from_next_queue(intrusive_list<kit::job>& jobs, std::size_t most, std::size_t first) noexcept {
@@ -170,7 +182,7 @@ private:
     kit::job* steal() noexcept {
         if (pool_->loops.has_open()) return &pool_->loops;
         intrusive_list<kit::job> jobs;
-        pool_->inbox.take_all(jobs);
+        pool_->inbox.take_posted(jobs);
         if (jobs.empty()) take_from_next_queue(jobs, largest_theft, last_victim_);
         kit::job* first = jobs.pop_front();
         keep(jobs);
@@ -195,7 +207,7 @@ private:
         if (std::exchange(is_listed_, false)) pool_->seats_with_jobs.remove(index);
         for (backoff idle; !pool_->is_closing();) {
             kit::job* found = pool_->timers.take_due(timer_round_);
-            if (found == nullptr) found = pool_->priorities.has_jobs() ? take_by_priority() : steal();
+            if (found == nullptr) found = pool_->priorities.has_jobs() ? take_any_priority() : steal();
             if (found != nullptr) {
                 if (pool_->idle.end_search()) pool_->notify_if_work_waits();
                 return found;
@@ -216,6 +228,7 @@ private:
     turn turn_ = turn::newest;
     const kit::job* chosen_ = nullptr;  // may have been stolen, and be gone
     unsigned jobs_taken_ = 0;
+    bool was_taken_ = false;
     bool is_listed_ = false;  // in the pool's seats_with_jobs
     std::size_t last_victim_ = 0;
 };

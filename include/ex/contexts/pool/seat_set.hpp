@@ -31,7 +31,7 @@ public:
     template <class Matches>
     bool any_of(std::size_t first, Matches matches) const noexcept {
         const auto shift = static_cast<std::uint8_t>(first % bits);  // libc++ 16's rotr refuses an int
-        for (std::size_t step = 0, index = first / bits; step != word_count_; ++step, ++index) {
+        for (std::size_t tried = 0, index = first / bits; tried != word_count_; ++tried, ++index) {
             if (index >= word_count_) index = 0;
             std::uint64_t left = std::rotr(words_[index].members.load(std::memory_order_seq_cst), shift);
             for (; left != 0; left &= left - 1) {

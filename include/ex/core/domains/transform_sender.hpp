@@ -59,12 +59,12 @@ struct transform_pass<Pass, Sender, Env> {
                                       typename domain_of_pass<Pass, Sender, Env>::type, default_domain>;
     using result = transform_result_t<domain, Pass, Sender, Env>;
     using next = std::conditional_t<std::is_lvalue_reference_v<result>, result, std::remove_cvref_t<result>>;
-    static constexpr bool settled = decays_to<next, std::remove_cvref_t<Sender>>;
+    static constexpr bool is_final = decays_to<next, std::remove_cvref_t<Sender>>;
 
     static constexpr bool nothrow = [] {
         constexpr bool step = noexcept(
             next(domain().transform_sender(Pass(), std::declval<Sender>(), std::declval<const Env&>())));
-        if constexpr (settled) {
+        if constexpr (is_final) {
             return step;
         } else {
             return step && transform_pass<Pass, next, Env>::nothrow;
@@ -72,7 +72,7 @@ struct transform_pass<Pass, Sender, Env> {
     }();
 
     static constexpr decltype(auto) run(Sender&& sender, const Env& env) noexcept(nothrow) {
-        if constexpr (settled) {
+        if constexpr (is_final) {
             return static_cast<next>(domain().transform_sender(Pass(), std::forward<Sender>(sender), env));
         } else {
             return transform_pass<Pass, next, Env>::run(

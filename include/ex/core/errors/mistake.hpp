@@ -18,6 +18,7 @@ struct mistake {};
 /// The sentences of the library's compile errors. Each is declared beside the check that uses it.
 namespace why {
 struct expected_one_sender;
+struct expected_one_or_more_senders;
 struct expected_a_sender_and_then_a_function;
 }  // namespace why
 

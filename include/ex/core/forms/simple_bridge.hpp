@@ -139,7 +139,7 @@ struct simple_bridge_receiver {
 };
 
 template <class Sender, class Receiver>
-class simple_bridge_operation {
+class simple_bridge_operation : immovable {
 public:
     using operation_state_concept = operation_state_tag;
 
@@ -152,8 +152,6 @@ public:
     }
 
 private:
-    simple_bridge_operation(simple_bridge_operation&&) noexcept;  // NOLINT: not deleted, as in ex::immovable
-
     using child_receiver = simple_bridge_receiver<Sender, Receiver>;
 
     simple_bridge_state<Receiver> state_;

@@ -5,13 +5,13 @@
 #include <type_traits>
 
 #include <ex/algorithms/starts_on.hpp>
-#include <ex/contexts/pool/pool_context.hpp>
+#include <ex/contexts/pool_access.hpp>
 #include <ex/coroutines/child_task_awaiter.hpp>
 #include <ex/coroutines/task_state.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/detail/trampoline.hpp>
-#include <ex/kit/queue_scheduler.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/kit/storage.hpp>
 
 namespace ex {
@@ -29,14 +29,14 @@ template <class T>
     requires(!std::is_reference_v<T>)
 struct forkable<task<T, env<>>> {
     using result = T;
-    static constexpr bool is_queued = false;
+    using path = no_data;
 };
 
-template <class T>
+template <has_direct_path Scheduler, class T>
     requires(!std::is_reference_v<T>)
-struct forkable<starts_on_sender<kit::queue_scheduler<pool_context>, task<T, env<>>>> {
+struct forkable<starts_on_sender<Scheduler, task<T, env<>>>> {
     using result = T;
-    static constexpr bool is_queued = true;
+    using path = direct_path<Scheduler>;
 };
 
 template <class Sender>
@@ -47,16 +47,19 @@ template <class Sender, class Group>
 class forked_task : public task_state<typename forkable<Sender>::result, env<>> {
 public:
     using result_type = typename forkable<Sender>::result;
-    static constexpr bool is_queued = forkable<Sender>::is_queued;
+    using path_type = typename forkable<Sender>::path;
+    static constexpr bool is_queued = !std::is_same_v<path_type, no_data>;
 
     EX_INLINE forked_task(Sender& sender, Group& group) noexcept
-        : state(group.parent_state(), group.token(), frame_in(sender), &finished_later), group_(group) {
+        : state(group.parent_state(), group.token(), frame_in(sender), &finished_later),
+          path(path_of(sender)),
+          group_(group) {
         this->template introduce_to<task_promise<result_type, env<>>>();
+        this->way = &own_way_;  // its siblings may need the parent's at the same time
         if constexpr (is_queued) {
             this->execute = &run_as_job;
-            if (&sender.data.get_context() != this->pool) move_to(sender.data.get_context());
-        } else if (this->pool == nullptr) {
-            this->way = &own_.emplace();  // its siblings may need the parent's at the same time
+            const auto* parents = this->scheduler.target->template target<decltype(path.scheduler)>();
+            if (parents == nullptr || !(*parents == path.scheduler)) take_own_scheduler();
         }
     }
 
@@ -65,7 +68,7 @@ public:
     /// The general way to start it. It tells the group when it has ended.
     EX_INLINE void start() & noexcept {
         if constexpr (is_queued) {
-            this->pool->submit(*this);
+            path.submit(*this);
         } else {
             trampoline::run_as<&run_as_job>(*this);
         }
@@ -78,7 +81,7 @@ public:
             end(true);
             return true;
         }
-        if (!is_queued && !this->template may_begin<&run_as_job>()) return false;
+        if (!is_queued && !this->may_begin(&run_as_job)) return false;
         if (!this->run_to_end(has_worker_to_itself)) return false;
         end(false);
         return true;
@@ -90,6 +93,8 @@ public:
             if (one_has_settled_.exchange(true, std::memory_order_acq_rel)) this->result.reset();
         }
     }
+
+    EX_NO_UNIQUE_ADDRESS path_type path;
 
 private:
     using state = task_state<result_type, env<>>;
@@ -103,13 +108,19 @@ private:
         }
     }
 
-    EX_COLD void move_to(pool_context& other) noexcept {
-        other.add_hold();
-        group_.note_other_pool();
-        this->scheduler =
-            borrowed<task_scheduler>::from(own_.emplace(kit::queue_scheduler<pool_context>(&other)));
+    EX_INLINE static path_type path_of([[maybe_unused]] const Sender& sender) noexcept {
+        if constexpr (is_queued) {
+            return {sender.data};
+        } else {
+            return {};
+        }
+    }
+
+    EX_COLD void take_own_scheduler() noexcept {
+        this->trip().hold(path.scheduler);
+        group_.note_other_scheduler();
+        this->scheduler = borrowed<task_scheduler>::from(own_scheduler_.emplace(path.scheduler));
         this->clock = {this->scheduler.target};
-        this->pool = &other;
         this->yields = nullptr;
     }
 
@@ -127,9 +138,8 @@ private:
     }
 
     EX_INLINE void end(bool stopped) noexcept {
-        this->end_await(ending::error);
-        if (is_queued && own_) [[unlikely]]
-            this->pool->remove_hold();
+        this->end_watched_await(ending::error);
+        if (own_way_) own_way_->release();
         if (stopped || !this->error.empty()) [[unlikely]]
             return group_.child_failed(this->error), settle();
         if constexpr (!std::is_void_v<result_type>)
@@ -139,8 +149,8 @@ private:
 
     Group& group_;
     std::conditional_t<needs_destroying, atomic<bool>, bool> one_has_settled_{false};
-    kit::slot<std::conditional_t<is_queued, task_scheduler, return_trip<task_scheduler>>>
-        own_;  // if it cannot borrow
+    EX_NO_UNIQUE_ADDRESS std::conditional_t<is_queued, kit::slot<task_scheduler>, no_data> own_scheduler_;
+    kit::slot<return_trip<task_scheduler>> own_way_;
 };
 
 }  // namespace detail

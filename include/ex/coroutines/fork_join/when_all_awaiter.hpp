@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -39,22 +38,16 @@ public:
 private:
     friend group;
 
-    template <class Function>
-    EX_INLINE void for_each_child(Function&& visit) noexcept {
-        (visit(children_.template get<Is>()), ...);
-    }
+    auto& children() noexcept { return children_; }
 
     EX_INLINE std::size_t run_children() noexcept {
         std::size_t ended = 0;
         ((Is != last ? begin(children_.template get<Is>(), ended) : void()), ...);
 
         auto& last_child = children_.template get<last>();
-        seat<pool_context>* const here = this->seat_to_run_in();
-        if (here == nullptr || (last_child.is_queued && !here->may_go_on_with_newest()))
-            return begin(last_child, ended), ended;
-
+        if (!this->may_run_here(last_child)) return begin(last_child, ended), ended;
         ended += last_child.run_here(true) ? 1U : 0U;
-        (void)((Is == 0 || go_on_with(children_.template get<last - Is>(), ended)) && ...);
+        (void)((Is == 0 || this->take_back_and_run(children_.template get<last - Is>(), ended)) && ...);
         return ended;
     }
 
@@ -65,12 +58,6 @@ private:
         } else {
             ended += child.run_here(false) ? 1U : 0U;
         }
-    }
-
-    /// Returns false if this child, and so those before it, must be left to the pool.
-    template <class Child>
-    EX_INLINE bool go_on_with(Child& child, std::size_t& ended) noexcept {
-        return !Child::is_queued || this->take_back_and_run(child, ended);
     }
 
     void start_in_order() noexcept { starter_.start(children_); }

@@ -116,7 +116,7 @@ public:
     asio_operation(asio_operation&&) = delete;
 
     void start() & noexcept {
-        detail::asio_dispatch(executor_, asio_step<asio_operation, &asio_operation::begin>(this));
+        detail::asio_dispatch(executor_, asio_job<asio_operation, &asio_operation::begin>(this));
     }
 
     void abandon(std::exception_ptr cause) noexcept override {
@@ -193,7 +193,7 @@ private:
 
     // On the executor this takes effect at once, as in Asio, so the I/O object may be destroyed next.
     void cancel() noexcept {
-        detail::asio_dispatch(executor_, asio_step<asio_operation, &asio_operation::cancel_call>(this));
+        detail::asio_dispatch(executor_, asio_job<asio_operation, &asio_operation::cancel_call>(this));
     }
 
     void cancel_call(bool on_executor) noexcept {

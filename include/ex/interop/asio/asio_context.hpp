@@ -2,8 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <exception>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -19,20 +17,20 @@
 
 namespace ex::detail::inline EX_ASIO_FLAVOUR {
 
-/// A handler that calls `Step` exactly once: with true if Asio runs it, and with false if Asio destroys it
+/// A handler that calls `Call` exactly once: with true if Asio runs it, and with false if Asio destroys it
 /// unrun, as a context does when it shuts down.
-template <class Operation, void (Operation::*Step)(bool) noexcept>
-class asio_step {
+template <class Operation, void (Operation::*Call)(bool) noexcept>
+class asio_job {
 public:
-    explicit asio_step(Operation* operation) noexcept : operation_(operation) {}
-    asio_step(asio_step&& other) noexcept : operation_(std::exchange(other.operation_, nullptr)) {}
-    ~asio_step() {
-        if (operation_ != nullptr) (operation_->*Step)(false);
+    explicit asio_job(Operation* operation) noexcept : operation_(operation) {}
+    asio_job(asio_job&& other) noexcept : operation_(std::exchange(other.operation_, nullptr)) {}
+    ~asio_job() {
+        if (operation_ != nullptr) (operation_->*Call)(false);
     }
 
     void operator()() noexcept {
         const trampoline::wake_boundary boundary;
-        (std::exchange(operation_, nullptr)->*Step)(true);
+        (std::exchange(operation_, nullptr)->*Call)(true);
     }
 
 private:
@@ -51,64 +49,23 @@ asio::execution_context* asio_context_of([[maybe_unused]] const Executor& execut
     }
 }
 
-/// A handler can run, and its context's owner can go on to destroy the context, before asio::post has
-/// returned on another thread. That thread has yet to signal the context, and to destroy its copies of the
-/// executor. So this service makes the context's destructor wait for it.
-class EX_PROCESS_WIDE asio_posts_in_progress final : public asio::execution_context::service {
-public:
-    static inline asio::execution_context::id id;
-
-    explicit asio_posts_in_progress(asio::execution_context& owner) : service(owner) {}
-
-    /// Calls `post(executor)`. The executor is moved from, so that no copy outlasts the wait.
-    template <class Executor, class Post>
-    static void run(Executor& executor, Post post) {
-        asio::execution_context* context = detail::asio_context_of(executor);
-        if (context == nullptr) return post(executor);
-        std::atomic<int>& count = asio::use_service<asio_posts_in_progress>(*context).count_;
-        count.fetch_add(1, std::memory_order_relaxed);  // the post publishes it
-        post(Executor(std::move(executor)));
-        count.fetch_sub(1, std::memory_order_release);
-    }
-
-private:
-    // Asio shuts every service down before it destroys any.
-    void shutdown() override {
-        while (count_.load(std::memory_order_acquire) != 0) std::this_thread::yield();
-    }
-
-    std::atomic<int> count_ = 0;
-};
-
-/// Added to the context of an asio_thread. That is destroyed without waiting for its I/O, yet tasks that are
+/// For the context of an asio_thread. That is destroyed without waiting for its I/O, yet tasks that are
 /// away must find somewhere to come back to. Once it closes they come here, and are told of the shutdown.
-class EX_PROCESS_WIDE asio_closing final : public asio::execution_context::service {
+class asio_closing {
 public:
-    static inline asio::execution_context::id id;
+    explicit asio_closing(asio::io_context& owner) : owner_(owner) {}
 
-    explicit asio_closing(asio::execution_context& owner) : service(owner) {}
-
-    /// Null if the executor is not an asio_thread's.
-    template <class Executor>
-    static asio_closing* of(const Executor& executor) noexcept {
-        asio::execution_context* context = detail::asio_context_of(executor);
-        const bool has_one = context != nullptr && asio::has_service<asio_closing>(*context);
-        return has_one ? &asio::use_service<asio_closing>(*context) : nullptr;
-    }
-
-    template <class Executor, class Step>
-    void post(const Executor& executor, Step step) {
+    template <class Executor, class Call>
+    void post(const Executor& executor, Call handler) {
         const std::lock_guard lock(mutex_);
         if (is_closed_) {
-            asio::post(latecomers, [unrun = std::move(step)] {});
+            asio::post(latecomers, [unrun = std::move(handler)] {});
         } else {
-            asio::post(executor, std::move(step));
+            asio::post(executor, std::move(handler));
         }
     }
 
-    [[nodiscard]] bool runs_this_thread() noexcept {
-        return static_cast<asio::io_context&>(context()).get_executor().running_in_this_thread();
-    }
+    [[nodiscard]] bool runs_this_thread() noexcept { return owner_.get_executor().running_in_this_thread(); }
 
     void close() noexcept {
         const std::lock_guard lock(mutex_);
@@ -124,31 +81,69 @@ public:
     asio::io_context latecomers{1};
 
 private:
-    void shutdown() override {}
-
+    asio::io_context& owner_;
     asio::executor_work_guard<asio::io_context::executor_type> until_closed_{latecomers.get_executor()};
     std::mutex mutex_;
     bool is_closed_ = false;
 };
 
+/// What the library adds to each context that it uses.
+///
+/// A handler can run, and its context's owner can go on to destroy the context, before asio::post has
+/// returned on another thread. That thread has yet to signal the context, and to destroy its copies of the
+/// executor. So this service makes the context's destructor wait for it.
+class EX_PROCESS_WIDE asio_service final : public asio::execution_context::service {
+public:
+    static inline asio::execution_context::id id;
+
+    explicit asio_service(asio::execution_context& owner) : service(owner) {}
+
+    /// Null if the executor does not name its context.
+    template <class Executor>
+    static asio_service* of(const Executor& executor) {
+        asio::execution_context* context = detail::asio_context_of(executor);
+        return context != nullptr ? &asio::use_service<asio_service>(*context) : nullptr;
+    }
+
+    /// Posts the handler, or if it `MayRunNow` and this thread is on the executor, runs it. The executor is
+    /// moved from, so that no copy outlasts the wait.
+    template <bool MayRunNow, class Executor, class Call>
+    static void submit(Executor& executor, Call& handler) {
+        asio_service* const self = of(executor);
+        if (self != nullptr) self->posts_.fetch_add(1, std::memory_order_relaxed);  // the post publishes it
+        if (const Executor target(std::move(executor));
+            self != nullptr && self->closing && !(MayRunNow && self->closing->runs_this_thread())) {
+            self->closing->post(target, std::move(handler));
+        } else if constexpr (MayRunNow) {
+            asio::dispatch(target, std::move(handler));
+        } else {
+            asio::post(target, std::move(handler));
+        }
+        if (self != nullptr) self->posts_.fetch_sub(1, std::memory_order_release);
+    }
+
+    std::optional<asio_closing> closing;  ///< only for an asio_thread, which sets it before any use
+
+private:
+    // Asio shuts every service down before it destroys any.
+    void shutdown() override {
+        while (posts_.load(std::memory_order_acquire) != 0) std::this_thread::yield();
+    }
+
+    std::atomic<int> posts_ = 0;
+};
+
 // These two take a copy of the executor, because the operation may be gone before Asio returns.
 
-template <class Executor, class Step>
-void asio_post(Executor executor, Step step) noexcept {
-    asio_posts_in_progress::run(executor, [&](const Executor& target) {
-        if (asio_closing* closing = asio_closing::of(target)) return closing->post(target, std::move(step));
-        asio::post(target, std::move(step));
-    });
+template <class Executor, class Call>
+void asio_post(Executor executor, Call handler) noexcept {
+    asio_service::submit<false>(executor, handler);
 }
 
-/// Runs the step at once if this thread is on the executor.
-template <class Executor, class Step>
-void asio_dispatch(Executor executor, Step step) noexcept {
-    asio_posts_in_progress::run(executor, [&](const Executor& target) {
-        asio_closing* closing = asio_closing::of(target);
-        if (closing != nullptr && !closing->runs_this_thread()) return closing->post(target, std::move(step));
-        asio::dispatch(target, std::move(step));
-    });
+/// Runs the handler at once if this thread is on the executor.
+template <class Executor, class Call>
+void asio_dispatch(Executor executor, Call handler) noexcept {
+    asio_service::submit<true>(executor, handler);
 }
 
 /// Counts as outstanding work of the executor's context.
@@ -166,8 +161,8 @@ public:
     /// An asio_thread runs until it closes, with or without work. On Windows its shutdown would wait for
     /// this.
     explicit asio_hold(const Executor& executor) {
-        if (asio_closing* closing = asio_closing::of(executor)) {
-            late_work_.emplace(closing->latecomers.get_executor());
+        if (asio_service* service = asio_service::of(executor); service != nullptr && service->closing) {
+            late_work_.emplace(service->closing->latecomers.get_executor());
         } else {
             work_.emplace(executor);
         }

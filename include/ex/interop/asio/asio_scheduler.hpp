@@ -10,13 +10,13 @@
 #include <tuple>
 #include <utility>
 
-#include <ex/contexts/pool/pool_context.hpp>
+#include <ex/contexts/pool_access.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/interop/asio/asio_context.hpp>
 #include <ex/interop/asio/flavour.hpp>
 #include <ex/interop/asio/use_sender.hpp>
-#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/claimant.hpp>
+#include <ex/kit/intercepting_operation.hpp>
 #include <ex/kit/queue_scheduler.hpp>
 
 namespace ex {
@@ -29,7 +29,7 @@ class asio_scheduler;
 namespace detail::inline EX_ASIO_FLAVOUR {
 
 template <class Executor, class Receiver>
-class asio_schedule_operation {
+class asio_schedule_operation : immovable {
 public:
     using operation_state_concept = operation_state_tag;
 
@@ -38,12 +38,10 @@ public:
 
     void start() & noexcept {
         detail::asio_post(std::move(executor_),
-                          asio_step<asio_schedule_operation, &asio_schedule_operation::arrive>(this));
+                          asio_job<asio_schedule_operation, &asio_schedule_operation::arrive>(this));
     }
 
 private:
-    asio_schedule_operation(asio_schedule_operation&&) noexcept;  // NOLINT: not deleted, as in ex::immovable
-
     /// If the context is being destroyed, work that cannot be stopped goes on in the destructor.
     void arrive([[maybe_unused]] bool on_executor) noexcept {
         if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
@@ -81,44 +79,32 @@ struct [[nodiscard]] asio_schedule_sender {
 };
 
 template <class Executor, class Receiver>
-class asio_timer_operation {
+class asio_timer_operation
+    : public kit::intercepting_operation<asio_timer_operation<Executor, Receiver>, Receiver, timer_setting,
+                                         set_value_t, /*GoesOn=*/true> {
     using timer_type = asio::basic_waitable_timer<clock, asio::wait_traits<clock>, Executor>;
     using wait_sender = decltype(std::declval<timer_type&>().async_wait(use_sender));
-    using wait_receiver = kit::reporting_receiver<asio_timer_operation, kit::child_env_t<Receiver>>;
+    using wait_receiver = typename asio_timer_operation::intercepting_operation::child_receiver;
 
 public:
-    using operation_state_concept = operation_state_tag;
-
-    asio_timer_operation(const Executor& executor, timer_setting setting, Receiver& receiver)
-        : timer_(executor),
-          setting_(setting),
-          receiver_(std::move(receiver)),
+    asio_timer_operation(const Executor& executor, timer_setting setting, Receiver& next)
+        : asio_timer_operation::intercepting_operation(std::move(next), setting),
+          timer_(executor),
           wait_(timer_.async_wait(use_sender).connect(wait_receiver{this})) {}
 
     void start() & noexcept {
-        kit::give_back_claim(receiver_);
-        timer_.expires_at(setting_.deadline(clock()));
+        kit::give_back_claim(this->receiver);
+        timer_.expires_at(this->data.deadline(clock()));
         ex::start(wait_);
     }
 
-private:
-    friend wait_receiver;
-
-    kit::child_env_t<Receiver> env_for_child() const noexcept { return kit::child_env(receiver_); }
-
-    template <class Channel, class... Error>
-    void child_completed([[maybe_unused]] Channel pass_on, Error&&... error) noexcept {
-        if constexpr (std::is_same_v<Channel, set_value_t>) {
-            const auto place = [this] { return asio_scheduler<Executor>(timer_.get_executor()); };
-            claimant_.take(receiver_, place, {std::addressof(receiver_)});
-        } else {
-            pass_on(std::move(receiver_), std::forward<Error>(error)...);
-        }
+    void intercept() noexcept {
+        const auto place = [this] { return asio_scheduler<Executor>(timer_.get_executor()); };
+        claimant_.take(this->receiver, place, {std::addressof(this->receiver)});
     }
 
+private:
     timer_type timer_;
-    timer_setting setting_;
-    Receiver receiver_;
     EX_NO_UNIQUE_ADDRESS plain_claimant<Receiver, asio_scheduler<Executor>> claimant_;
     member_connect_t<wait_sender, wait_receiver> wait_;
 };
@@ -193,7 +179,8 @@ public:
 
     /// False also if the executor cannot tell, and inside a sync_wait, which must not run the context's work.
     [[nodiscard]] bool running_in_this_thread(detail::if_unknown guess = {}) const noexcept {
-        const bool is_in_loop = detail::per_thread.context != detail::pool_context::running_here();
+        const bool is_plain_job = detail::is_on_pool() && detail::this_pool().running_in_this_thread();
+        const bool is_in_loop = detail::per_thread.context != nullptr && !is_plain_job;
         return !is_in_loop && detail::asio_runs_this_thread(executor_, guess);
     }
 

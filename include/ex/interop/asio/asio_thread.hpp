@@ -1,6 +1,5 @@
 #pragma once
 
-#include <exception>
 #include <thread>
 
 #include <ex/interop/asio/asio_scheduler.hpp>
@@ -46,7 +45,8 @@ private:
     }
 
     context context_;
-    detail::asio_closing& closing_ = detail::asio::make_service<detail::asio_closing>(context_);
+    detail::asio_closing& closing_ =
+        detail::asio::use_service<detail::asio_service>(context_).closing.emplace(context_);
     detail::asio::executor_work_guard<executor_type> keep_running_{context_.get_executor()};
     std::thread thread_{[this] { run(); }};
 };

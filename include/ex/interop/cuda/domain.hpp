@@ -8,7 +8,6 @@
 // have theirs.
 #pragma once
 
-#include <tuple>
 #include <type_traits>
 #include <utility>
 

@@ -14,15 +14,6 @@
 #include <ex/interop/cuda/sender.hpp>
 #include <ex/interop/cuda/steps.hpp>
 
-namespace ex {
-namespace why {
-struct expected_a_sender_and_then_work_on_the_gpu_or_a_function_that_takes_a_stream;
-}  // namespace why
-
-struct cuda_enqueue_t;
-
-}  // namespace ex
-
 namespace ex::cuda_detail {
 
 template <class Function>
@@ -54,6 +45,10 @@ concept device_work =
 }  // namespace ex::cuda_detail
 
 namespace ex {
+
+namespace why {
+struct expected_a_sender_and_then_work_on_the_gpu_or_a_function_that_takes_a_stream;
+}  // namespace why
 
 /// `cuda_enqueue(sender, work)` queues more on the sender's stream. The work is a sender of nothing but steps
 /// on the same GPU, whose values are sent, or else a function of the stream and the values, which pass

@@ -70,7 +70,7 @@ struct reduce_step {
         queue.begin_step();
         if (std::ranges::empty(range)) return std::tuple<sum>(init);
         queue.require_device_memory(std::ranges::data(range), "ex::reduce: the range");
-        sum* const total = queue.place_for_result<sum>();
+        sum* const total = queue.room_for_result<sum>();
         cuda_detail::queue_passes(queue, std::ranges::data(range), std::ranges::size(range), total, init,
                                   cuda_detail::make_device_function<sum>(operation));
         queue.wait();

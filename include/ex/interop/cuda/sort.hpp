@@ -31,9 +31,9 @@ __global__ void sort_short_runs(const Element* from, Element* to, std::size_t co
     const std::size_t first = first_of_this_thread();
     for (std::size_t next = first; next < smaller(first + elements_per_thread, count); ++next) {
         const Element element = from[next];
-        std::size_t place = next;
-        for (; place > first && less(element, to[place - 1]); --place) to[place] = to[place - 1];
-        to[place] = element;
+        std::size_t index = next;
+        for (; index > first && less(element, to[index - 1]); --index) to[index] = to[index - 1];
+        to[index] = element;
     }
 }
 

@@ -15,7 +15,6 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
-#include <utility>
 
 #include <ex/interop/cuda/context.hpp>
 #include <ex/interop/cuda/device_choice.hpp>
@@ -29,16 +28,8 @@ namespace ex::cuda_detail {
 struct rest_is_skipped {};
 
 /// Owns a stream or an event.
-template <class Handle, cudaError_t (*Destroy)(Handle)>
-struct owned {
-    owned() = default;
-    owned(owned&&) = delete;
-    ~owned() {
-        if (handle != nullptr) (void)Destroy(handle);
-    }
-
-    Handle handle = nullptr;
-};
+template <class Handle>
+using owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
 
 inline cudaPointerAttributes attributes_of(const void* address) {
     cudaPointerAttributes attributes{};
@@ -52,23 +43,26 @@ public:
         chosen_.require();
         (void)cudaGetLastError();  // whatever ran on this thread before may have left one
         // Not cudaStreamNonBlocking, so that a plain cudaMemset or cudaMemcpy beforehand has ended first.
-        ex::check_cuda(cudaStreamCreate(&stream_.handle), "creating a stream");
-        ex::check_cuda(
-            cudaEventCreateWithFlags(&marker_.handle, cudaEventBlockingSync | cudaEventDisableTiming),
-            "creating an event");
+        cudaStream_t new_stream = nullptr;
+        ex::check_cuda(cudaStreamCreate(&new_stream), "creating a stream");
+        stream_.reset(new_stream);
+        cudaEvent_t new_event = nullptr;
+        ex::check_cuda(cudaEventCreateWithFlags(&new_event, cudaEventBlockingSync | cudaEventDisableTiming),
+                       "creating an event");
+        marker_.reset(new_event);
     }
 
     ~stream() { device_.memory().take_back(pinned_); }
 
     [[nodiscard]] int device_index() const noexcept { return device_.index(); }
     [[nodiscard]] cudaMemPool_t memory_pool() const { return device_.memory().pool(); }
-    [[nodiscard]] cudaStream_t handle() const noexcept { return stream_.handle; }
+    [[nodiscard]] cudaStream_t handle() const noexcept { return stream_.get(); }
 
     /// Called before each step is queued.
     void begin_step() {
         if (++steps_ % steps_between_markers == 0) {
             sleep_until_marker();
-            place_marker();
+            record_marker();
         }
         if (token_.stop_requested()) throw rest_is_skipped();
         is_idle_ = false;
@@ -78,15 +72,15 @@ public:
     /// queues nothing more.
     void wait() {
         if (is_idle_) return;
-        place_marker();
+        record_marker();
         sleep_until_marker();
         is_idle_ = true;
     }
 
     /// Where a kernel can leave a result, for the host to read after wait(). Each call may give the same
-    /// place.
+    /// address.
     template <class T>
-    T* place_for_result() {
+    T* room_for_result() {
         if (pinned_.empty() || pinned_.front().size < sizeof(T))
             device_.memory().lend_pinned(sizeof(T), pinned_);
         return static_cast<T*>(pinned_.front().address);
@@ -123,14 +117,14 @@ private:
     /// CUDA's limit.
     static constexpr std::size_t most_blocks = 0x7FFF'FFFF;
 
-    void place_marker() { ex::check_cuda(cudaEventRecord(marker_.handle, handle()), "running on the GPU"); }
-    void sleep_until_marker() { ex::check_cuda(cudaEventSynchronize(marker_.handle), "running on the GPU"); }
+    void record_marker() { ex::check_cuda(cudaEventRecord(marker_.get(), handle()), "running on the GPU"); }
+    void sleep_until_marker() { ex::check_cuda(cudaEventSynchronize(marker_.get()), "running on the GPU"); }
 
     device& device_;
     device_choice chosen_;
     inplace_stop_token token_;
-    owned<cudaStream_t, &cudaStreamDestroy> stream_;
-    owned<cudaEvent_t, &cudaEventDestroy> marker_;
+    owned<cudaStream_t> stream_{nullptr, &cudaStreamDestroy};
+    owned<cudaEvent_t> marker_{nullptr, &cudaEventDestroy};
     std::list<scratch_memory::pinned_block> pinned_;
     std::size_t steps_ = 0;
     bool is_idle_ = false;

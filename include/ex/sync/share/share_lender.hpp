@@ -8,7 +8,7 @@
 #include <ex/contexts/erased/any_scheduler.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/kit/child_receiver.hpp>
-#include <ex/kit/returning_receiver.hpp>
+#include <ex/kit/return_trip.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
 
 namespace ex::detail {
@@ -45,7 +45,7 @@ public:
             timer_users_ = 1;
             is_recalled_ = false;
             recall_.emplace();
-            begin<&share_lender::start_timer>(timer_step_, later);
+            begin<&share_lender::start_timer>(timer_job_, later);
         } else if (deadline < deadline_) {
             recall_timer(later);
         }
@@ -74,18 +74,18 @@ public:
 private:
     friend timer_receiver;
 
-    struct step : kit::job {
-        explicit step(share_lender* owner) noexcept : kit::job(nullptr), self(owner) {}
+    struct member_job : kit::job {
+        explicit member_job(share_lender* owner) noexcept : kit::job(nullptr), self(owner) {}
         share_lender* self;
     };
 
     template <void (share_lender::*Member)() noexcept>
     static void call(kit::job* base) noexcept {
-        (static_cast<step*>(base)->self->*Member)();
+        (static_cast<member_job*>(base)->self->*Member)();
     }
 
     template <void (share_lender::*Member)() noexcept>
-    void begin(step& room, follow_ups& later) noexcept {
+    void begin(member_job& room, follow_ups& later) noexcept {
         begin_use();
         room.execute = &call<Member>;
         later.push_back(&room);
@@ -93,7 +93,7 @@ private:
 
     void go() noexcept {
         visit_.execute = &call<&share_lender::arrive>;
-        way_.post([this] { return scheduler; }, visit_, is_urgent_);
+        way_.post(origin_of<task_scheduler>{&scheduler}, visit_, is_urgent_);
     }
 
     void arrive() noexcept {
@@ -130,7 +130,7 @@ private:
     void recall_timer(follow_ups& later) noexcept {
         if (std::exchange(is_recalled_, true)) return;
         ++timer_users_;
-        begin<&share_lender::stop_timer>(recall_step_, later);
+        begin<&share_lender::stop_timer>(recall_job_, later);
     }
 
     void stop_timer() noexcept {
@@ -150,9 +150,9 @@ private:
     bool is_urgent_ = false;
     bool is_recalled_ = false;
     time_point deadline_ = never;
-    step visit_{this};
-    step timer_step_{this};
-    step recall_step_{this};
+    member_job visit_{this};
+    member_job timer_job_{this};
+    member_job recall_job_{this};
     return_trip<task_scheduler> way_;
     kit::slot<inplace_stop_source> recall_;
     kit::slot<connect_result_t<decltype(std::declval<any_scheduler&>().schedule_at(never)), timer_receiver>>

@@ -27,12 +27,7 @@ public:
 
 private:
     static void complete(job* self) noexcept {
-        Receiver& receiver = static_cast<shared_hop_operation*>(self)->receiver_;
-        if constexpr (!unstoppable_token<receiver_token_t<Receiver>>) {
-            if (detail::receiver_token(receiver).stop_requested())
-                return ex::set_stopped(std::move(receiver));
-        }
-        ex::set_value(std::move(receiver));
+        detail::end_hop(static_cast<shared_hop_operation*>(self)->receiver_);
     }
 
     Receiver receiver_;

@@ -10,7 +10,36 @@ namespace {
 namespace timeout_results_test {
 
 using namespace std::chrono_literals;
+using test::after;
 using test::eventually;
+using test::outcome;
+using test::seconds;
+
+TEST_CASE("timeout fails when its sender takes too long") {
+    ex::test_context context;
+    const auto run = [&](std::chrono::seconds delay, int value, std::chrono::hours limit) {
+        return outcome(context, after(delay, value) | ex::timeout(limit));
+    };
+    CHECK(run(1s, 7, 1h) == "value(7)");
+    CHECK(run(1s, -7, 1h) == "thrown 7");
+    CHECK(run(1s, 7, std::chrono::hours::max()) == "value(7)");
+    CHECK(run(1s, 7, 0h) == "thrown timed out");
+    CHECK(run(1s, 7, -1h) == "thrown timed out");
+    CHECK(seconds(context) == 3);
+    CHECK_THROWS_AS(context.run(ex::timeout(after(1h, 7), context.now() + 2s)), ex::timeout_error);
+    CHECK(seconds(context) == 5);
+}
+
+TEST_CASE("timeout waits for its sender and keeps a result that comes late") {
+    ex::test_context context;
+    CHECK(outcome(context, ex::unstoppable(after(5s, 7)) | ex::timeout(1s)) == "value(7)");
+    CHECK(seconds(context) == 5);
+}
+
+TEST_CASE("timeout reports a stop from outside as a stop") {
+    ex::test_context context;
+    CHECK(outcome(context, after(1h, 7) | ex::timeout(2s) | ex::stop_when(after(1s, 0))) == "stopped");
+}
 
 TEST_CASE("a deadline in virtual time takes no notice of the real clock") {
     ex::test_context context;

@@ -1,8 +1,8 @@
-// Letting go of values that other work may be waiting for.
-//
-// An ordinary value may lie in an operation state until the whole pipeline is destroyed. A semaphore's permit
-// that did so in one child of when_all would keep the other children waiting for ever.
+// A permit is given back when its use ends, and so is one inside a wrapper that the library's algorithms
+// make.
 #pragma once
+
+#include <ex/kit/end_of_use.hpp>
 
 #include <memory>
 #include <optional>
@@ -11,9 +11,6 @@
 #include <utility>
 #include <variant>
 #include <vector>
-
-#include <ex/detail/config.hpp>
-#include <ex/detail/meta.hpp>
 
 namespace ex::detail {
 
@@ -63,61 +60,44 @@ bool refers_to([[maybe_unused]] const Result& result, [[maybe_unused]] const Val
     }
 }
 
-/// Gives back the permits in `value`, but for those that one of `results` refers to.
-template <class Value, class... Results>
-void release_unless_passed_on([[maybe_unused]] Value& value,
-                              [[maybe_unused]] const Results&... results) noexcept {
-    if constexpr (has_permits<Value> && !std::is_const_v<Value>) {
+template <class Value>
+    requires has_permits<Value> && (!std::is_const_v<Value>)
+struct end_of_use<Value> {
+    template <class... Results>
+    static void run(Value& value, const Results&... results) noexcept {
         if ((detail::refers_to(results, value) || ...)) return;
-        [[maybe_unused]] const auto release = [&](auto& part) {
-            detail::release_unless_passed_on(part, results...);
+        [[maybe_unused]] const auto end_part = [&]<class Part>(Part&& part) {
+            detail::end_use(std::forward<Part>(part), results...);
         };
         if constexpr (requires { value.release(); }) {
             value.release();
         } else if constexpr (requires { value.has_value(); }) {
-            if (value) release(*value);
+            if (value) end_part(std::move(*value));
         } else if constexpr (requires { value.begin(); }) {
-            for (auto& each : value) release(each);
+            for (auto& each : value) end_part(std::move(each));
         } else if constexpr (requires { value.index(); }) {
-            if (!value.valueless_by_exception()) std::visit(release, value);
+            if (!value.valueless_by_exception()) std::visit(end_part, std::move(value));
         } else {
-            std::apply(
-                [&]<class... Parts>(Parts&&... parts) {
-                    ((std::is_lvalue_reference_v<Parts> ? void() : release(parts)), ...);
-                },
-                std::move(value));
+            std::apply([&]<class... Parts>(Parts&&... parts) { (end_part(std::forward<Parts>(parts)), ...); },
+                       std::move(value));
         }
     }
-}
+};
 
 struct release_permits_t {
-    /// The function for the end of a step, which leaves alone what the step's `results` refer to.
+    /// The same function, but it leaves alone what the `results` of the step refer to.
     template <class... Results>
-    EX_INLINE static auto unless_in(const Results&... results) noexcept {
-        return [&]<class... Values>([[maybe_unused]] Values&&... values) {
-            if constexpr ((has_permits<Values> || ...))
-                ((has_permits<Values> ? detail::release_unless_passed_on(values, results...) : void()), ...);
+    static auto unless_in(const Results&... results) noexcept {
+        return [&]<class... Values>(Values&&... values) {
+            (detail::end_use(std::forward<Values>(values), results...), ...);
         };
     }
 
     template <class... Values>
-    EX_INLINE void operator()([[maybe_unused]] Values&&... values) const noexcept {
-        if constexpr ((has_permits<Values> || ...)) unless_in()(static_cast<Values&&>(values)...);
+    void operator()(Values&&... values) const noexcept {
+        (detail::end_use(std::forward<Values>(values)), ...);
     }
 };
-
-template <class Value>
-concept can_be_taken = std::is_same_v<Value, std::remove_cvref_t<Value>> &&
-                       !std::is_trivially_destructible_v<Value> && nothrow_storable<Value>;
-
-/// This is out of line because g++ would warn falsely about some moves that it can see are of no use.
-template <can_be_taken Value>
-EX_COLD void take_and_destroy(Value&& value) noexcept {
-    [[maybe_unused]] const Value taken(static_cast<Value&&>(value));
-}
-
-template <class Value>
-EX_INLINE void take_and_destroy(Value&& /*value*/) noexcept {}
 
 }  // namespace ex::detail
 
@@ -127,11 +107,5 @@ namespace ex::kit {
 /// permit has a member type `released_with_its_step` and a `release()`, and may be inside an optional, a
 /// tuple, a variant or a vector.
 inline constexpr detail::release_permits_t release_permits{};
-
-/// For values that nobody will get: moves the rvalues out of their sender's operation, and destroys them.
-template <class... Values>
-void discard([[maybe_unused]] Values&&... values) noexcept {
-    (detail::take_and_destroy(static_cast<Values&&>(values)), ...);
-}
 
 }  // namespace ex::kit

@@ -1,5 +1,5 @@
 // merge and batch.
-#include "extras/stream_history.hpp"
+#include "streams/stream_history.hpp"
 
 #include <algorithm>
 #include <string>

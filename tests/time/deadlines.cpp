@@ -1,6 +1,6 @@
 // A deadline does not need the thread that it interrupts.
-#include "runtime/times_out.hpp"
 #include "support/support.hpp"
+#include "time/times_out.hpp"
 
 #include <atomic>
 #include <thread>

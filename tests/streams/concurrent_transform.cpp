@@ -1,5 +1,5 @@
 // concurrent_transform, alone and with the other stream algorithms.
-#include "extras/stream_history.hpp"
+#include "streams/stream_history.hpp"
 
 #include <memory>
 #include <vector>

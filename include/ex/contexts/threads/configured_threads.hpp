@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/contexts/pool/pool_threads.hpp>
+#include <ex/contexts/threads/thread_set.hpp>
 #include <ex/detail/exceptions.hpp>
 
 #if __has_include(<pthread.h>)

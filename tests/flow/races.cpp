@@ -1,4 +1,4 @@
-// when_any, stop_when, timeout and finally.
+// when_any, stop_when and finally.
 #include "support/support.hpp"
 #include "support/virtual_time.hpp"
 
@@ -75,32 +75,6 @@ TEST_CASE("stop_when takes a stop token as its trigger") {
     source.request_stop();
     CHECK(interrupted.result() == "stopped");
     CHECK(test::run(guarded) == "stopped");
-}
-
-TEST_CASE("timeout fails when its sender takes too long") {
-    ex::test_context context;
-    const auto run = [&](std::chrono::seconds delay, int value, std::chrono::hours limit) {
-        return outcome(context, after(delay, value) | ex::timeout(limit));
-    };
-    CHECK(run(1s, 7, 1h) == "value(7)");
-    CHECK(run(1s, -7, 1h) == "thrown 7");
-    CHECK(run(1s, 7, std::chrono::hours::max()) == "value(7)");
-    CHECK(run(1s, 7, 0h) == "thrown timed out");
-    CHECK(run(1s, 7, -1h) == "thrown timed out");
-    CHECK(seconds(context) == 3);
-    CHECK_THROWS_AS(context.run(ex::timeout(after(1h, 7), context.now() + 2s)), ex::timeout_error);
-    CHECK(seconds(context) == 5);
-}
-
-TEST_CASE("timeout waits for its sender and keeps a result that comes late") {
-    ex::test_context context;
-    CHECK(outcome(context, ex::unstoppable(after(5s, 7)) | ex::timeout(1s)) == "value(7)");
-    CHECK(seconds(context) == 5);
-}
-
-TEST_CASE("timeout reports a stop from outside as a stop") {
-    ex::test_context context;
-    CHECK(outcome(context, after(1h, 7) | ex::timeout(2s) | ex::stop_when(after(1s, 0))) == "stopped");
 }
 
 TEST_CASE("finally cleans up after every outcome, and the first error wins") {

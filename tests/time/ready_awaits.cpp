@@ -1,6 +1,6 @@
 // Work that never has to wait still meets its deadline, and leaves other work a turn.
-#include "runtime/times_out.hpp"
 #include "support/support.hpp"
+#include "time/times_out.hpp"
 
 #include <string>
 #include <thread>

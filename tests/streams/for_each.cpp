@@ -1,63 +1,18 @@
-// when_all_range, for_each and with_scope.
 #include "support/support.hpp"
 #include "support/virtual_time.hpp"
 
-#include <array>
 #include <iterator>
-#include <list>
 #include <memory>
-#include <span>
 #include <sstream>
 #include <vector>
 
 namespace {
-namespace fan_out_test {
+namespace for_each_test {
 
 using namespace std::chrono_literals;
 using test::after;
 using test::outcome;
 using test::seconds;
-using timed = decltype(after(1s, 0));
-
-ex::task<std::unique_ptr<int>> boxed(int value) {
-    co_await ex::sleep_for(std::chrono::seconds(10 - value));
-    co_return std::make_unique<int>(value);
-}
-
-TEST_CASE("when_all_range sends the values in the order of the senders") {
-    ex::test_context context;
-    std::vector<timed> senders{after(3s, 1), after(1s, 2), after(2s, 3)};
-    CHECK(outcome(context, ex::when_all_range(senders)) == "value([1, 2, 3])");
-    CHECK(outcome(context, ex::when_all_range(std::span(senders).first(2))) == "value([1, 2])");
-    CHECK(outcome(context, ex::when_all_range(std::vector<timed>())) == "value([])");
-    CHECK(seconds(context) == 6);
-
-    senders.push_back(after(500ms, -4));
-    const auto failing = ex::when_all_range(senders);
-    CHECK(outcome(context, failing) == "thrown 4");
-    CHECK(seconds(context) == 6.5);
-}
-
-TEST_CASE("when_all_range moves out of an rvalue container, and only out of that") {
-    ex::test_context context;
-    std::list<ex::task<std::unique_ptr<int>>> tasks;
-    for (const int value : {1, 2, 3}) tasks.push_back(boxed(value));
-    static_assert(!std::is_invocable_v<ex::when_all_range_t, decltype(tasks)&>);
-    auto all = ex::when_all_range(std::move(tasks));
-    static_assert(!std::is_copy_constructible_v<decltype(all)>);
-    const std::string result = outcome(context, std::move(all));
-    CHECK(result == "value([1, 2, 3])");
-
-    std::array pairs{ex::just(test::counted(1), true)};
-    CHECK(test::run(ex::when_all_range(std::span(pairs))) == "value([(1, true)])");
-    CHECK(test::run(ex::when_all_range(std::span(pairs))) == "value([(1, true)])");
-}
-
-TEST_CASE("when_all_range of many senders with no value sends none") {
-    const auto all = ex::when_all_range(std::vector(200'000, ex::just()));
-    static_assert(test::sends<decltype(all), ex::set_value_t()>);
-    CHECK(test::run(all) == "value()");
-}
 
 /// Sleeps for as many seconds as its item says, fails on a negative one, and keeps count.
 struct workload {
@@ -156,52 +111,5 @@ TEST_CASE("for_each calls its function on the start scheduler, and can be stoppe
     CHECK(work.starts == 2);
 }
 
-TEST_CASE("with_scope joins its children, whatever happens") {
-    ex::test_context context;
-    const auto run = [&](int child, int body, bool throws = false) {
-        return outcome(context, ex::with_scope([=](ex::nursery& scope) {
-                           scope.spawn(ex::unstoppable(after(3s, 0)));
-                           scope.spawn(after(9s, 0));
-                           scope.spawn(after(2s, child));
-                           if (throws) throw std::runtime_error("from the function");
-                           return after(1s, body);
-                       }));
-    };
-    CHECK(run(0, 7) == "value(7)");
-    CHECK(seconds(context) == 9);
-    CHECK(run(-1, 7) == "thrown 1");
-    CHECK(run(-1, -7) == "thrown 7");
-    CHECK(run(0, 7, true) == "thrown from the function");
-    CHECK(seconds(context) == 9 + 3 * 3);
-}
-
-ex::task<> branch(ex::nursery scope, int depth, int& leaves) {
-    co_await ex::sleep_for(1s);
-    if (depth == 0) ++leaves;
-    for (int side = 0; side < 2 && depth > 0; ++side) scope.spawn(branch(scope, depth - 1, leaves));
-}
-
-TEST_CASE("with_scope lets children spawn more, and says when they were cut short") {
-    ex::test_context context;
-    int leaves = 0;
-    const auto tree =
-        ex::with_scope([&](auto scope) { ex::spawn(branch(scope, 4, leaves), scope.get_token()); });
-    CHECK(outcome(context, tree) == "value()");
-    CHECK(leaves == 16);
-    CHECK(outcome(context, tree | ex::timeout(2s)) == "thrown timed out");
-    CHECK(leaves == 16);
-}
-
-TEST_CASE("with_scope's body can cancel the children and go on") {
-    ex::test_context context;
-    CHECK(outcome(context, ex::with_scope([](ex::nursery& scope) -> ex::task<int> {
-                      scope.spawn(after(1h, -1));
-                      const int first = co_await ex::spawn_future(after(1s, 2), scope);
-                      scope.request_stop();
-                      co_return first + co_await after(1s, 3);
-                  })) == "value(5)");
-    CHECK(seconds(context) == 2);
-}
-
-}  // namespace fan_out_test
+}  // namespace for_each_test
 }  // namespace

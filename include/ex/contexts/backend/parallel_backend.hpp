@@ -8,10 +8,10 @@
 #include <thread>
 #include <utility>
 
+#include <ex/contexts/backend/parallel_bulk.hpp>
+#include <ex/contexts/backend/receiver_proxy.hpp>
 #include <ex/contexts/erased/proxy_sender.hpp>
-#include <ex/contexts/parallel/parallel_bulk.hpp>
-#include <ex/contexts/parallel/receiver_proxy.hpp>
-#include <ex/contexts/pool/process_pools.hpp>
+#include <ex/contexts/pool/pool_context.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/process.hpp>
 #include <ex/detail/spin_lock.hpp>
@@ -40,10 +40,11 @@ namespace detail {
 using parallel_scheduler_replacement::parallel_scheduler_backend;
 
 /// The default backend. It has no state, so a scheduler from before a fork finds the child's own pool.
+template <class DefaultPool>
 class pool_backend final : public parallel_scheduler_backend {
 public:
     void schedule(receiver_proxy& proxy, std::span<std::byte> space) noexcept override {
-        detail::run_for_proxy([] { return schedule_sender<pool_context>{&default_pool::get()}; }, proxy,
+        detail::run_for_proxy([] { return schedule_sender<pool_context>{&DefaultPool::get()}; }, proxy,
                               {space.data(), space.size()});
     }
 
@@ -63,9 +64,9 @@ private:
             kit::terminate_because("the default parallel backend was given too little scratch memory");
         }
         pool_context* pool = nullptr;
-        if (std::exception_ptr error = kit::catch_exception([&] { pool = &default_pool::get(); })) {
+        if (std::exception_ptr error = kit::catch_exception([&] { pool = &DefaultPool::get(); })) {
             request.items.set_error(std::move(error));
-        } else if (default_pool::is_running_here()) {
+        } else if (DefaultPool::is_running_here()) {
             pool->loops.run(request);
         } else {
             pool->loops.offer(request);
@@ -81,14 +82,20 @@ union never_destroyed {
     T object;
 };
 
-/// The backends are local statics, so that a program which never calls these has none of the default
-/// backend's code.
+/// Counts the source files whose statics have yet to be destroyed.
+struct EX_PROCESS_WIDE backend_users {
+    static inline std::atomic<int> count{0};
+    static inline void (*after_last)() noexcept = nullptr;
+};
+
+/// This is a template, as are the functions that use it, so that only a program which calls those compiles
+/// it.
+template <class Deferred>
 struct EX_PROCESS_WIDE backends {
-    static pool_backend* builtin() noexcept {
-        static constinit never_destroyed<pool_backend> kept;
+    static parallel_scheduler_backend* builtin() noexcept {
+        static constinit never_destroyed<pool_backend<default_pool>> kept;
         return &kept.object;
     }
-
     static std::shared_ptr<parallel_scheduler_backend>& replacement() noexcept {
         static constinit never_destroyed<std::shared_ptr<parallel_scheduler_backend>> kept;
         return kept.object;
@@ -96,8 +103,10 @@ struct EX_PROCESS_WIDE backends {
 
     /// Unlike a std::thread::id, it is not given to a later thread, which might be the backend's.
     static std::size_t this_thread_number() noexcept {
-        if (thread_number == 0) thread_number = ++threads_numbered;
-        return thread_number;
+        static constinit std::atomic<std::size_t> numbered{0};
+        static thread_local constinit std::size_t number = 0;
+        if (number == 0) number = ++numbered;
+        return number;
     }
 
     /// The last scheduler may be dropped on one of the backend's own threads, which its destructor would
@@ -126,7 +135,7 @@ struct EX_PROCESS_WIDE backends {
         free_at_fork<&lock, &unlock>::ensure();
         const std::lock_guard guard(replacement_lock);
         replacement().swap(other);
-        after_last_user = &restore_default;
+        backend_users::after_last = &restore_default;
         forks_before = detail::begin_counting_forks();
         was_ever_replaced.store(true, std::memory_order_relaxed);
     }
@@ -142,14 +151,10 @@ struct EX_PROCESS_WIDE backends {
     static void lock() noexcept { replacement_lock.lock(); }
     static void unlock() noexcept { replacement_lock.unlock(); }
 
-    static inline thread_local constinit std::size_t thread_number = 0;
-    static inline std::atomic<std::size_t> threads_numbered{0};
     static inline thread_local constinit bool is_ending_here = false;
     static inline std::atomic<int> being_destroyed{0};
     static inline unsigned forks_before = 0;
 
-    static inline std::atomic<int> users{0};
-    static inline void (*after_last_user)() noexcept = nullptr;
     static inline spin_lock replacement_lock;
     static inline atomic<bool> was_ever_replaced{false};  // spares the lock
 };
@@ -157,10 +162,10 @@ struct EX_PROCESS_WIDE backends {
 /// Each source file has one of these, which is made before that file's own statics and so outlasts them. One
 /// inline variable would not do: with Microsoft's ABI it is made after them.
 struct backend_user {
-    backend_user() noexcept { ++backends::users; }
+    backend_user() noexcept { ++backend_users::count; }
     backend_user(backend_user&&) = delete;
     ~backend_user() {
-        if (--backends::users == 0 && backends::after_last_user != nullptr) backends::after_last_user();
+        if (--backend_users::count == 0 && backend_users::after_last != nullptr) backend_users::after_last();
     }
 };
 
@@ -175,15 +180,17 @@ namespace parallel_scheduler_replacement {
 /// Has get_parallel_scheduler() use `backend` from now on; null brings back the default. Schedulers already
 /// obtained keep theirs. This stands for replacing query_parallel_scheduler_backend at link time, which a
 /// header-only library cannot offer.
-inline void set_parallel_scheduler_backend(std::shared_ptr<parallel_scheduler_backend> backend) {
+template <class Deferred = void>
+void set_parallel_scheduler_backend(std::shared_ptr<parallel_scheduler_backend> backend) {
     if (parallel_scheduler_backend* const given = backend.get())
-        backend = {given, detail::backends::deleter{std::move(backend)}};
-    detail::backends::swap_replacement(backend);
+        backend = {given, typename detail::backends<Deferred>::deleter{std::move(backend)}};
+    detail::backends<Deferred>::swap_replacement(backend);
 }
 
 /// The backend that get_parallel_scheduler() uses.
-inline std::shared_ptr<parallel_scheduler_backend> query_parallel_scheduler_backend() {
-    using detail::backends;
+template <class Deferred = void>
+std::shared_ptr<parallel_scheduler_backend> query_parallel_scheduler_backend() {
+    using backends = detail::backends<Deferred>;
     if (backends::was_ever_replaced.load(std::memory_order_relaxed)) {
         const std::lock_guard guard(backends::replacement_lock);
         if (backends::replacement()) return backends::replacement();

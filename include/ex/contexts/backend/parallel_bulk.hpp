@@ -10,7 +10,7 @@
 #include <utility>
 
 #include <ex/algorithms/bulk.hpp>
-#include <ex/contexts/parallel/receiver_proxy.hpp>
+#include <ex/contexts/backend/receiver_proxy.hpp>
 #include <ex/contexts/pool/pool_context.hpp>
 #include <ex/core/observer.hpp>
 #include <ex/detail/parker.hpp>

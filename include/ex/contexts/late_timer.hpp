@@ -4,7 +4,7 @@
 // callback, or polls a std::stop_token. It makes the request from the process's timer thread.
 #pragma once
 
-#include <ex/contexts/pool/process_pools.hpp>
+#include <ex/contexts/pool/pool_context.hpp>
 #include <ex/detail/clock.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/sync.hpp>
@@ -16,9 +16,9 @@ namespace ex::detail {
 
 /// `Relay` is the stop_relay to ask.
 template <class Relay>
-class late_deadline : timer {
+class late_timer : timer {
 public:
-    explicit late_deadline(Relay& relay) noexcept : timer(&fire), relay_(relay) {}
+    explicit late_timer(Relay& relay) noexcept : timer(&fire), relay_(relay) {}
 
     /// True if it is set. Off a pool it is not, as the program may be using one thread only.
     bool set(time_point due) noexcept {
@@ -41,7 +41,7 @@ private:
     static constexpr duration grace = 10'000 * microsecond;
 
     static void fire(kit::job* base) noexcept {
-        auto& self = *static_cast<late_deadline*>(base);
+        auto& self = *static_cast<late_timer*>(base);
         self.relay_.request_stop([&self] { self.has_begun_.store(true, std::memory_order_release); });
     }
 

@@ -7,11 +7,17 @@
 #include <memory>
 #include <utility>
 
+#include <ex/contexts/backend/parallel_backend.hpp>
+#include <ex/contexts/backend/parallel_bulk.hpp>
 #include <ex/contexts/erased/proxy_sender.hpp>
-#include <ex/contexts/parallel/parallel_backend.hpp>
-#include <ex/contexts/parallel/parallel_bulk.hpp>
 
 namespace ex {
+
+class EX_PROCESS_WIDE parallel_scheduler;
+
+/// The scheduler of the process-wide pool, or of the backend that has replaced it.
+template <class Deferred = void>
+[[nodiscard]] parallel_scheduler get_parallel_scheduler();
 
 /// A handle to a parallel backend. Two are equal if their backend is the same object.
 class EX_PROCESS_WIDE parallel_scheduler {
@@ -35,18 +41,18 @@ public:
         }
     }
 
-    /// For the library. Only the default backend has a way to go before its queued jobs.
-    bool submit_as_due(detail::timer& due) const noexcept {
+    /// For the library's way back to a scheduler. Only the default backend's queue is known.
+    template <std::same_as<parallel_scheduler> Self>
+    static detail::context_queue queue_behind(const Self& self) noexcept {
         detail::pool_context* pool = nullptr;
-        if (backend_.get() == detail::backends::builtin())
-            (void)kit::catch_exception([&] { pool = &detail::default_pool::get(); });
-        return pool != nullptr && kit::queue_scheduler(pool).submit_as_due(due);
+        if (self.is_default()) (void)kit::catch_exception([&] { pool = &detail::default_pool::get(); });
+        return pool != nullptr ? detail::queue_behind(kit::queue_scheduler(pool)) : detail::context_queue();
     }
 
     /// Only the default backend can tell.
+    template <class Deferred = void>
     [[nodiscard]] bool running_in_this_thread(detail::if_unknown guess = {}) const noexcept {
-        return backend_.get() == detail::backends::builtin() ? detail::default_pool::is_running_here()
-                                                             : guess.answer;
+        return is_default<Deferred>() ? detail::default_pool::is_running_here() : guess.answer;
     }
 
     static constexpr forward_progress_guarantee query(get_forward_progress_guarantee_t /*ask*/) noexcept {
@@ -65,9 +71,15 @@ public:
     }
 
 private:
+    template <class Deferred>
     friend parallel_scheduler get_parallel_scheduler();
 
     explicit parallel_scheduler(backend_pointer backend) noexcept : backend_(std::move(backend)) {}
+
+    template <class Deferred = void>
+    [[nodiscard]] bool is_default() const noexcept {
+        return backend_.get() == detail::backends<Deferred>::builtin();
+    }
 
     backend_pointer backend_;
 };
@@ -88,9 +100,9 @@ inline detail::proxy_sender<parallel_scheduler::launch> parallel_scheduler::sche
     return {{*this}};
 }
 
-/// The scheduler of the process-wide pool, or of the backend that has replaced it.
-[[nodiscard]] inline parallel_scheduler get_parallel_scheduler() {
-    return parallel_scheduler(parallel_scheduler_replacement::query_parallel_scheduler_backend());
+template <class Deferred>
+parallel_scheduler get_parallel_scheduler() {
+    return parallel_scheduler(parallel_scheduler_replacement::query_parallel_scheduler_backend<Deferred>());
 }
 
 }  // namespace ex

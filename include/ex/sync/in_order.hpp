@@ -1,4 +1,4 @@
-// in_turn runs a sender at once, but completes only when those that were started before it have had their
+// in_order runs a sender at once, but completes only when those that were started before it have had their
 // turn.
 //
 // They line up at a mutex as they start. Each puts its guard where its caller says, and so the turn lasts for
@@ -19,33 +19,33 @@
 
 namespace ex::detail {
 
-struct in_turn_t {};
+struct in_order_t {};
 
-struct turn_line {
+struct order_line {
     ex::mutex lock;
     bool has_failed = false;
 };
 
-struct turn_taker {
-    turn_line* line;
+struct order_ticket {
+    order_line* line;
     ex::mutex::guard* turn;
 };
 
 template <class Child, class... Env>
-using in_turn_signatures_t =
-    kit::merge_t<kit::stored_signatures_t<in_turn_t, kit::child_signatures_t<Child, Env...>>,
+using in_order_signatures_t =
+    kit::merge_t<kit::stored_signatures_t<in_order_t, kit::child_signatures_t<Child, Env...>>,
                  completion_signatures<set_stopped_t()>>;
 
 template <class Child, class Receiver>
-class in_turn_operation {
-    using child_receiver = kit::reporting_receiver<in_turn_operation, kit::child_env_t<Receiver>>;
+class in_order_operation {
+    using child_receiver = kit::reporting_receiver<in_order_operation, kit::child_env_t<Receiver>>;
     using lock_env = env<copied_prop<get_stop_token_t, never_stop_token>, kit::child_env_t<Receiver>>;
-    using lock_receiver = kit::reporting_receiver<in_turn_operation, lock_env, mutex_lock_t>;
+    using lock_receiver = kit::reporting_receiver<in_order_operation, lock_env, mutex_lock_t>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
-    in_turn_operation(turn_taker taker, Child&& child, Receiver& receiver)
+    in_order_operation(order_ticket taker, Child&& child, Receiver& receiver)
         : receiver_(std::move(receiver)),
           taker_(taker),
           locking_(ex::connect(taker.line->lock.lock(), lock_receiver{this})),
@@ -87,26 +87,26 @@ private:
     }
 
     Receiver receiver_;
-    turn_taker taker_;
+    order_ticket taker_;
     bool is_failure_ = false;
     kit::countdown remaining_{2};
-    kit::stored_completion<in_turn_signatures_t<Child, env_of_t<Receiver>>> result_;
+    kit::stored_completion<in_order_signatures_t<Child, env_of_t<Receiver>>> result_;
     connect_result_t<decltype(std::declval<ex::mutex&>().lock()), lock_receiver> locking_;
     connect_result_t<Child, child_receiver> child_;
 };
 
 template <class Child>
-struct [[nodiscard]] in_turn_sender
-    : kit::sender_base<in_turn_sender<Child>, in_turn_signatures_t<Child>, in_turn_t, turn_taker, Child> {
-    using in_turn_sender::sender_base::connect;
+struct [[nodiscard]] in_order_sender : kit::sender_base<in_order_sender<Child>, in_order_signatures_t<Child>,
+                                                        in_order_t, order_ticket, Child> {
+    using in_order_sender::sender_base::connect;
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return in_turn_signatures_t<Child, Env...>{};
+        return in_order_signatures_t<Child, Env...>{};
     }
 
     template <class Receiver>
-    static in_turn_operation<Child, Receiver> connect(in_turn_sender&& self, Receiver receiver) {
+    static in_order_operation<Child, Receiver> connect(in_order_sender&& self, Receiver receiver) {
         return {self.data, std::move(self.child), receiver};
     }
 };

@@ -1,19 +1,19 @@
-// The pools that belong to the whole process. Each is made when it is first used, and made anew in a
-// child of fork. None is destroyed: work may still use it while static objects are being torn down.
+// Threads that belong to the whole process. Each pool of them is made when it is first used, and made anew in
+// a child of fork. None is destroyed: work may still use it while static objects are being torn down.
 #pragma once
 
 #include <cstddef>
 
-#include <ex/contexts/pool/pool_context.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/sync.hpp>
+#include <ex/detail/thread_state.hpp>
 #include <ex/detail/usable_cores.hpp>
 
 namespace ex::detail {
 
-/// A `Size` of zero is one worker for each core.
-template <std::size_t Size, class Pool = pool_context>
-class EX_PROCESS_WIDE process_pool {
+/// A `Size` of zero is one thread for each core.
+template <class Pool, std::size_t Size>
+class EX_PROCESS_WIDE process_wide {
 public:
     /// Throws std::system_error if the pool has yet to be made and the system has no threads to give.
     static Pool& get() {
@@ -32,7 +32,7 @@ private:
     EX_COLD static Pool& make(Pool* inherited) {
         const process_affinity for_new_threads;
         auto* made = new Pool(Size != 0 ? Size : detail::usable_cores());
-        made->keep_code_loaded();
+        made->keep_for_process();
 
         if (instance.compare_exchange_strong(inherited, made, std::memory_order_acq_rel)) {
             if (inherited != nullptr) inherited->abandon();
@@ -42,13 +42,8 @@ private:
         return *inherited;
     }
 
+    static_assert(sizeof(atomic<Pool*>) != 0);  // or nvcc takes the type below to be incomplete
     static inline atomic<Pool*> instance{nullptr};
 };
-
-/// Behind the parallel scheduler.
-using default_pool = process_pool<0>;
-
-/// One thread that keeps time for other contexts. It only passes work on to them, and makes stop requests.
-using timer_pool = process_pool<1>;
 
 }  // namespace ex::detail

@@ -1,0 +1,61 @@
+#include "support/support.hpp"
+#include "support/virtual_time.hpp"
+
+namespace {
+namespace with_scope_test {
+
+using namespace std::chrono_literals;
+using test::after;
+using test::outcome;
+using test::seconds;
+using timed = decltype(after(1s, 0));
+
+TEST_CASE("with_scope joins its children, whatever happens") {
+    ex::test_context context;
+    const auto run = [&](int child, int body, bool throws = false) {
+        return outcome(context, ex::with_scope([=](ex::nursery& scope) {
+                           scope.spawn(ex::unstoppable(after(3s, 0)));
+                           scope.spawn(after(9s, 0));
+                           scope.spawn(after(2s, child));
+                           if (throws) throw std::runtime_error("from the function");
+                           return after(1s, body);
+                       }));
+    };
+    CHECK(run(0, 7) == "value(7)");
+    CHECK(seconds(context) == 9);
+    CHECK(run(-1, 7) == "thrown 1");
+    CHECK(run(-1, -7) == "thrown 7");
+    CHECK(run(0, 7, true) == "thrown from the function");
+    CHECK(seconds(context) == 9 + 3 * 3);
+}
+
+ex::task<> branch(ex::nursery scope, int depth, int& leaves) {
+    co_await ex::sleep_for(1s);
+    if (depth == 0) ++leaves;
+    for (int side = 0; side < 2 && depth > 0; ++side) scope.spawn(branch(scope, depth - 1, leaves));
+}
+
+TEST_CASE("with_scope lets children spawn more, and says when they were cut short") {
+    ex::test_context context;
+    int leaves = 0;
+    const auto tree =
+        ex::with_scope([&](auto scope) { ex::spawn(branch(scope, 4, leaves), scope.get_token()); });
+    CHECK(outcome(context, tree) == "value()");
+    CHECK(leaves == 16);
+    CHECK(outcome(context, tree | ex::timeout(2s)) == "thrown timed out");
+    CHECK(leaves == 16);
+}
+
+TEST_CASE("with_scope's body can cancel the children and go on") {
+    ex::test_context context;
+    CHECK(outcome(context, ex::with_scope([](ex::nursery& scope) -> ex::task<int> {
+                      scope.spawn(after(1h, -1));
+                      const int first = co_await ex::spawn_future(after(1s, 2), scope);
+                      scope.request_stop();
+                      co_return first + co_await after(1s, 3);
+                  })) == "value(5)");
+    CHECK(seconds(context) == 2);
+}
+
+}  // namespace with_scope_test
+}  // namespace
