@@ -87,6 +87,10 @@ concept lacks_connect =
     !connects_plainly<Sender, Receiver> && connect_arguments<Sender, Receiver> &&
     is_missing_connect<connect_verdict_t<Sender, Receiver>> && !inner_receiver<std::remove_cvref_t<Receiver>>;
 
+/// With a concept in the noexcept of connect, clang 22 can crash as it reads a precompiled header.
+template <class Sender, class Receiver>
+inline constexpr bool connect_is_nothrow = nothrow_connectable<Sender, Receiver>;
+
 template <class Sender, class Receiver>
 struct refused_connect {};
 
@@ -108,7 +112,7 @@ struct connect_t {
     template <class Sender, class Receiver,
               std::enable_if_t<detail::connects_plainly<Sender, Receiver>, int> = 0>
     [[nodiscard]] EX_INLINE constexpr detail::member_connect_t<Sender, Receiver> operator()(
-        Sender&& sender, Receiver&& receiver) const noexcept(detail::nothrow_connectable<Sender, Receiver>) {
+        Sender&& sender, Receiver&& receiver) const noexcept(detail::connect_is_nothrow<Sender, Receiver>) {
         if constexpr (detail::may_call_late<std::remove_cvref_t<Receiver>>)
             detail::prepare_late_calls<Sender, std::remove_cvref_t<Receiver>>();
         if constexpr (detail::has_static_connect<Sender, Receiver>) {
@@ -123,7 +127,7 @@ struct connect_t {
         requires(!detail::connects_plainly<Sender, Receiver>) &&
                 detail::connect_arguments<Sender, Receiver> && (!detail::lacks_connect<Sender, Receiver>)
     [[nodiscard]] EX_INLINE constexpr auto operator()(Sender&& sender, Receiver&& receiver) const
-        noexcept(detail::nothrow_connectable<Sender, Receiver>) {
+        noexcept(detail::connect_is_nothrow<Sender, Receiver>) {
         using verdict = detail::connect_verdict_t<Sender, Receiver>;
         if constexpr (detail::may_call_late<std::remove_cvref_t<Receiver>> && !detail::is_mistake<verdict>)
             detail::prepare_late_calls<Sender, std::remove_cvref_t<Receiver>>();

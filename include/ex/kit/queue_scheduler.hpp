@@ -213,7 +213,7 @@ concept has_timers = requires(Context& context) { context.timers_changed(); };
 
 template <class Context>
 void submit_trip(void* context, timer& work, [[maybe_unused]] bool is_urgent) noexcept {
-    Context* const target = static_cast<Context*>(context);
+    auto* const target = static_cast<Context*>(context);
     if constexpr (has_timers<Context>) {
         if constexpr (requires { target->try_to_run_next(work); }) {
             if (is_urgent && target->try_to_run_next(work)) return;

@@ -32,8 +32,8 @@ struct context_queue {
     void (*submit)(void* context, timer& work, bool is_urgent) noexcept = nullptr;
 };
 
-/// Empty if the scheduler has none. The scheduler's function is static, so that a derived one does not
-/// inherit the answer.
+/// Empty if the scheduler has none. Its function takes only its own type, since a scheduler that derives from
+/// it may do more than queue a job.
 template <class Scheduler>
 context_queue queue_behind([[maybe_unused]] const Scheduler& scheduler) noexcept {
     if constexpr (requires { Scheduler::queue_behind(scheduler); }) {
@@ -88,6 +88,33 @@ protected:
     bool was_there_ = false;
     inline_completion inline_;
     context_hold hold_;
+};
+
+/// The receiver of a trip that connects a sender.
+template <class Caller>
+struct trip_receiver {
+    using receiver_concept = receiver_tag;
+
+    trip_end* way;
+    EX_NO_UNIQUE_ADDRESS Caller caller;
+
+    void set_value() noexcept { way->arrive(true); }
+    void set_stopped() noexcept { fail(ex::set_stopped); }
+    template <class Error>
+    void set_error(Error&& error) noexcept {
+        fail(ex::set_error, std::forward<Error>(error));
+    }
+    env_of_t<Caller> get_env() const noexcept { return ex::get_env(caller); }
+
+    template <class Channel, class... Error>
+    void fail([[maybe_unused]] Channel pass_on, [[maybe_unused]] Error&&... error) noexcept {
+        if constexpr (receiver<Caller>) {
+            way->release();
+            pass_on(std::move(caller), std::forward<Error>(error)...);
+        } else {
+            way->arrive(false);
+        }
+    }
 };
 
 /// The trips return true if they have arrived already, and the caller is to go on. Otherwise `next` will be
@@ -161,31 +188,7 @@ private:
         return inline_.start(hop_.template get<hop_operation>());
     }
 
-    struct arrival {
-        using receiver_concept = receiver_tag;
-
-        trip_end* way;
-        EX_NO_UNIQUE_ADDRESS Caller caller;
-
-        void set_value() noexcept { way->arrive(true); }
-        void set_stopped() noexcept { fail(ex::set_stopped); }
-        template <class Error>
-        void set_error(Error&& error) noexcept {
-            fail(ex::set_error, std::forward<Error>(error));
-        }
-        env_of_t<Caller> get_env() const noexcept { return ex::get_env(caller); }
-
-        template <class Channel, class... Error>
-        void fail([[maybe_unused]] Channel pass_on, [[maybe_unused]] Error&&... error) noexcept {
-            if constexpr (receiver<Caller>) {
-                way->release();
-                pass_on(std::move(caller), std::forward<Error>(error)...);
-            } else {
-                way->arrive(false);
-            }
-        }
-    };
-
+    using arrival = trip_receiver<Caller>;
     using hop_sender = std::conditional_t<may_schedule, schedule_result_t<Scheduler&>, inline_sender>;
     using hop_operation = connect_result_t<hop_sender, arrival>;
 
