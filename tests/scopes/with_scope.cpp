@@ -8,7 +8,6 @@ using namespace std::chrono_literals;
 using test::after;
 using test::outcome;
 using test::seconds;
-using timed = decltype(after(1s, 0));
 
 TEST_CASE("with_scope joins its children, whatever happens") {
     ex::test_context context;
@@ -54,6 +53,16 @@ TEST_CASE("with_scope's body can cancel the children and go on") {
                       scope.request_stop();
                       co_return first + co_await after(1s, 3);
                   })) == "value(5)");
+    CHECK(seconds(context) == 2);
+}
+
+TEST_CASE("with_scope's function may return nothing, a value, or a sender that it keeps") {
+    ex::test_context context;
+    CHECK(outcome(context, ex::with_scope([](ex::nursery& scope) { scope.spawn(after(1s, 0)); })) ==
+          "value()");
+    CHECK(outcome(context, ex::with_scope([](ex::nursery&) { return 7; })) == "value(7)");
+    const auto kept = after(1s, 8);
+    CHECK(outcome(context, ex::with_scope([&](ex::nursery&) -> const auto& { return kept; })) == "value(8)");
     CHECK(seconds(context) == 2);
 }
 

@@ -111,5 +111,17 @@ TEST_CASE("for_each calls its function on the start scheduler, and can be stoppe
     CHECK(work.starts == 2);
 }
 
+TEST_CASE("a collect that has read items, and waits for more, leaves its race open") {
+    ex::test_context context;
+    ex::channel<int> items{2};
+    REQUIRE((items.try_send(1) && items.try_send(2)));
+    const auto count = ex::then([](const std::vector<int>& all) { return static_cast<int>(all.size()); });
+    CHECK(outcome(context, ex::when_any(ex::collect(items) | count, after(1s, 7))) == "value(7)");
+
+    REQUIRE(items.try_send(3));
+    items.close();
+    CHECK(outcome(context, ex::when_any(ex::collect(items) | count, after(1s, 7))) == "value(1)");
+}
+
 }  // namespace for_each_test
 }  // namespace

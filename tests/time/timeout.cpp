@@ -7,7 +7,7 @@
 #include <thread>
 
 namespace {
-namespace timeout_results_test {
+namespace timeout_test {
 
 using namespace std::chrono_literals;
 using test::after;
@@ -139,5 +139,5 @@ TEST_CASE("sleep_for, timeout and retry work under a scheduler with no clock, an
     CHECK(plain.result() + plain.place() == "value()home");
 }
 
-}  // namespace timeout_results_test
+}  // namespace timeout_test
 }  // namespace

@@ -6,7 +6,6 @@
 // be one that cannot fail. It skips the hop if the sender ends up on the right context anyway.
 #pragma once
 
-#include <type_traits>
 #include <utility>
 
 #include <ex/algorithms/continues_on.hpp>

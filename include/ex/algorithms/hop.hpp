@@ -7,7 +7,6 @@
 #include <ex/core/get_env.hpp>
 #include <ex/core/scheduler.hpp>
 #include <ex/core/signatures.hpp>
-#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/signatures.hpp>
 
 namespace ex::detail {

@@ -24,6 +24,7 @@
 #include <ex/kit/storage.hpp>
 
 namespace ex {
+
 /// Goes to the child at `Index`. `State` is the operation's base.
 template <class State, std::size_t Index>
 struct when_all_receiver {

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <ex/contexts/erased/any_scheduler.hpp>
-#include <ex/core/inline_scheduler.hpp>
 #include <ex/core/time_scheduler.hpp>
 #include <ex/kit/storage.hpp>
 

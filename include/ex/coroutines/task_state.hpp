@@ -87,7 +87,6 @@ struct task_state : kit::job {
           environment(around.custom),
           scheduler(around.schedulers.scheduler(env)),
           clock(around.schedulers.clock(env)),
-
           way(&around.own_way),
           yields(around.yield_choice.choose(env)),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
@@ -103,7 +102,6 @@ struct task_state : kit::job {
           environment(parent.environment),
           scheduler(parent.scheduler),
           clock(parent.clock),
-
           way(parent.way),
           yields(parent.yields),
           stop_token(token),
@@ -192,9 +190,8 @@ struct task_state : kit::job {
     EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
     held_scheduler scheduler;
     borrowed<any_scheduler> clock;
-
-    kit::slot<return_trip<typename options::scheduler>>*
-        way;              // shared with child tasks: only one runs at a time
+    /// Shared with child tasks, since only one runs at a time.
+    kit::slot<return_trip<typename options::scheduler>>* way;
     yield_queue* yields;  // may be null
     /// Set at each resumption: no caller on this stack has anything left to do that another worker could not
     /// take.

@@ -31,8 +31,8 @@ public:
 private:
     static constexpr int spins = 128;  // about as long as switching to another thread and back
     static constexpr int yields = 64;  // about as long as sleeping and being woken
-    static constexpr duration time_slice =
-        500 * microsecond;  // the least that a system gives another program
+    /// The least that a system gives another program.
+    static constexpr duration time_slice = 500 * microsecond;
     static constexpr duration pause_in_yields = 100 * time_slice;  // so that finding out again costs 2%
 
     /// On a busy machine a yield can hand a whole time slice to another program, whereas a sleeper that

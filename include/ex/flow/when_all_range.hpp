@@ -19,7 +19,6 @@
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/children.hpp>
-#include <ex/kit/end_of_use.hpp>
 #include <ex/kit/join.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
@@ -85,8 +84,7 @@ class when_all_range_operation {
         void child_completed([[maybe_unused]] Channel channel, Args&&... args) noexcept {
             if constexpr (std::is_same_v<Channel, set_value_t>) {
                 parent->join_.keep_values(parent->entries_, *this, std::forward<Args>(args)...);
-                if (parent->join_.has_failed())
-                    kit::discard(std::forward<Args>(args)...);  // NOLINT: if they were not kept
+
             } else {
                 parent->join_.keep_failure(parent->entries_, channel, std::forward<Args>(args)...);
             }

@@ -12,7 +12,6 @@
 
 #include <ex/inspect/tracer.hpp>
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/attributes.hpp>
 #include <ex/kit/operation_base.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>

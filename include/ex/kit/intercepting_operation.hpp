@@ -40,7 +40,7 @@ private:
     EX_INLINE void child_completed([[maybe_unused]] Arrived pass_on, Args&&... args) noexcept {
         if constexpr (!std::is_same_v<Arrived, Channel>) {
             pass_on(static_cast<Receiver&&>(this->receiver), static_cast<Args&&>(args)...);
-        } else if constexpr (GoesOn) {
+        } else if constexpr (GoesOn && value_is_result) {
             // The rivals go on only afterwards, so further work that is ready at once still comes first.
             [[maybe_unused]] const auto rivals = kit::give_back_claim(this->receiver);
             static_cast<Derived*>(this)->intercept(static_cast<Args&&>(args)...);

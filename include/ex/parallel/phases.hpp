@@ -57,8 +57,7 @@ class phased_operation
 
         void operator()(std::size_t piece) const {
             if (detail::receiver_token(self->receiver).stop_requested()) {
-                self->has_skipped_.store(true,
-                                         std::memory_order_relaxed);  // the end of the bulk publishes it
+                self->has_skipped_.store(true, std::memory_order_relaxed);  // the bulk's end publishes it
             } else {
                 self->data.plan.run(piece);
             }

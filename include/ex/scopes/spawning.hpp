@@ -10,7 +10,6 @@
 #include <ex/detail/allocated.hpp>
 #include <ex/detail/block_cache.hpp>
 #include <ex/detail/trampoline.hpp>
-#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/consumer.hpp>
 #include <ex/kit/operation_base.hpp>
 #include <ex/kit/storage.hpp>

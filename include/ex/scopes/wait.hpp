@@ -1,8 +1,6 @@
 // The sender that a scope's wait() returns. Unlike join it leaves the scope open, and can be cancelled.
 #pragma once
 
-#include <utility>
-
 #include <ex/coroutines/waiting_awaiter.hpp>
 #include <ex/kit/waiting_line.hpp>
 #include <ex/scopes/scope_counter.hpp>

@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <ex/algorithms/call_sender.hpp>
+#include <ex/algorithms/just.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
@@ -35,16 +35,20 @@ struct expected_a_function_that_takes_a_nursery;
 
 namespace detail {
 
-template <class Function>
-struct body_call {
-    Function* function;
-    nursery* scope;
+/// Calls the function, and returns the body. A result that is not a sender is what the body sends.
+template <class Function, class Result = invoke_result_t<Function&, nursery&>>
+decltype(auto) call_for_body(Function& function, nursery& scope) {
+    if constexpr (sender<Result>) {
+        return kit::invoke(function, scope);
+    } else if constexpr (std::is_void_v<Result>) {
+        return kit::invoke(function, scope), ex::just();
+    } else {
+        return ex::just(kit::invoke(function, scope));
+    }
+}
 
-    invoke_result_t<Function&, nursery&> operator()() const { return kit::invoke(*function, *scope); }
-};
-
 template <class Function>
-using body_sender_t = call_sender_t<with_scope_t, body_call<Function>>;
+using body_sender_t = decltype(detail::call_for_body(std::declval<Function&>(), std::declval<nursery&>()));
 
 template <class Function, class... Env>
 using body_values_t = kit::stored_signatures_t<
@@ -133,18 +137,19 @@ public:
     template <class Source>
     with_scope_operation(Source&& opener, Receiver& receiver)
         : pack_element<0, Function>{std::forward<Source>(opener)},
-          State(receiver, &start_body, &destroy_body) {
-        body_.emplace_from([this] {
-            const body_call<Function> call{std::addressof(this->value), this->scope()};
-            return ex::connect(body_sender_t<Function>{{call, ex::just()}},
-                               typename State::body_receiver{this});
-        });
-    }
+          State(receiver, &start_body, &destroy_body) {}
 
 private:
-    static void start_body(State& self) noexcept {
-        ex::start(static_cast<with_scope_operation&>(self).body_.get());
+    static void start_body(State& base) noexcept {
+        auto& self = static_cast<with_scope_operation&>(base);
+        typename State::body_receiver receiver{&base};
+        const auto connect = [&] {
+            return ex::connect(detail::call_for_body(self.value, *self.scope()), receiver);
+        };
+        if (kit::try_or_set_error<false>(receiver, [&] { self.body_.emplace_from(connect); }))
+            ex::start(self.body_.get());
     }
+
     static void destroy_body(State& self) noexcept { static_cast<with_scope_operation&>(self).body_.reset(); }
 
     kit::slot<connect_result_t<body_sender_t<Function>, typename State::body_receiver>> body_;

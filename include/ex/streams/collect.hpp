@@ -3,7 +3,6 @@
 //     std::vector<line> all = co_await (lines | ex::take(100) | ex::collect());
 #pragma once
 
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -61,9 +60,8 @@ struct collect_data {
 };
 
 template <class Stream, class Receiver>
-class collect_operation
-    : public kit::intercepting_operation<collect_operation<Stream, Receiver>, Receiver, collect_data<Stream>,
-                                         set_value_t, /*GoesOn=*/true> {
+class collect_operation : public kit::intercepting_operation<collect_operation<Stream, Receiver>, Receiver,
+                                                             collect_data<Stream>, set_value_t> {
     using item = item_of_t<collected_signatures_t<Stream, env_of_t<Receiver>>>;
     using loop_receiver = typename collect_operation::intercepting_operation::child_receiver;
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <ex/kit/child_env.hpp>
-#include <ex/kit/child_receiver.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>

@@ -27,13 +27,11 @@ struct timeout_error : std::exception {
     const char* what() const noexcept override { return "timed out"; }
 };
 
-struct timeout_t;
-
 namespace detail {
 
 /// A stop_when whose trigger can say beforehand when it will fire, as a timer can. If that is on the real
 /// clock, the child's token knows the deadline too, and on a pool a late_timer makes the request if no worker
-/// does.
+/// does. If `Tag` names an `error`, that takes the place of a stop which the timer has caused.
 template <class Tag, class Child, class Timer, class Receiver>
 class timeout_operation : public stop_when_operation<Tag, Child, Timer, Receiver,
                                                      timeout_operation<Tag, Child, Timer, Receiver>> {
@@ -62,12 +60,12 @@ public:
 
     void finish() noexcept {
         late_.cancel();
-        if constexpr (std::is_same_v<Tag, timeout_t>) {
+        if constexpr (requires { typename Tag::error; }) {
             if (this->child_stopped_ && detail::receiver_token(this->receiver_).stop_requested()) {
                 this->trigger_error_.reset();
             } else if (this->child_stopped_on_request_ && !has_lost_clock_ && this->trigger_error_.empty()) {
                 this->detach();
-                return ex::set_error(std::move(this->receiver_), timeout_error());
+                return ex::set_error(std::move(this->receiver_), typename Tag::error());
             }
         }
         base::finish();
@@ -94,7 +92,8 @@ private:
 struct timeout_t : kit::adaptor<timeout_t, why::expected_a_sender_and_then_a_duration_such_as_100ms> {
     template <class Child, class Timer, class Receiver>
     using operation = detail::timeout_operation<timeout_t, Child, Timer, Receiver>;
-    using errors = completion_signatures<set_error_t(timeout_error)>;
+    using error = timeout_error;
+    using errors = completion_signatures<set_error_t(error)>;
 
     template <class Timer, class When>
     using timer = detail::sleep_sender<timeout_t, Timer, When>;

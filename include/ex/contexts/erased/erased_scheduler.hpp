@@ -27,8 +27,7 @@ struct scheduler_functions {
     void (*copy)(const storage& from, storage& to) noexcept;  // both null if copying the bytes will do
     void (*destroy)(storage& self) noexcept;
     const void* type;  // the same for one type of scheduler, whatever its allocator
-    const void* (*address)(
-        const storage& self) noexcept;  // null if the scheduler is at the start of the storage
+    const void* (*address)(const storage& self) noexcept;  // null if the scheduler is stored in place
     bool (*equals)(const storage& self, const void* other) noexcept;
     forward_progress_guarantee (*guarantee)(const storage& self) noexcept;
     bool (*runs_this_thread)(const storage& self, if_unknown guess) noexcept;

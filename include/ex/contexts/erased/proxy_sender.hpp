@@ -6,7 +6,6 @@
 #include <tuple>
 #include <utility>
 
-#include <ex/algorithms/hop.hpp>
 #include <ex/contexts/backend/receiver_proxy.hpp>
 #include <ex/core/connect.hpp>
 #include <ex/detail/exceptions.hpp>

@@ -171,7 +171,6 @@ public:
 private:
     friend own_seat;
     friend own_thread;
-
     friend open_loops<pool_context>;
 
     [[nodiscard]] EX_INLINE own_seat* seat_of_this_thread() const noexcept {
@@ -229,7 +228,6 @@ private:
     alignas(cache_line) std::size_t size_;
     own_seat* seats_ = nullptr;
     seat_set seats_with_jobs;
-
     life_mark life_;
     atomic<bool> closing_{false};
     /// Set by level(), so that a program with no priorities compiles none of their code. The queues publish

@@ -55,8 +55,7 @@ public:
         if (own_seat == nullptr) return never;
         if (next_try_ != long_ago && detail::current_time() < next_try_) return next_try_;
         own_seat->awaited_jobs = awaited_jobs;
-        pool.without_seat.fetch_add(
-            1, std::memory_order_relaxed);  // first, or the pool could seem to be at rest
+        pool.without_seat.fetch_add(1, std::memory_order_relaxed);  // first, or the pool could seem at rest
         if (kit::catch_exception([this] { pool.threads.run(*own_seat); })) {
             pool.without_seat.fetch_sub(1, std::memory_order_relaxed);
             return next_try_ = detail::current_time() + between_tries_for_a_thread;

@@ -16,7 +16,6 @@
 #include <ex/detail/config.hpp>
 #include <ex/detail/trampoline.hpp>
 #include <ex/kit/join.hpp>
-#include <ex/kit/storage.hpp>
 
 namespace ex::detail {
 

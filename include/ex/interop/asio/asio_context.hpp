@@ -98,7 +98,7 @@ public:
 
     explicit asio_service(asio::execution_context& owner) : service(owner) {}
 
-    /// Null if the executor does not name its context.
+    /// Adds the service if the context has none yet. Null if the executor does not name its context.
     template <class Executor>
     static asio_service* of(const Executor& executor) {
         asio::execution_context* context = detail::asio_context_of(executor);

@@ -4,7 +4,6 @@
 
 #include <exception>  // first, because Asio 1.22 uses it without including it
 #include <system_error>
-#include <utility>
 
 // clang-format off
 #ifdef EX_USES_BOOST_ASIO
