@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <stdexcept>
 #include <string>
-#include <vector>
 
 namespace {
 namespace when_all_test {
@@ -168,28 +166,6 @@ TEST_CASE("stopped_as_optional and stopped_as_error leave no stopped completion"
     CHECK(run(ex::just(std::optional<int>{}) | ex::stopped_as_optional |
               ex::then([](std::optional<std::optional<int>> outer) { return outer.has_value(); })) ==
           "value(true)");
-}
-
-TEST_CASE("when_all and its range form destroy a value that comes after a failure") {
-    const auto owners_while_the_operation_lives = [](auto join) {
-        const auto value = std::make_shared<int>();
-        const auto child = [&](std::shared_ptr<int> sent) {
-            return ex::just(std::move(sent)) | ex::then([](std::shared_ptr<int>&& each) -> auto&& {
-                       if (each == nullptr) throw std::runtime_error("none");
-                       return std::move(each);
-                   });
-        };
-        const auto op = test::start(join(child(nullptr), child(value)));
-        CHECK(op.result() == "error(thrown none)");
-        return value.use_count();
-    };
-    CHECK(owners_while_the_operation_lives(ex::when_all) == 1);
-    CHECK(owners_while_the_operation_lives([](auto first, auto second) {
-              std::vector<decltype(first)> both;
-              both.push_back(std::move(first));
-              both.push_back(std::move(second));
-              return ex::when_all_range(std::move(both));
-          }) == 1);
 }
 
 }  // namespace when_all_test

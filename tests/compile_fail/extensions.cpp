@@ -159,6 +159,17 @@ void when_all_range_of_several_kinds() {
 #endif
 }
 
+// case: when_all_range_results_of_another_type
+void when_all_range_results_of_another_type(std::vector<int>& numbers, std::vector<int*>& pointers) {
+    const std::vector senders{ex::just(1), ex::just(2)};
+#ifdef MISTAKE  // error: cannot_be_assigned_to_the_elements
+    ex::sync_wait(ex::when_all_range(senders, pointers));
+#else
+    ex::sync_wait(ex::when_all_range(senders, numbers));
+    pointers.clear();
+#endif
+}
+
 // case: for_each_lacks_a_limit
 void for_each_lacks_a_limit(const std::vector<int>& numbers) {
 #ifdef MISTAKE  // error: then_a_limit_and_then_a_function

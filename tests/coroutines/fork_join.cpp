@@ -1,13 +1,16 @@
 // A task that awaits when_all or when_all_range of other tasks takes a path of its own, which must mean the
 // same as the algorithms.
 #include "support/support.hpp"
+#include "support/virtual_time.hpp"
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <memory>
 #include <numeric>
 #include <random>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -276,6 +279,59 @@ TEST_CASE("child tasks with a priority take the direct path, and keep to that pr
     CHECK(order == "hnl");
 }
 
+template <class Sender>
+constexpr bool takes_direct_path = ex::detail::has_direct_awaiter<Sender, ex::task<>::promise_type>;
+
+TEST_CASE("a then after the children keeps the direct path, and gets their values") {
+    const auto body = [](pool_scheduler workers) -> ex::task<int> {
+        const auto add = ex::then([](std::unique_ptr<int> left, int right) { return *left + right; });
+        auto sum = ex::when_all(ex::starts_on(workers, boxed(1)), nothing(), number(2)) | add;
+        auto chain = std::move(sum) | ex::then([](int value) { return std::make_unique<int>(value * 10); });
+        static_assert(takes_direct_path<decltype(sum)> && takes_direct_path<decltype(chain)>);
+        int total = *co_await std::move(chain);
+
+        co_await (ex::when_all(nothing()) | ex::then([&] { total += 100; }) |
+                  ex::then([&] { total += 100; }));
+
+        std::array tasks{number(1'000), number(2'000), number(4'000)};
+        std::array<int, 1> last{};
+        total += co_await (ex::when_all_range(std::span(tasks).first(2)) |
+                           ex::then([](std::vector<int> both) { return both[0] + both[1]; }));
+        co_return co_await (ex::when_all_range(std::span(tasks).last(1), last) |
+                            ex::then([&] { return total + last[0]; }));
+    };
+    ex::thread_pool pool(GENERATE(1, 3));
+    CHECK(ex::sync_wait(body(pool.get_scheduler())) == std::tuple(7'230));
+    CHECK(ex::sync_wait(ex::starts_on(pool.get_scheduler(), body(pool.get_scheduler()))) ==
+          std::tuple(7'230));
+}
+
+TEST_CASE("a then after the children is skipped if one fails or stops, and may throw") {
+    int calls = 0;
+    const auto count = ex::then([&](auto... /*values*/) { ++calls; });
+    const auto fail = ex::then([](int /*value*/) { throw std::runtime_error("in then"); });
+    ex::test_context context;
+    const auto outcome = [&](auto work) { return test::outcome(context, outcome_of(std::move(work))); };
+    const auto stops = []() -> ex::task<> { co_await ex::just_stopped(); };
+    CHECK(outcome(ex::when_all(number(1), failure("child")) | count) == "value(child)");
+    CHECK(outcome(ex::when_all(number(1), stops()) | count) == "stopped");
+    CHECK(outcome(ex::when_all(number(1)) | fail | count) == "value(in then)");
+    CHECK(calls == 0);
+}
+
+TEST_CASE("a then after the children runs where the last one ends, as it does without the direct path") {
+    const auto body = [](pool_scheduler home, pool_scheduler away) -> ex::task<bool> {
+        // The child ends only once this task's worker is free again, and so after the task has suspended.
+        const auto child = [](pool_scheduler parents) -> ex::task<> { co_await ex::schedule(parents); };
+        const bool was_away = co_await (ex::when_all(ex::starts_on(away, child(home))) |
+                                        ex::then([&] { return away.running_in_this_thread(); }));
+        co_return (was_away && home.running_in_this_thread());
+    };
+    ex::thread_pool home(1), away(1);
+    CHECK(ex::sync_wait(ex::starts_on(home.get_scheduler(),
+                                      body(home.get_scheduler(), away.get_scheduler()))) == std::tuple(true));
+}
+
 /// What a node of a random tree does, and in which order, as a function of its seed alone.
 struct tree_run {
     bool is_direct;
@@ -307,6 +363,17 @@ struct tree_run {
                 pair = co_await hidden(std::move(both));
             }
             counts = {std::get<0>(pair), std::get<1>(pair)};
+        } else if (pick(2) == 0) {
+            counts.resize(children.size());
+            auto all = ex::when_all_range(std::span(children), counts) | ex::then([&, fails = pick(40) == 0] {
+                           events += " then";
+                           if (fails) throw std::runtime_error("then");
+                       });
+            if (is_direct) {
+                co_await std::move(all);
+            } else {
+                co_await hidden(std::move(all));
+            }
         } else if (is_direct) {
             counts = co_await ex::when_all_range(std::move(children));
         } else {

@@ -110,5 +110,37 @@ TEST_CASE("the claim stops at an adaptor that waits, so a timer can still end th
     CHECK(gate.available() == 1);
 }
 
+TEST_CASE("a select takes the first call that is ready, and leaves the other children alone") {
+    const bool left_is_ready = GENERATE(false, true);
+    ex::test_context context;
+    ex::channel<int> left{1}, right{1};
+    if (left_is_ready) run(left.send(1));
+    run(right.send(10));
+    int calls = 0;
+    const auto count = ex::then([&](std::optional<int> item) { return ++calls, item; });
+    const auto give_up = ex::sleep_for(1h) | ex::then([] { return std::optional<int>(); }) | count;
+    CHECK(test::outcome(context, ex::when_any(left.next() | count, right.next() | count, give_up)) ==
+          (left_is_ready ? "value(1)" : "value(10)"));
+    CHECK(std::tuple(calls, drain(left), drain(right)) == std::tuple(1, 0, left_is_ready ? 10 : 0));
+}
+
+TEST_CASE("a select that is ready at once still heeds a stop, reports an error, and starts other work") {
+    ex::channel<int> ready{1}, empty{1};
+    run(ready.send(7));
+    ex::inplace_stop_source source;
+    source.request_stop();
+    CHECK(run(ex::when_any(empty.next(), ready.next()), test::stop_env(source)) == "stopped");
+
+    test::script plan{.when = test::timing::later};
+    const auto other = test::play(plan) | ex::then([](int /*value*/) { return std::optional<int>(); });
+    const auto race = start(ex::when_any(ready.next(), other));
+    CHECK(std::tuple(plan.starts.load(), plan.saw_stop.load(), race.result()) ==
+          std::tuple(1, true, "value(7)"));
+
+    run(ready.send(8));
+    const auto failing = ex::then([](std::optional<int> item) -> std::optional<int> { throw *item; });
+    CHECK(run(ex::when_any(empty.next(), ready.next() | failing)) == "error(thrown 8)");
+}
+
 }  // namespace select_test
 }  // namespace

@@ -1,5 +1,7 @@
 #include <chrono>
+#include <ex/extras.hpp>
 #include <memory>
+#include <optional>
 
 #include "model/operations.hpp"
 
@@ -62,6 +64,37 @@ MODEL("job_queue: a worker that is falling asleep sees a new job, or is woken fo
     idle.notify();
 }
 
+MODEL("job_queue: a worker that is falling asleep watches a woken job, or is woken for it", 2) {
+    ex::detail::job_queue queue;
+    ex::detail::idle_workers idle;
+    ex::detail::sleeper rest;
+    model::counted_job work;
+    idle.begin_search();
+    const model::thread thief([&] {
+        const auto has_seen_job = [&] { return queue.look_at_woken(ex::detail::current_time()); };
+        idle.sleep(rest, [&] { return has_seen_job() ? ex::detail::long_ago : ex::detail::never; });
+        expect(has_seen_job());
+    });
+    queue.push_woken(work.prepared());
+    if (idle.lacks_watcher()) idle.notify();
+}
+
+MODEL("pool_timers: a timer that is added while the bound is renewed is not left behind it", 3) {
+    const ex::detail::time_point soon = ex::detail::current_time() + std::chrono::hours(1);
+    const auto no_wake = [] {};
+    ex::detail::pool_timers timers(2);
+    ex::detail::timer cancelled(nullptr), added(nullptr);
+    timers.add(cancelled, ex::detail::long_ago, no_wake);
+    expect(timers.withdraw(cancelled));
+    added.seat = 1;
+    {
+        const model::thread other([&] { timers.add(added, soon, no_wake); });
+        ex::detail::pool_timers::round round;
+        expect(timers.take_due(0, round, no_wake) == nullptr);
+    }
+    expect(timers.earliest() == soon);
+}
+
 // The rest run the whole pool, with its own threads.
 
 MODEL("pool: a job wakes a worker that is falling asleep", 1) {
@@ -90,6 +123,17 @@ MODEL("pool: a worker that queues a job and then blocks has it stolen", 0) {
     const auto waker = ex::schedule(pool.get_scheduler()) | ex::then([&]() noexcept { meeting.unpark(); });
     const auto waiter = ex::just() | ex::then([&]() noexcept { meeting.park(); });
     ex::sync_wait(ex::starts_on(pool.get_scheduler(), ex::when_all(waker, waiter)));
+}
+
+MODEL("pool: a worker that wakes work and then blocks has it stolen", 0) {
+    model::waits_time_out = true;  // a watcher wakes by itself
+    ex::thread_pool pool(2);
+    ex::channel<int> items{1};
+    ex::detail::parker meeting;
+    const auto reader =
+        items.next() | ex::then([&](std::optional<int> /*item*/) noexcept { meeting.unpark(); });
+    const auto waker = items.send(1) | ex::then([&]() noexcept { meeting.park(); });
+    ex::sync_wait(ex::starts_on(pool.get_scheduler(), ex::when_all(reader, waker)));
 }
 
 MODEL("pool: destroyed while the submitter of its last job is still returning", 1) {

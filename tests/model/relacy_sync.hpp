@@ -153,7 +153,7 @@ private:
         return *table[index_].state;
     }
 
-    static inline entry table[256];
+    static inline entry table[512];
     static inline unsigned statics = 0;
     static inline unsigned used = 0;
     unsigned index_ = used++;
@@ -275,6 +275,7 @@ private:
 inline time_point current_time() noexcept {
     return time_point(++model::clock_readings * std::chrono::microseconds(3));
 }
+inline bool has_come(time_point time) noexcept { return time <= current_time(); }
 
 class condition_variable {
 public:
@@ -353,6 +354,7 @@ public:
         if (std::exchange(paused_, true) || ++model::pauses % 4 == 0) rl::yield(1, model::here());
     }
     [[nodiscard]] bool should_sleep() const noexcept { return paused_; }
+    [[nodiscard]] bool has_spun() const noexcept { return paused_; }
 
 private:
     bool paused_ = false;

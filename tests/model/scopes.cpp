@@ -68,6 +68,24 @@ MODEL("scope: work that races two joins is either refused or waited for", 2) {
     join();
 }
 
+MODEL("scope: work that ends while two joins merge the counts is counted once", 1) {
+    ex::simple_counting_scope scope;
+    std::optional early(scope.get_token().try_associate()), late(scope.get_token().try_associate());
+    model::plain effects[2];
+    const model::thread worker([&] {
+        effects[0].set(1);
+        early.reset();
+        effects[1].set(1);
+        late.reset();
+    });
+    const auto join = [&] {
+        ex::sync_wait(scope.join());
+        expect(effects[0].get() == 1 && effects[1].get() == 1);
+    };
+    const model::thread other(join);
+    join();
+}
+
 MODEL("scope: a second join destroys the scope while the first is being woken", 3) {
     model::doomed<ex::simple_counting_scope> scope;
     std::optional place(scope.emplace().get_token().try_associate());

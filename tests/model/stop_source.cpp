@@ -78,5 +78,58 @@ MODEL("stop source: destroyed on another thread by what its last callback allows
     source.destroy();
 }
 
+using listener = ex::detail::inplace_listener<count_call>;
+
+/// Registers and drops `count` callbacks. The second of them puts the slot in the source's list.
+void wait_through(ex::detail::stop_slot& slot, ex::inplace_stop_token token, unsigned count) {
+    for (; count != 0; --count) {
+        model::plain calls;
+        model::doomed<listener> callback;
+        callback.emplace().emplace(token, {&calls}, &slot);
+        callback.destroy();
+        expect(calls.get() <= 1);
+    }
+}
+
+MODEL("stop slot: a request reaches the present wait once, and sees what came before that", 2) {
+    ex::inplace_stop_source source;
+    ex::detail::stop_slot slot;
+    slot.choose_for(source.get_token());
+    model::plain calls;
+    listener callback;
+    {
+        const model::thread requester([&] { source.request_stop(); });
+        wait_through(slot, source.get_token(), model::choose(3));
+        calls.set(0);
+        callback.emplace(source.get_token(), {&calls}, &slot);
+    }
+    expect(calls.get() == 1);
+}
+
+MODEL("stop slot: its callback and then itself are destroyed during a request", 3) {
+    ex::inplace_stop_source source;
+    model::doomed<ex::detail::stop_slot> slot;
+    ex::detail::stop_slot& own = *slot.emplace().choose_for(source.get_token());
+    wait_through(own, source.get_token(), 1 + model::choose(2));
+    const model::thread requester([&] { source.request_stop(); });
+    wait_through(own, source.get_token(), 1);
+    slot.destroy();
+}
+
+MODEL("stop slot: two waits at once each hear the request", 2) {
+    ex::inplace_stop_source source;
+    ex::detail::stop_slot slot;
+    slot.choose_for(source.get_token());
+    wait_through(slot, source.get_token(), 1 + model::choose(2));
+    model::plain calls[2];
+    listener callbacks[2];
+    {
+        const model::thread first([&] { callbacks[0].emplace(source.get_token(), {&calls[0]}, &slot); });
+        const model::thread second([&] { callbacks[1].emplace(source.get_token(), {&calls[1]}, &slot); });
+        source.request_stop();
+    }
+    expect(calls[0].get() == 1 && calls[1].get() == 1);
+}
+
 }  // namespace stop_source_model
 }  // namespace

@@ -1,6 +1,9 @@
 #include "support/support.hpp"
 #include "support/virtual_time.hpp"
 
+#include <optional>
+#include <string>
+
 namespace {
 namespace with_scope_test {
 
@@ -64,6 +67,26 @@ TEST_CASE("with_scope's function may return nothing, a value, or a sender that i
     const auto kept = after(1s, 8);
     CHECK(outcome(context, ex::with_scope([&](ex::nursery&) -> const auto& { return kept; })) == "value(8)");
     CHECK(seconds(context) == 2);
+}
+
+TEST_CASE("a nursery's child starts on the nursery's scheduler, whichever thread spawns it") {
+    test::manual_context home{"home"};
+    ex::channel<int> ending{0};
+    std::optional<ex::nursery> kept;
+    const auto work = test::start(ex::with_scope([&](ex::nursery& scope) {
+                                      kept.emplace(scope);
+                                      return ending.next();
+                                  }),
+                                  home.start_env());
+    home.run_all();
+    std::string places;
+    for (int child = 0; child < 2; ++child)
+        kept->spawn(ex::just() | ex::then([&] { places += test::current_place; }));
+    CHECK(places.empty());
+    ending.close();
+    home.run_all();
+    CHECK(places == "homehome");
+    CHECK(work.result() == "value(none)");
 }
 
 }  // namespace with_scope_test

@@ -107,7 +107,7 @@ public:
 
     void start() & noexcept {
         // A stop request from outside must reach the children too.
-        this->join.attach(get_stop_token(ex::get_env(this->receiver)));
+        this->join.attach_to(this->receiver);
         starter_.start(children_);  // calls ex::start for each, in order
     }
 

@@ -25,6 +25,7 @@ public:
         if (timer_thread_ != nullptr) return true;
         if (due == never || pool_context::running_here() == nullptr) return false;
         if (kit::catch_exception([this] { timer_thread_ = &timer_pool::get(); })) return false;
+        seat = per_thread.seat;
         timer_thread_->timers.add(*this, detail::saturating_add(due, grace),
                                   [pool = timer_thread_] { pool->timers_changed(); });
         return true;

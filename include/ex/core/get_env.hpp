@@ -1,10 +1,12 @@
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include <ex/core/env.hpp>
 #include <ex/core/simple_form.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/stop/stop_listener.hpp>
 
 namespace ex {
 
@@ -56,6 +58,26 @@ using receiver_token_t = stop_token_of_t<env_of_t<Receiver>>;
 template <class Receiver>
 EX_INLINE constexpr receiver_token_t<Receiver> receiver_token(const Receiver& receiver) noexcept {
     return ex::get_stop_token(ex::get_env(receiver));
+}
+
+template <class Env>
+EX_INLINE stop_slot* stop_slot_in([[maybe_unused]] const Env& env) noexcept {
+    if constexpr (answers<Env, get_stop_slot_t>) {
+        return env.query(get_stop_slot_t{});
+    } else {
+        return nullptr;
+    }
+}
+
+/// The receiver's token, as a stop_listener or a stop_relay should be given it.
+template <class Receiver>
+EX_INLINE auto token_to_listen_to(const Receiver& receiver) noexcept {
+    if constexpr (std::is_same_v<receiver_token_t<Receiver>, inplace_stop_token> &&
+                  answers<env_of_t<Receiver>, get_stop_slot_t>) {
+        return token_with_slot{detail::receiver_token(receiver), detail::stop_slot_in(ex::get_env(receiver))};
+    } else {
+        return detail::receiver_token(receiver);
+    }
 }
 
 }  // namespace detail

@@ -115,6 +115,11 @@ inline constexpr may_start_elsewhere_t may_start_elsewhere{};
 struct may_stop_here_t : flag_query<may_stop_here_t> {};
 inline constexpr may_stop_here_t may_stop_here{};
 
+/// Asks for the stop_slot of the task or loop around the work.
+struct get_stop_slot_t {
+    static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
+};
+
 /// Asks for the yield_queue of the tasks around the work. The answer may be null.
 struct get_yield_queue_t {
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }

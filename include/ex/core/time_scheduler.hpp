@@ -115,6 +115,17 @@ inline constexpr get_time_scheduler_t get_time_scheduler{};
 
 namespace detail {
 
+/// False if the scheduler does not say so. Its function takes only its own type, as one that derives from it
+/// may have another now().
+template <class Scheduler>
+bool has_real_clock([[maybe_unused]] const Scheduler& scheduler) noexcept {
+    if constexpr (requires { Scheduler::has_real_clock(scheduler); }) {
+        return Scheduler::has_real_clock(scheduler);
+    } else {
+        return false;
+    }
+}
+
 template <class Env>
 using clock_of_t = decltype(get_time_scheduler(std::declval<Env>()));
 

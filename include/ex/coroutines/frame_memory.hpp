@@ -1,6 +1,6 @@
-// Memory for a task's frame. operator delete is told only the address and the size, so what else it needs
-// is kept behind the frame: the function that frees it, and a copy of the allocator. Every frame is aligned
-// to a cache line, whichever allocator it comes from.
+// Memory for a task's frame. operator delete is told only the address and the size, so what else it needs is
+// kept behind the frame: whether it came from an allocator of the user's, and if so the function that frees
+// it and a copy of the allocator. Every frame is aligned to a cache line, whichever allocator it comes from.
 #pragma once
 
 #include <cstddef>
@@ -18,9 +18,8 @@ public:
     template <class Allocator>
     static void* allocate(std::size_t size, [[maybe_unused]] const Allocator& allocator) {
         if constexpr (is_std_allocator<Allocator>) {
-            void* frame = block_cache::allocate(block_size_for(size));
-            const releaser none = nullptr;
-            ::new (address_for<releaser>(frame, size)) auto(none);
+            void* frame = frame_cache::allocate(end_of<bool>(size));
+            ::new (address_for<bool>(frame, size)) bool(false);
             return frame;
         } else {
             using kept = origin<typename traits_for<unit, Allocator>::allocator_type>;
@@ -28,32 +27,23 @@ public:
             decltype(kept::allocator) rebound(allocator);
             unit* memory = traits_for<unit, Allocator>::allocate(rebound, units_for<kept>(size));
             void* frame = memory;
-            std::size_t room = block_cache::alignment;
-            std::align(block_cache::alignment, 1, frame, room);
-            const releaser custom = &release<kept>;
-            ::new (address_for<releaser>(frame, size)) auto(custom);
-            ::new (address_for<kept>(frame, end_of<releaser>(size))) kept{std::move(rebound), memory};
+            std::size_t room = frame_cache::alignment;
+            std::align(frame_cache::alignment, 1, frame, room);
+            ::new (address_for<bool>(frame, size)) bool(true);
+            const releaser undo = &release<kept>;  // nvcc cannot compile `new releaser(...)`
+            ::new (address_for<releaser>(frame, end_of<bool>(size))) auto(undo);
+            ::new (address_for<kept>(frame, end_of_releaser(size))) kept{std::move(rebound), memory};
             return frame;
         }
     }
 
     EX_INLINE static void deallocate(void* frame, std::size_t size) noexcept {
-        const releaser custom = *std::launder(static_cast<releaser*>(address_for<releaser>(frame, size)));
-        if (custom == nullptr) {
-            block_cache::deallocate(frame, block_size_for(size));
-        } else {
-            custom(frame, size);
-        }
+        if (!kept_at<bool>(frame, size)) return frame_cache::deallocate(frame, end_of<bool>(size));
+        kept_at<releaser>(frame, end_of<bool>(size))(frame, size);
     }
 
 private:
     using releaser = void (*)(void* frame, std::size_t size) noexcept;
-
-    /// This is large enough that the block is aligned.
-    static constexpr std::size_t block_size_for(std::size_t size) noexcept {
-        return size > block_cache::largest_plain ? end_of<releaser>(size)
-                                                 : block_cache::largest_plain + sizeof(releaser);
-    }
 
     struct alignas(std::max_align_t) unit {
         std::byte bytes[alignof(std::max_align_t)];
@@ -80,16 +70,25 @@ private:
         return static_cast<std::byte*>(frame) + start_of<T>(size);
     }
 
+    template <class T>
+    EX_INLINE static T& kept_at(void* frame, std::size_t size) noexcept {
+        return *std::launder(static_cast<T*>(address_for<T>(frame, size)));
+    }
+
+    static constexpr std::size_t end_of_releaser(std::size_t size) noexcept {
+        return end_of<releaser>(end_of<bool>(size));
+    }
+
     template <class Origin>
     static constexpr std::size_t units_for(std::size_t size) noexcept {
-        return start_of<unit>(end_of<Origin>(end_of<releaser>(size)) + block_cache::alignment) / sizeof(unit);
+        return start_of<unit>(end_of<Origin>(end_of_releaser(size)) + frame_cache::alignment) / sizeof(unit);
     }
 
     template <class Origin>
     static void release(void* frame, std::size_t size) noexcept {
-        auto* kept = std::launder(static_cast<Origin*>(address_for<Origin>(frame, end_of<releaser>(size))));
-        Origin from(std::move(*kept));
-        kept->~Origin();
+        auto& kept = kept_at<Origin>(frame, end_of_releaser(size));
+        Origin from(std::move(kept));
+        kept.~Origin();
         std::allocator_traits<decltype(from.allocator)>::deallocate(from.allocator, from.memory,
                                                                     units_for<Origin>(size));
     }

@@ -142,6 +142,7 @@ public:
     /// Declines to suspend if the operation completes at once. Otherwise this object may be gone on return.
     EX_SUSPEND bool await_suspend(std::coroutine_handle<Promise> /*coroutine*/) noexcept {
         this->promise_.begin_await(this);
+        if constexpr (is_task_promise<Promise>) this->promise_.running_state().prepare_to_wait();
         return !this->inline_.start(child_) || !this->promise_.end_await(this->how());
     }
 

@@ -12,6 +12,7 @@
 #include <ex/coroutines/as_awaitable.hpp>
 #include <ex/coroutines/await_note.hpp>
 #include <ex/coroutines/child_task_awaiter.hpp>
+#include <ex/coroutines/fork_join/then_awaiter.hpp>
 #include <ex/coroutines/fork_join/when_all_awaiter.hpp>
 #include <ex/coroutines/frame_memory.hpp>
 #include <ex/coroutines/task_state.hpp>
@@ -234,7 +235,7 @@ public:
     auto await_transform(Other&& other);
 
     /// Each of the library's awaiters calls this when it is about to suspend the task, and one of the next
-    /// two when its work has ended.
+    /// three when its work has ended.
     template <class Awaiter>
     EX_INLINE void begin_await(Awaiter* awaiter) noexcept {
         note.begin(awaiter);
@@ -256,6 +257,14 @@ public:
         running.last_await = how;
         running.has_worker = has_worker_to_itself && !trampoline::is_deep();
         trampoline::run_as<&resume>(running);
+    }
+
+    /// For a thread that only delivers the news, and should not be the one to run the task.
+    EX_HOT void end_await_and_post(ending how) noexcept {
+        state& running = *this->state_;
+        running.last_await = how;
+        running.has_worker = false;
+        running.post(&resume);
     }
 
     [[nodiscard]] EX_INLINE state& running_state() const noexcept { return *this->state_; }

@@ -73,6 +73,25 @@ struct custom_environment<env<>> {
     explicit custom_environment(const env<>& /*target*/) noexcept {}
 };
 
+/// What a task needs only if it has to wait. A child task shares its parent's, since only one of them runs at
+/// a time.
+template <class Scheduler>
+struct waiting_parts {
+    template <class Token>
+    EX_INLINE explicit waiting_parts(const Token& token, stop_slot* outer = nullptr) noexcept
+        : listeners(own_listeners.choose_for(token, outer)) {}
+
+    /// Call before the task's completion is reported.
+    EX_INLINE void release() noexcept {
+        own_listeners.detach();
+        way.release();
+    }
+
+    stop_slot own_listeners;
+    stop_slot* listeners;
+    return_trip<Scheduler> way;
+};
+
 template <class T, class Environment>
 struct task_state : kit::job {
     using options = task_options<Environment>;
@@ -87,7 +106,7 @@ struct task_state : kit::job {
           environment(around.custom),
           scheduler(around.schedulers.scheduler(env)),
           clock(around.schedulers.clock(env)),
-          way(&around.own_way),
+          waiting(&around.own_waiting),
           yields(around.yield_choice.choose(env)),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
           stop_token(around.stop.token(get_stop_token(env))),
@@ -102,7 +121,7 @@ struct task_state : kit::job {
           environment(parent.environment),
           scheduler(parent.scheduler),
           clock(parent.clock),
-          way(parent.way),
+          waiting(parent.waiting),
           yields(parent.yields),
           stop_token(token),
           frame(std::exchange(owned, {})),
@@ -151,8 +170,17 @@ struct task_state : kit::job {
         return trip().hop(origin_of<held_scheduler>{&scheduler}, *this, is_urgent);
     }
 
-    /// Most tasks never need it, so it is built when one does.
-    return_trip<typename options::scheduler>& trip() noexcept { return *way ? way->get() : way->emplace(); }
+    /// `on_arrival` is called in any case. Work that has been asked to stop goes before the queued jobs.
+    EX_HOT void post(function* on_arrival) noexcept {
+        execute = on_arrival;
+        trip().post(origin_of<held_scheduler>{&scheduler}, *this, detail::is_known_to_stop(stop_token));
+    }
+
+    /// Most forked tasks never wait, so their parts are built when one is about to.
+    EX_HOT waiting_parts<typename options::scheduler>& prepare_to_wait() noexcept {
+        return *waiting ? waiting->get() : waiting->emplace(stop_token);
+    }
+    EX_HOT return_trip<typename options::scheduler>& trip() noexcept { return prepare_to_wait().way; }
 
     /// Runs the body until it suspends or ends. If it suspended, this object may be gone. If it ended, the
     /// frame has destroyed itself, which is cheaper than suspending once more to be destroyed.
@@ -190,8 +218,7 @@ struct task_state : kit::job {
     EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
     held_scheduler scheduler;
     borrowed<any_scheduler> clock;
-    /// Shared with child tasks, since only one runs at a time.
-    kit::slot<return_trip<typename options::scheduler>>* way;
+    kit::slot<waiting_parts<typename options::scheduler>>* waiting;
     yield_queue* yields;  // may be null
     /// Set at each resumption: no caller on this stack has anything left to do that another worker could not
     /// take.
@@ -220,6 +247,9 @@ struct task_env {
     EX_INLINE token_of_source_t<typename task_options<Environment>::stop_source> query(
         get_stop_token_t /*ask*/) const noexcept {
         return state->stop_token;
+    }
+    EX_INLINE stop_slot* query(get_stop_slot_t /*ask*/) const noexcept {
+        return *state->waiting ? state->waiting->get().listeners : nullptr;
     }
     observer* query(get_observer_t /*ask*/) const noexcept { return state->watcher; }
     yield_queue* query(get_yield_queue_t /*ask*/) const noexcept { return state->yields; }
@@ -281,7 +311,11 @@ struct task_surroundings {
           own(detail::build_from<own_env_type>(ex::get_env(receiver))),
           custom(detail::build_from<Environment>(own, ex::get_env(receiver))),
           schedulers(ex::get_env(receiver)),
-          yield_choice(schedulers.scheduler(ex::get_env(receiver)), own_way.emplace()) {}
+          yield_choice(schedulers.scheduler(ex::get_env(receiver)),
+                       own_waiting
+                           .emplace(stop.token(detail::receiver_token(receiver)),
+                                    detail::stop_slot_in(ex::get_env(receiver)))
+                           .way) {}
 
     Receiver receiver;
     own_env_type own;
@@ -289,7 +323,7 @@ struct task_surroundings {
     task_schedulers<typename task_options<Environment>::scheduler, std::remove_cvref_t<env_of_t<Receiver>>>
         schedulers;
     stop_token_adapter<receiver_token_t<Receiver>, typename task_options<Environment>::stop_source> stop;
-    kit::slot<return_trip<typename task_options<Environment>::scheduler>> own_way;
+    kit::slot<waiting_parts<typename task_options<Environment>::scheduler>> own_waiting;
     EX_NO_UNIQUE_ADDRESS yield_queue_choice<typename task_options<Environment>::scheduler,
                                             std::remove_cvref_t<env_of_t<Receiver>>>
         yield_choice;
@@ -325,11 +359,11 @@ private:
         if constexpr (built_from_answer<scheduler_type, get_start_scheduler_t, env_of_t<Receiver>>) {
             const auto& outer = ex::get_env(this->receiver);
             const auto& origin = outer.query(get_start_scheduler);
-            this->own_way->hold(origin);
+            this->own_waiting->way.hold(origin);
             return detail::runs_this_thread(origin, {!detail::may_start_elsewhere(outer)});
         } else {
             this->scheduler = scheduler_type();  // Its default may be "wherever this is being started".
-            this->own_way->hold(this->scheduler);
+            this->own_waiting->way.hold(this->scheduler);
             return true;
         }
     }
@@ -347,8 +381,8 @@ private:
 
     EX_INLINE static void send_result(task_operation& self, bool stopped) noexcept {
         self.end_watched_await(ending::error);
+        self.own_waiting->release();
         self.stop.detach();
-        self.own_way->release();
         if (stopped) {
             ex::set_stopped(std::move(self.receiver));
         } else if (!self.error.empty()) {

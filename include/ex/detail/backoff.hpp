@@ -25,6 +25,9 @@ public:
         }
     }
 
+    /// True once its pauses are no longer short.
+    [[nodiscard]] bool has_spun() const noexcept { return rounds_ >= spins; }
+
     /// True once polling has cost about as much as going to sleep would.
     [[nodiscard]] EX_INLINE bool should_sleep() const noexcept { return rounds_ >= spins + yields; }
 

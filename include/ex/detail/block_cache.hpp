@@ -13,6 +13,16 @@
 
 namespace ex::detail {
 
+struct free_block {
+    free_block* next;
+    free_block* next_list;  // among the shared lists
+};
+
+struct free_list {
+    free_block* top;
+    std::size_t room;  // zero until the thread has arranged to clean up, and again once it has
+};
+
 /// For each size a thread keeps a list of free blocks, and one full list to spare so that the ups and downs
 /// of a recursion stay with it. A thread that frees more than it allocates shares its full lists, and the
 /// opposite kind of thread takes them.
@@ -20,15 +30,11 @@ namespace ex::detail {
 /// A thread holds at most 128 kB for each size that it uses, and 512 kB more are shared. Under
 /// AddressSanitizer nothing is kept, so that it sees every use after free. Nor is it where a thread could not
 /// free it on leaving.
-class EX_PROCESS_WIDE block_cache {
+template <bool IsAligned>
+class EX_PROCESS_WIDE basic_block_cache {
 public:
-    /// Of every block larger than `largest_plain`. A coroutine is not told what its locals need, so it gets a
-    /// cache line.
+    /// Of the blocks, if they are `IsAligned`. Otherwise they are as operator new gives them.
     static constexpr std::size_t alignment = 64;
-
-    /// Aligning a block makes it larger, and glibc frees a block from another thread without a lock only up
-    /// to this size.
-    static constexpr std::size_t largest_plain = 120;
 
     static void* allocate(std::size_t size) {
         if constexpr (under_address_sanitizer) return ::operator new(size, std::align_val_t{alignment});
@@ -50,19 +56,14 @@ public:
 
 private:
     static constexpr std::size_t granule = 64;
-    static constexpr std::size_t size_classes = 64;
+    /// Room to align a block, which is faster than asking malloc to, and a byte behind it to say how far it
+    /// was moved.
+    static constexpr std::size_t margin = IsAligned ? alignment - __STDCPP_DEFAULT_NEW_ALIGNMENT__ + 1 : 0;
+    static constexpr std::size_t size_classes = 128;
     static constexpr std::size_t list_bytes = 65'536;
     static constexpr std::size_t most_shared = 8;  // lists of each size
 
-    struct block {
-        block* next;
-        block* next_list;  // among the shared lists
-    };
-
-    struct free_list {
-        block* top;
-        std::size_t room;  // zero until the thread has arranged to clean up, and again once it has
-    };
+    using block = free_block;
 
     struct thread_cleanup {
         ~thread_cleanup() {
@@ -75,37 +76,32 @@ private:
     };
 
     static constexpr bool is_cached(std::size_t size) noexcept {
-        return can_clean_up_at_thread_exit && size <= granule * size_classes;
+        return can_clean_up_at_thread_exit && size_class(size) < size_classes;
+    }
+
+    /// Allocators keep a word of their own beside a block, so this leaves room for it.
+    static constexpr std::size_t block_size(std::size_t index) noexcept {
+        return (index + 1) * granule - sizeof(void*);
     }
     static constexpr std::size_t size_class(std::size_t size) noexcept {
-        return size > largest_plain && size <= 2 * granule ? 2 : (size - 1) / granule;
-    }
-
-    static constexpr bool is_aligned(std::size_t index) noexcept { return index >= 2; }
-
-    /// The margin is room to align the block, which is faster than asking malloc to.
-    static constexpr std::size_t block_size(std::size_t index) noexcept {
-        if (is_aligned(index)) return (index + 2) * granule;
-        return index == 0 ? granule : largest_plain;
+        return (size + margin + sizeof(void*) - 1) / granule;
     }
 
     static constexpr std::size_t list_size(std::size_t index) noexcept {
         return list_bytes / block_size(index);
     }
 
-    /// The address that the memory came with is kept just before the block.
     static void* new_block(std::size_t index) {
-        void* const memory = ::operator new(block_size(index));
-        if (!is_aligned(index)) return memory;
-        const std::size_t skipped =
-            alignment - (reinterpret_cast<std::uintptr_t>(memory) % alignment);  // NOLINT
-        std::byte* const aligned = static_cast<std::byte*>(memory) + skipped;
-        ::new (static_cast<void*>(aligned - sizeof(void*))) void*(memory);
-        return aligned;
+        auto* const memory = static_cast<unsigned char*>(::operator new(block_size(index)));
+        if constexpr (!IsAligned) return memory;
+        const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % alignment;  // NOLINT
+        memory[skipped + block_size(index) - margin] = static_cast<unsigned char>(skipped);
+        return memory + skipped;
     }
 
     static void delete_block(void* unwanted, std::size_t index) noexcept {
-        ::operator delete(is_aligned(index) ? *std::launder(static_cast<void**>(unwanted) - 1) : unwanted);
+        auto* const bytes = static_cast<unsigned char*>(unwanted);
+        ::operator delete(IsAligned ? bytes - bytes[block_size(index) - margin] : bytes);
     }
 
     /// False if it is too late in the thread's life to keep anything.
@@ -174,9 +170,15 @@ private:
     // These atomics only allow a look without the lock; the lock does the ordering. Only fork waits for it,
     // since allocating is quicker than that.
     static inline spin_lock shared_lock;
+    static_assert(sizeof(atomic<block*>) != 0);  // or nvcc takes the type below to be incomplete
     static inline atomic<block*> shared[size_classes]{};
     static inline std::size_t shared_count[size_classes]{};
 };
+
+using block_cache = basic_block_cache<false>;
+
+/// A coroutine is not told what its locals need, so its frame is aligned to a cache line.
+using frame_cache = basic_block_cache<true>;
 
 /// An allocator over block_cache.
 template <class T>
@@ -185,7 +187,7 @@ struct recycling_allocator {
 
     recycling_allocator() = default;
     template <class Other>
-    explicit recycling_allocator(const recycling_allocator<Other>& /*other*/) noexcept {}
+    recycling_allocator(const recycling_allocator<Other>& /*other*/) noexcept {}  // NOLINT
 
     static T* allocate(std::size_t count) {
         if constexpr (alignof(T) > alignof(std::max_align_t)) {

@@ -72,8 +72,8 @@ private:
     static constexpr auto index_of = static_cast<unsigned short>(detail::position_of<T, Ts...>());
     static constexpr unsigned short none = sizeof...(Ts);
 
+    unsigned short index_ = none;  // first, so that a small object shares its cache line
     alignas(char) alignas(Ts...) std::byte storage_[detail::largest_size<Ts...>()];
-    unsigned short index_ = none;
 };
 
 }  // namespace ex::detail

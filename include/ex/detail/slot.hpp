@@ -48,11 +48,11 @@ public:
     const T* operator->() const noexcept { return __builtin_addressof(value_); }
 
 private:
+    bool full_ = false;  // first, so that an empty slot touches no other cache line
     union {
         char bytes_;  // gives the address without asking T for it
         T value_;
     };
-    bool full_ = false;
 };
 
 }  // namespace ex::detail

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <ctime>
 #include <mutex>
 #include <thread>
 
@@ -23,6 +24,19 @@ using std::thread;
 
 inline thread::id current_thread() noexcept { return std::this_thread::get_id(); }
 inline time_point current_time() noexcept { return clock::now(); }
+
+/// Whether the time has come. It is asked at every job and await, mostly of a time that is far off. Linux has
+/// a clock that is much quicker to read, and is behind by a tick of at most 10 ms, or a few if a core stalls.
+inline bool has_come(time_point time) noexcept {
+#ifdef __linux__
+    constexpr duration ten_ticks = 100'000 * microsecond;
+    if (timespec coarse; clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse) == 0) {
+        const duration read = std::chrono::seconds(coarse.tv_sec) + std::chrono::nanoseconds(coarse.tv_nsec);
+        if (time_point(read + ten_ticks) < time) return false;
+    }
+#endif
+    return time <= detail::current_time();
+}
 
 }  // namespace ex::detail
 

@@ -1,6 +1,8 @@
 // What the library knows about the calls that are in progress on this thread.
 #pragma once
 
+#include <cstdint>
+
 #include <ex/detail/config.hpp>
 
 namespace ex::detail {
@@ -31,6 +33,7 @@ struct EX_PROCESS_WIDE thread_state {
 
     /// Set on the threads of a pool, also while they are inside a sync_wait.
     worker_thread* worker = nullptr;
+    std::uint16_t seat = 0;  ///< the number of the one that it took last
 
     /// Set on the threads of ex::blocking.
     worker_thread* blocking_worker = nullptr;

@@ -54,10 +54,46 @@ struct pause_operation<Plan, Receiver> {
         connect_result_t<typename decltype(std::declval<Plan&>().next_pause())::value_type, Receiver>;
 };
 
+/// A loop's own receiver. It has the stop_slot for the waits of the rounds, and detaches that as the loop
+/// ends.
+template <class Receiver>
+class loop_receiver : public kit::returning_receiver<Receiver> {
+    using base = kit::returning_receiver<Receiver>;
+
+public:
+    using base::base;
+
+    void choose_stop_slot() noexcept {
+        listeners = own_.choose_for(detail::receiver_token(*this), detail::stop_slot_in(this->get_env()));
+    }
+
+    template <class... Values>
+    void set_value(Values&&... values) && noexcept {
+        detached().set_value(std::forward<Values>(values)...);
+    }
+    template <class Error>
+    void set_error(Error&& error) && noexcept {
+        detached().set_error(std::forward<Error>(error));
+    }
+    void set_stopped() && noexcept { detached().set_stopped(); }
+
+    stop_slot* listeners = nullptr;
+
+private:
+    base&& detached() noexcept {
+        own_.detach();
+        return std::move(*this);
+    }
+
+    stop_slot own_;
+};
+
 template <class Plan, class Result, class Receiver>
 class loop_operation : kit::job {
-    using round_env = std::conditional_t<Plan::rounds_give_result, kit::last_child_env_t<Receiver>,
-                                         kit::child_env_t<Receiver>>;
+    using slot_env = copied_prop<get_stop_slot_t, stop_slot*>;
+    using round_env =
+        env<slot_env, std::conditional_t<Plan::rounds_give_result, kit::last_child_env_t<Receiver>,
+                                         kit::child_env_t<Receiver>>>;
     using round_receiver = kit::reporting_receiver<loop_operation, round_env>;
     using pause_receiver = kit::reporting_receiver<loop_operation, kit::child_env_t<Receiver>, pause_kind>;
 
@@ -74,6 +110,7 @@ public:
         if constexpr (is_over_values) {
             if (plan_.is_over()) return send_result();
         }
+        receiver_.choose_stop_slot();
         if (receiver_.begin_on_scheduler(*this)) run_rounds(this);
     }
 
@@ -83,9 +120,9 @@ private:
 
     round_env env_for_child() const noexcept {
         if constexpr (Plan::rounds_give_result) {
-            return kit::last_child_env(receiver_);
+            return {{receiver_.listeners}, kit::last_child_env(receiver_)};
         } else {
-            return kit::child_env(receiver_);
+            return {{receiver_.listeners}, kit::child_env(receiver_)};
         }
     }
     kit::child_env_t<Receiver> env_for_child(pause_kind /*kind*/) const noexcept {
@@ -172,7 +209,7 @@ private:
     }
 
     Plan plan_;
-    kit::returning_receiver<Receiver> receiver_;
+    loop_receiver<Receiver> receiver_;
     inline_completion inline_;
     bool heeds_stop_ = is_over_values;  // a retry of what does not fail must change nothing, so it tries once
     kit::one_of<connect_result_t<round_t<Plan>, round_receiver>,

@@ -4,65 +4,44 @@
 //     std::vector<page> pages = co_await ex::when_all_range(std::move(fetches));
 //
 // The vector is in the order of the senders. Several values make a tuple, and with none there is no vector.
+// With a second argument, the values are assigned to the elements of that instead.
 #pragma once
 
 #include <cstddef>
+#include <span>
+#include <stdexcept>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <ex/algorithms/when_all_types.hpp>
 #include <ex/core/connect.hpp>
+#include <ex/detail/block_cache.hpp>
+#include <ex/detail/exceptions.hpp>
 #include <ex/detail/ranges.hpp>
 #include <ex/flow/when_all_range_awaiter.hpp>
+#include <ex/flow/when_all_range_types.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/children.hpp>
+#include <ex/kit/end_of_use.hpp>
 #include <ex/kit/join.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
-#include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/scopes/spawning.hpp>
 
 namespace ex {
 
-struct when_all_range_t;
-
 namespace why {
 struct expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied;
-struct the_senders_send_values_of_several_kinds_so_make_them_agree_or_use_into_variant;
 }  // namespace why
 
 namespace detail {
 
-template <class Set>
-auto when_all_range_signatures() {
-    if constexpr (!is_signature_set<Set>) {
-        return Set{};
-    } else if constexpr (kit::count_of<set_value_t, Set> > 1) {
-        return mistake<when_all_range_t,
-                       why::the_senders_send_values_of_several_kinds_so_make_them_agree_or_use_into_variant,
-                       kit::only_t<set_value_t, Set>>{};
-    } else if constexpr (std::is_void_v<single_value_t<Set>>) {
-        return kit::merge_t<completion_signatures<set_value_t()>, Set>{};
-    } else {
-        return kit::merge_t<completion_signatures<set_value_t(std::vector<single_value_t<Set>>)>,
-                            kit::without_t<set_value_t, Set>, kit::exception_unless<false>>{};
-    }
-}
-
-template <class Child, class... Env>
-using range_child_signatures_t =
-    kit::stored_signatures_t<when_all_range_t, kit::signatures_t<Child, kit::stoppable_env_t<Env>...>>;
-
-template <class Child, class... Env>
-using when_all_range_signatures_t =
-    decltype(detail::when_all_range_signatures<range_child_signatures_t<Child, Env...>>());
-
-template <class Child, class Receiver>
+template <class Child, class Results, class Receiver>
 class when_all_range_operation {
     using inner_env = kit::stoppable_env_t<env_of_t<Receiver>>;
     using child_signatures = range_child_signatures_t<Child, env_of_t<Receiver>>;
@@ -84,7 +63,8 @@ class when_all_range_operation {
         void child_completed([[maybe_unused]] Channel channel, Args&&... args) noexcept {
             if constexpr (std::is_same_v<Channel, set_value_t>) {
                 parent->join_.keep_values(parent->entries_, *this, std::forward<Args>(args)...);
-
+                if (parent->join_.has_failed())
+                    kit::discard(std::forward<Args>(args)...);  // NOLINT: if they were not kept
             } else {
                 parent->join_.keep_failure(parent->entries_, channel, std::forward<Args>(args)...);
             }
@@ -104,6 +84,7 @@ public:
     template <class Children>
     when_all_range_operation(Children& children, Receiver& receiver)
         : receiver_(std::move(receiver)),
+          results_(children.results),
           join_(children.size()),
           entries_(children.size(), allocator(detail::spawn_allocator(ex::get_env(receiver_)))) {
         for (std::size_t index = 0; index < children.size(); ++index) {
@@ -118,7 +99,7 @@ public:
     when_all_range_operation(when_all_range_operation&&) = delete;
 
     void start() & noexcept {
-        join_.attach(detail::receiver_token(receiver_));
+        join_.attach_to(receiver_);
         if (entries_.empty()) return complete();
         starter_.start(entries_.data(), entries_.size());
     }
@@ -129,29 +110,26 @@ private:
         if constexpr (std::is_void_v<value>) {
             ex::set_value(std::move(receiver_));
         } else {
-            kit::send_result_of(receiver_, [this] {
-                std::vector<value> values;
-                values.reserve(entries_.size());
-                for (entry& each : entries_)
-                    each.get().apply([&](auto&... own) { values.emplace_back(std::move(own)...); });
-                return values;
-            });
+            const auto take = [](entry& each) {
+                return each.get().apply([](auto&... own) { return value(std::move(own)...); });
+            };
+            kit::send_result_of(receiver_,
+                                [&] { return detail::collect_results<value>(results_, entries_, take); });
         }
     }
 
     Receiver receiver_;
-    kit::join<receiver_token_t<Receiver>, when_all_range_signatures_t<Child, env_of_t<Receiver>>> join_;
+    EX_NO_UNIQUE_ADDRESS Results results_;
+    kit::join<receiver_token_t<Receiver>, when_all_range_signatures_t<Child, Results, env_of_t<Receiver>>>
+        join_;
     kit::ordered_start starter_;
     std::vector<entry, allocator> entries_;
 };
 
-template <class Child>
-struct sender_vector : std::vector<Child>, copyable_as<Child> {};
-
-template <class Child>
-struct [[nodiscard]] when_all_range_sender
-    : kit::sender_base<when_all_range_sender<Child>, when_all_range_signatures_t<Child>, when_all_range_t,
-                       sender_vector<Child>> {
+template <class Child, class Vector, class Results>
+struct [[nodiscard]] when_all_range_sender : kit::sender_base<when_all_range_sender<Child, Vector, Results>,
+                                                              when_all_range_signatures_t<Child, Results>,
+                                                              when_all_range_t, range_data<Vector, Results>> {
     using when_all_range_sender::sender_base::connect;
 
     static constexpr bool completes_where_started = kit::completes_where_started<Child>;
@@ -159,41 +137,79 @@ struct [[nodiscard]] when_all_range_sender
     template <class Env>
     using env_for_children = kit::stoppable_env_t<Env>;
 
-    const std::vector<Child>& child_senders() const noexcept { return this->data; }
+    const Vector& child_senders() const noexcept { return this->data; }
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return when_all_range_signatures_t<kit::like_t<Self, Child>, Env...>{};
+        return when_all_range_signatures_t<kit::like_t<Self, Child>, Results, Env...>{};
     }
 
     template <class Self, class Receiver>
-    static when_all_range_operation<kit::like_t<Self, Child>, Receiver> connect(Self&& self,
-                                                                                Receiver receiver) {
+    static when_all_range_operation<kit::like_t<Self, Child>, Results, Receiver> connect(Self&& self,
+                                                                                         Receiver receiver) {
         return {self.data, receiver};
     }
 };
 
+/// How a sender is read from a range. A view of senders that cannot be copied is of no use unless they are
+/// moved.
+template <class Range>
+using sender_source_t =
+    std::conditional_t<std::ranges::enable_view<std::remove_cvref_t<Range>> && !copyable<element_t<Range>>,
+                       std::remove_reference_t<reference_t<Range>>&&, source_t<Range>>;
+
+template <class Range>
+concept range_of_senders = range<Range> && sender<element_t<Range>> &&
+                           std::is_constructible_v<element_t<Range>, sender_source_t<Range>>;
+
+/// A vector that is given up is kept as it is. Other senders go into memory from the cache.
+template <class Range, class Child = element_t<Range>>
+using sender_vector_t = std::conditional_t<std::is_same_v<Range, std::vector<Child>>, std::vector<Child>,
+                                           std::vector<Child, recycling_allocator<Child>>>;
+
+template <class Range>
+EX_HOT sender_vector_t<Range> take_senders(Range&& senders) {
+    if constexpr (std::is_same_v<Range, std::vector<element_t<Range>>>) {
+        return std::forward<Range>(senders);
+    } else {
+        sender_vector_t<Range> children;
+        if constexpr (requires { std::size(senders); })
+            children.reserve(static_cast<std::size_t>(std::size(senders)));
+        for (auto&& each : senders) children.emplace_back(static_cast<sender_source_t<Range>&&>(each));
+        return children;
+    }
+}
+
+template <class Range, class Results = no_data>
+using range_sender_for_t = when_all_range_sender<element_t<Range>, sender_vector_t<Range>, Results>;
+
+template <class Elements>
+using span_for_t = std::span<typename decltype(std::span(std::declval<Elements&>()))::element_type>;
+
 }  // namespace detail
 
 /// `when_all_range(senders)` runs a range of senders at the same time and sends a std::vector of their
-/// values, in order. Failures are as in when_all. The senders are moved out of an rvalue container and
-/// copied out of any other range. It allocates their operations in one block. Beyond the standard.
+/// values, in order. Failures are as in when_all. The senders are moved out of an rvalue container, and out
+/// of a view if they cannot be copied. It allocates their operations in one block. Beyond the standard.
 struct when_all_range_t
     : kit::algorithm<when_all_range_t,
                      why::expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied> {
-    template <detail::range Range, class Child = detail::element_t<Range>>
-        requires sender<Child> && std::is_constructible_v<Child, detail::source_t<Range>>
-    static detail::when_all_range_sender<Child> make_sender(Range&& senders) {
-        if constexpr (std::is_same_v<Range, std::vector<Child>>) {
-            return {{{std::forward<Range>(senders), {}}}};
-        } else {
-            std::vector<Child> children;
-            if constexpr (requires { children.reserve(senders.size()); }) {
-                children.reserve(static_cast<std::size_t>(senders.size()));
-            }
-            for (auto&& each : senders) children.emplace_back(static_cast<detail::source_t<Range>&&>(each));
-            return {{{std::move(children), {}}}};
-        }
+    template <detail::range_of_senders Range>
+    EX_HOT static detail::range_sender_for_t<Range> make_sender(Range&& senders) {
+        return {{{detail::take_senders(std::forward<Range>(senders)), {}, {}}}};
+    }
+
+    /// This assigns the values to the first elements of `results`, an array, vector or span that must outlive
+    /// the work, and sends none. It throws std::length_error, and takes no sender, if there are too few.
+    template <detail::range_of_senders Range, class Elements, class Span = detail::span_for_t<Elements>>
+        requires std::is_constructible_v<Span, Elements> && (!std::is_const_v<typename Span::element_type>) &&
+                 requires(Range& senders) { std::size(senders); }
+    EX_HOT static detail::range_sender_for_t<Range, Span> make_sender(Range&& senders, Elements&& results) {
+        const Span room(results);
+        if (room.size() < static_cast<std::size_t>(std::size(senders)))
+            detail::throw_exception(
+                std::length_error("ex::when_all_range has more senders than room for results"));
+        return {{{detail::take_senders(std::forward<Range>(senders)), {}, room}}};
     }
 };
 inline constexpr when_all_range_t when_all_range{};

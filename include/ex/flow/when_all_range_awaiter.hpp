@@ -7,27 +7,29 @@
 #include <span>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <ex/coroutines/fork_join/fork_join.hpp>
 #include <ex/detail/block_cache.hpp>
 #include <ex/detail/config.hpp>
+#include <ex/flow/when_all_range_types.hpp>
 #include <ex/kit/children.hpp>
 
 namespace ex::detail {
 
-template <class Sender>
+template <class Sender, class Vector, class Results>
 struct when_all_range_sender;
 
-template <class Parent, class Sender>
-class when_all_range_awaiter : public fork_join<when_all_range_awaiter<Parent, Sender>, Parent> {
+template <class Parent, class Sender, class Results>
+class when_all_range_awaiter : public fork_join<when_all_range_awaiter<Parent, Sender, Results>, Parent> {
     using group = fork_join<when_all_range_awaiter, Parent>;
     using child = forked_task<Sender, group>;
     using result_type = typename forkable<Sender>::result;
 
 public:
-    EX_FLAT when_all_range_awaiter(when_all_range_sender<Sender>& sender, Parent& parent)
+    template <class Vector>
+    EX_FLAT when_all_range_awaiter(when_all_range_sender<Sender, Vector, Results>& sender, Parent& parent)
         : group(parent, sender.data.size()),
+          results_(sender.data.results),
           count_(sender.data.size()),
           children_(count_ != 0 ? recycling_allocator<child>::allocate(count_) : nullptr) {
         child* next = children_;
@@ -41,17 +43,28 @@ public:
 
     EX_FLAT auto await_resume() {
         this->rethrow_failure();
-        if constexpr (!std::is_void_v<result_type>) {
-            std::vector<result_type> results;
-            results.reserve(count_);
-            for (child *each = children_, *end = each + count_; each != end; ++each)
-                results.push_back(std::move(each->result->value));
-            return results;
+        return collect();
+    }
+
+    template <class Use>
+    EX_INLINE void with_values(Use use) {
+        if constexpr (std::is_void_v<decltype(collect())>) {
+            collect();
+            use();
+        } else {
+            use(collect());
         }
     }
 
 private:
     friend group;
+
+    EX_HOT auto collect() {
+        if constexpr (!std::is_void_v<result_type>) {
+            const auto take = [](child& each) -> result_type&& { return std::move(each.result->value); };
+            return detail::collect_results<result_type>(results_, children(), take);
+        }
+    }
 
     std::span<child> children() noexcept { return {children_, count_}; }
 
@@ -76,13 +89,14 @@ private:
     void start_in_order() noexcept { starter_.start(children_, count_); }
 
     kit::ordered_start starter_;
+    EX_NO_UNIQUE_ADDRESS Results results_;
     std::size_t count_;
     child* children_;
 };
 
-template <class Parent, can_fork Sender>
-struct direct_awaiter<when_all_range_sender<Sender>, Parent> {
-    using type = when_all_range_awaiter<Parent, Sender>;
+template <class Parent, can_fork Sender, class Vector, class Results>
+struct direct_awaiter<when_all_range_sender<Sender, Vector, Results>, Parent> {
+    using type = when_all_range_awaiter<Parent, Sender, Results>;
 };
 
 }  // namespace ex::detail

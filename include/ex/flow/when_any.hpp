@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/then.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
@@ -33,6 +34,10 @@ using when_any_signatures_t = kit::stored_signatures_t<Tag, kit::merge_t<Sets...
 
 template <class Env>
 using racing_env_t = env<copied_prop<get_claim_t, claim>, kit::stoppable_env_t<Env>>;
+
+template <class Function, class Child, class Receiver>
+inline constexpr child_kind kind_of_child<then_operation<Function, Child, Receiver>> = kind_of_child<
+    connect_result_t<Child, typename then_operation<Function, Child, Receiver>::child_receiver>>;
 
 /// `Signatures` are when_any's own.
 template <class Receiver, class Signatures, class Indices, class... Children>
@@ -57,7 +62,10 @@ public:
                                  child_receiver<Is>{this})}...} {}
 
     void start() & noexcept {
-        stop_.attach(detail::receiver_token(this->receiver));
+        if constexpr (polled() != 0) {
+            if (!detail::is_known_to_stop(detail::receiver_token(this->receiver))) return poll_or_start();
+        }
+        stop_.attach(detail::token_to_listen_to(this->receiver));
         starter_.start(children_);
     }
 
@@ -68,6 +76,9 @@ public:
     template <class Channel, class... Args>
     void child_completed(unsigned index, [[maybe_unused]] Channel channel, Args&&... args) noexcept {
         constexpr bool has_result = !std::is_same_v<Channel, set_stopped_t>;
+        if constexpr (polled() != 0) {
+            if (put_off_ != nullptr) return of_holder_.store(channel, std::forward<Args>(args)...);
+        }
         {
             waiting_rivals rivals;
             const ending how = end_child(index, has_result, rivals);
@@ -78,6 +89,29 @@ public:
     }
 
 private:
+    /// How many of the first children are polled. A race inside another must take that one's claim, so it
+    /// polls none.
+    static constexpr std::size_t polled() noexcept {
+        constexpr child_kind kinds[] = {kind_of_child<connect_result_t<Children, child_receiver<Is>>>...};
+        if (answers<env_of_t<Receiver>, get_claim_t> || ((kinds[Is] == child_kind::any) || ...)) return 0;
+        std::size_t count = 0;
+        while (count != sizeof...(Is) && kinds[count] == child_kind::pollable) ++count;
+        return count;
+    }
+
+    /// In a select that is ready at once, only the winner runs. It needs no claim, and nothing has to be
+    /// stopped.
+    void poll_or_start() noexcept {
+        intrusive_list<job> unready;
+        put_off_ = &unready;
+        const bool has_winner =
+            ((Is < polled() && (ex::start(children_.template get<Is>()), !of_holder_.empty())) || ...);
+        put_off_ = nullptr;
+        if (has_winner) return of_holder_.send_to(this->receiver);
+        stop_.attach(detail::token_to_listen_to(this->receiver));
+        ((Is < polled() ? unready.pop_front()->run() : ex::start(children_.template get<Is>())), ...);
+    }
+
     static void stop_children(race& base) noexcept {
         static_cast<when_any_operation&>(base).stop_.request_stop();
     }

@@ -8,6 +8,7 @@ from .values import counted, kind_of, member, nodes_of, number_in
 
 # The bits of scope_counter's state.
 CLOSED, JOINING, JOINED, ONE = 2, 4, 8, 32
+MERGED = 1  # in its second count
 
 
 def waiting(line: Value, noun: str) -> str:
@@ -45,7 +46,8 @@ def event(state: Value) -> str:
 
 
 def work_in(counter: Value) -> int:
-    return number_in(member(counter, "state_")) // ONE
+    ended = number_in(member(counter, "ended_"))
+    return (number_in(member(counter, "state_")) - (0 if ended & MERGED else ended)) // ONE
 
 
 def scope(counter: Value) -> str:
@@ -61,7 +63,7 @@ def stop_source(source: Value) -> str:
 
 def pool(context: Value) -> str:
     size = int(member(context, "size_"))
-    asleep = number_in(member(context, "idle", "counts_")) >> 32
+    asleep = number_in(member(context, "idle", "counts_")) >> 40
     queues = [member(member(context, "seats_")[index], "queue") for index in range(size)]
     queues += [member(context, "priorities", level, "jobs_") for level in ("high", "low")]
     jobs = sum(int(member(each, "own_count_")) + len(list(nodes_of(member(each, "arrivals_")))) for each in queues)

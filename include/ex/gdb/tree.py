@@ -210,7 +210,7 @@ class Builder:
             return [Node(timer_text(member(operation, "setting_")))] if member(operation, "queued") else []
         if kind == "proxy_operation":
             return [Node(self.proxy_text(operation))]
-        if kind == "waiting_operation":
+        if kind in ("waiting_operation", "waiting_awaiter"):
             request = member(operation, "request_")
             text = what_call_waits_for(request)
             return [self.noting_scope(Node(text), member(request, "owner").dereference())] if text else []

@@ -17,6 +17,7 @@
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/process.hpp>
+#include <ex/detail/slot.hpp>
 #include <ex/inspect/event_log.hpp>
 #include <ex/inspect/open_slice.hpp>
 #include <ex/stop/stop_relay.hpp>
@@ -229,7 +230,7 @@ private:
         void operator()() const noexcept { self->note_stop_request(); }
     };
 
-    stop_listener<Token, note> listener_;
+    slot<stop_callback_for_t<Token, note>> listener_;
 };
 
 /// The step of a task's await, for which the frame has no room. It comes from malloc, so that a program which

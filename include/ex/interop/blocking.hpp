@@ -62,7 +62,7 @@ public:
         bool is_queued = false;
         std::exception_ptr error = kit::catch_exception([&] {
             threads_ = &process_wide<blocking_threads, max_blocking_threads>::get();
-            listener_.emplace(detail::receiver_token(receiver_), cancel{this});
+            listener_.emplace(detail::token_to_listen_to(receiver_), cancel{this});
             is_queued = threads_->submit(*this, [this] { return is_unwanted(); });
         });
         if (is_queued) return;

@@ -53,7 +53,7 @@ public:
         receiver_.hold_context();
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         call_api();
-        if (call_.listen(this, detail::receiver_token(receiver_))) complete(this);
+        if (call_.listen(this, detail::token_to_listen_to(receiver_))) complete(this);
     }
 
 private:

@@ -17,7 +17,8 @@ class cancellable_call {
 public:
     /// Call at the end of start(), after the API has been called. It gives up start's share, and returns as
     /// release().
-    [[nodiscard]] bool listen(Operation* operation, const Token& token) noexcept {
+    template <class Given = Token>
+    [[nodiscard]] bool listen(Operation* operation, const Given& token) noexcept {
         if (is_pending()) listener_.emplace(token, on_stop{this, operation});
         return release();
     }

@@ -66,6 +66,11 @@ struct claim {
     /// thread, when the race has changed, and the call may be gone on return.
     [[nodiscard]] bool wait_for_holder(job& try_again) const noexcept;
 
+    /// Whether the race is only looking for a call that need not wait. Such a call needs no claim, since no
+    /// rival is running. Any other must do nothing yet, and put_off() the rest of its start.
+    [[nodiscard]] bool is_polled() const noexcept;
+    void put_off(job& go_on) const noexcept;
+
     /// Does nothing unless this child is the holder.
     waiting_rivals give_back() const noexcept;
 
@@ -106,6 +111,10 @@ public:
         return {was_holder, has_result && !std::exchange(has_result_, true), holder() == nobody};
     }
 
+protected:
+    /// Where calls are put off. It is null unless the race is polling its children.
+    intrusive_list<job>* put_off_ = nullptr;
+
 private:
     friend claim;
     static constexpr unsigned nobody = ~0U;
@@ -134,6 +143,8 @@ private:
 
 inline spin_lock* claim::lock() const noexcept { return in != nullptr ? in->lock_ : nullptr; }
 inline bool claim::is_held() const noexcept { return in != nullptr && in->holder() == child; }
+inline bool claim::is_polled() const noexcept { return in != nullptr && in->put_off_ != nullptr; }
+inline void claim::put_off(job& go_on) const noexcept { in->put_off_->push_back(&go_on); }
 inline bool claim::is_lost() const noexcept { return in->is_closed_ && !is_held(); }
 inline bool claim::is_refused() const noexcept {
     return !is_held() && (in->is_closed_ || in->holder() != race::nobody);
@@ -151,7 +162,7 @@ inline void claim::hold() const noexcept {
         each->in->set_holder(each->child);
 }
 
-inline claim::outcome claim::take_with(const claim& other) const noexcept {
+EX_COLD inline claim::outcome claim::take_with(const claim& other) const noexcept {
     // Always in the order of their addresses, since another channel may be pairing the same two races.
     spin_lock* first = lock();
     spin_lock* second = other.lock();
@@ -193,6 +204,16 @@ inline waiting_rivals claim::give_back() const noexcept {
     for (race* each = in; each != nullptr; each = each->outer_.in) each->stop_if_closed();
     return rivals;
 }
+
+/// What a race may do with a child's operation, if another child is ready at once.
+enum class child_kind {
+    any,        ///< It must be started, and asked to stop.
+    skippable,  ///< That would have no effect, so it need not be started.
+    pollable    ///< It is skippable, and heeds claim::is_polled().
+};
+
+template <class Operation>
+inline constexpr child_kind kind_of_child = child_kind::any;
 
 struct get_claim_t {};
 

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/get_env.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/stored_completion.hpp>
@@ -20,6 +21,12 @@ using detail::stop_relay;
 template <class OuterToken, class Signatures>
 class first_failure : public stop_relay<OuterToken> {
 public:
+    /// attach() with the receiver's stop token.
+    template <class Receiver>
+    EX_INLINE void attach_to(const Receiver& receiver) noexcept {
+        this->attach(detail::token_to_listen_to(receiver));
+    }
+
     /// Notes an error or a stop, and returns true if it is the first of either kind. The flags only pick a
     /// winner, so they can be relaxed: the owner's count of children publishes the result.
     template <class Channel, class... Error>

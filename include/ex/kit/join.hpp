@@ -25,7 +25,7 @@ public:
     template <class Rooms, class Room, class... Values>
     void keep_values([[maybe_unused]] Rooms& rooms, Room& own, Values&&... values) noexcept {
         if (count_of<set_value_t, Signatures> == 0 || this->has_failed()) {
-            kit::discard(static_cast<Values&&>(values)...);
+            (detail::end_use(static_cast<Values&&>(values)), ...);  // the draft forbids a move
         } else if constexpr (nothrow_storable<Values...> ||
                              !has_signature<Signatures, set_error_t(std::exception_ptr)>) {
             own.store(static_cast<Values&&>(values)...);

@@ -86,6 +86,31 @@ struct timer_setting {
     bool is_delay;
 };
 
+template <class Context>
+concept has_now = requires(Context& context) { context.now(); };
+
+template <class Context>
+concept has_timers = requires(Context& context) { context.timers_changed(); };
+
+/// A context whose thread can keep an urgent job for itself, which is cheaper than a timer that is due.
+template <class Context>
+concept can_run_next = requires(Context& context, job& work) { context.try_to_run_next(work); };
+
+template <class Context>
+void submit_trip(void* context, timer& work, [[maybe_unused]] bool is_urgent) noexcept {
+    auto* const target = static_cast<Context*>(context);
+    if constexpr (has_timers<Context>) {
+        if constexpr (can_run_next<Context>) {
+            if (is_urgent && target->try_to_run_next(work)) return;
+        }
+        if (is_urgent) {
+            if constexpr (requires { target->check_caller(); }) target->check_caller();
+            return target->timers.add(work, long_ago, [target] { target->timers_changed(); });
+        }
+    }
+    target->submit(work);
+}
+
 template <class Context, class Receiver>
 class timer_operation : timer {
 public:
@@ -96,9 +121,10 @@ public:
 
     void start() & noexcept {
         kit::give_back_claim(receiver_);
+        seat = per_thread.seat;
 
         // Listen first: once the timer is added, it may fire and be destroyed at any moment.
-        listener_.emplace(detail::receiver_token(receiver_), cancel{this});
+        listener_.emplace(detail::token_to_listen_to(receiver_), cancel{this});
         if constexpr (requires { context_->check_caller(); }) context_->check_caller();
         context_->timers.add(*this, setting_.deadline(kit::queue_scheduler<Context>(context_)),
                              wake{context_});
@@ -113,13 +139,14 @@ private:
     struct cancel {
         timer_operation* self;
         void operator()() const noexcept {
-            if (detail::may_stop_here(ex::get_env(self->receiver_)) &&
-                self->context_->timers.withdraw(*self)) {
-                self->cancelled = true;
-                complete(self);
-            } else {
-                self->context_->timers.cancel(*self, wake{self->context_});
-            }
+            Context* const context = self->context_;
+            const bool stops_here = detail::may_stop_here(ex::get_env(self->receiver_));
+            bool stays_here = stops_here;
+            if constexpr (can_run_next<Context>) stays_here = stops_here || context->running_in_this_thread();
+            if (!stays_here || !context->timers.withdraw(*self))
+                return context->timers.cancel(*self, wake{context});
+            self->cancelled = true;
+            stops_here ? complete(self) : detail::submit_trip<Context>(context, *self, true);
         }
     };
 
@@ -140,6 +167,9 @@ private:
     stop_listener<receiver_token_t<Receiver>, cancel> listener_;
     EX_NO_UNIQUE_ADDRESS plain_claimant<Receiver, kit::queue_scheduler<Context>> claimant_;
 };
+
+template <class Context, class Receiver>
+inline constexpr child_kind kind_of_child<timer_operation<Context, Receiver>> = child_kind::skippable;
 
 /// What the scheduler and its senders say about where they complete.
 template <class Context>
@@ -209,22 +239,11 @@ struct [[nodiscard]] timer_sender {
 };
 
 template <class Context>
-concept has_timers = requires(Context& context) { context.timers_changed(); };
-
+inline constexpr decltype(context_queue::submit_woken) woken_submitter = nullptr;
 template <class Context>
-void submit_trip(void* context, timer& work, [[maybe_unused]] bool is_urgent) noexcept {
-    auto* const target = static_cast<Context*>(context);
-    if constexpr (has_timers<Context>) {
-        if constexpr (requires { target->try_to_run_next(work); }) {
-            if (is_urgent && target->try_to_run_next(work)) return;
-        }
-        if (is_urgent) {
-            if constexpr (requires { target->check_caller(); }) target->check_caller();
-            return target->timers.add(work, long_ago, [target] { target->timers_changed(); });
-        }
-    }
-    target->submit(work);
-}
+    requires requires(Context& context, job& work) { context.submit_woken(work); }
+inline constexpr auto woken_submitter<Context> =
+    +[](void* context, job& work) noexcept { static_cast<Context*>(context)->submit_woken(work); };
 
 template <class Context>
 inline constexpr bool always_has_queue<kit::queue_scheduler<Context>> = true;
@@ -258,8 +277,14 @@ public:
         }
     }
 
+    /// For the library's deadlines: whether now() is steady_clock's.
+    template <std::same_as<queue_scheduler> Self>
+    static constexpr bool has_real_clock(const Self& /*self*/) noexcept {
+        return !detail::has_now<Context>;
+    }
+
     [[nodiscard]] std::chrono::steady_clock::time_point now() const noexcept {
-        if constexpr (requires { this->context->now(); }) {
+        if constexpr (detail::has_now<Context>) {
             return this->context->now();
         } else {
             return detail::current_time();
@@ -281,7 +306,7 @@ public:
     /// For the library's way back to a scheduler.
     template <std::same_as<queue_scheduler> Self>
     static detail::context_queue queue_behind(const Self& self) noexcept {
-        return {self.context, &detail::submit_trip<Context>};
+        return {self.context, &detail::submit_trip<Context>, detail::woken_submitter<Context>};
     }
 
     [[nodiscard]] bool running_in_this_thread() const noexcept

@@ -30,6 +30,9 @@ namespace ex::detail {
 struct context_queue {
     void* context = nullptr;
     void (*submit)(void* context, timer& work, bool is_urgent) noexcept = nullptr;
+
+    /// Null unless the context runs each job from its own loop, so that the next step itself can be the job.
+    void (*submit_woken)(void* context, job& next) noexcept = nullptr;
 };
 
 /// Empty if the scheduler has none. Its function takes only its own type, since a scheduler that derives from
@@ -52,7 +55,7 @@ public:
     /// Keeps the scheduler's context from ending, until release().
     template <class Scheduler>
     EX_INLINE void hold(const Scheduler& scheduler) noexcept {
-        hold_ = detail::hold_context_of(scheduler);
+        if constexpr (can_be_held<const Scheduler>) hold_ = scheduler.hold();
     }
     EX_INLINE void release() noexcept { hold_.release(); }
 
@@ -71,18 +74,22 @@ public:
 protected:
     /// What a context_queue is given.
     struct queued_trip : timer {
-        queued_trip(trip_end& trip, context_queue target, bool urgent) noexcept
+        explicit queued_trip(trip_end& trip) noexcept
             : timer([](job* self) noexcept { static_cast<queued_trip*>(self)->way.arrive(true); }),
-              is_urgent(urgent),
-              way(trip),
-              queue(target) {}
+              way(trip) {}
 
-        void start() noexcept { queue.submit(queue.context, *this, is_urgent); }
-
-        bool is_urgent;
         trip_end& way;
-        context_queue queue;
     };
+
+    EX_COLD bool submit(queued_trip& trip, context_queue queue, bool is_urgent) noexcept {
+        struct {
+            void start() noexcept { queue.submit(queue.context, trip, is_urgent); }
+            queued_trip& trip;
+            const context_queue& queue;
+            bool is_urgent;
+        } submission{trip, queue, is_urgent};
+        return inline_.start(submission);
+    }
 
     job* next_ = nullptr;
     bool was_there_ = false;
@@ -128,21 +135,27 @@ struct trip_receiver {
 template <class Scheduler, class Caller = no_data>
 class return_trip : public trip_end {
 public:
+    // NOLINTNEXTLINE(modernize-use-equals-default): then it could be zeroed whole
+    EX_INLINE return_trip() noexcept {}
+
     void connect(Scheduler origin, Caller caller = {}) {
         hop_.emplace_from([&] { return ex::connect(ex::schedule(origin), arrival{this, caller}); });
     }
 
     /// Goes through the scheduler's queue. If it `is_urgent`, it goes first on a context that allows that.
     template <class Origin>
-    [[nodiscard]] bool hop(Origin origin, job& next, bool is_urgent = false, bool is_there = false) noexcept {
-        next_ = &next;
-        was_there_ = is_there;
+    [[nodiscard]] EX_HOT bool hop(Origin origin, job& next, bool is_urgent = false,
+                                  bool is_there = false) noexcept {
         const context_queue queue =
             is_urgent || !is_connected ? detail::queue_behind(origin()) : context_queue();
+        if (queue.submit_woken != nullptr && !is_urgent)
+            return queue.submit_woken(queue.context, next), false;
+        next_ = &next;
+        was_there_ = is_there;
         if constexpr (may_schedule) {
             if (queue.submit == nullptr) return schedule(origin);
         }
-        return submit(queue, is_urgent);
+        return submit(hop_.emplace_from([this] { return queued_trip(*this); }), queue, is_urgent);
     }
 
     /// Hops, unless this thread is on the scheduler already.
@@ -163,7 +176,7 @@ public:
 
     /// A hop for a thread that only delivers the news. `next` is run in any case.
     template <class Origin>
-    void post(Origin origin, job& next, bool is_urgent = false) noexcept {
+    EX_HOT void post(Origin origin, job& next, bool is_urgent = false) noexcept {
         if (!hop(origin, next, is_urgent)) return;
         const trampoline::wake_boundary boundary;
         trampoline::run(next);
@@ -173,12 +186,8 @@ private:
     static constexpr bool is_connected = !std::is_same_v<Caller, no_data>;
     static constexpr bool may_schedule = is_connected || !always_has_queue<Scheduler>;
 
-    bool submit(context_queue queue, bool is_urgent) noexcept {
-        return inline_.start(hop_.emplace_from([&] { return queued_trip(*this, queue, is_urgent); }));
-    }
-
     template <class Origin>
-    bool schedule([[maybe_unused]] Origin origin) noexcept {
+    EX_COLD bool schedule([[maybe_unused]] Origin origin) noexcept {
         if constexpr (!is_connected) {
             if (detail::catch_exception([&] { connect(origin()); })) {
                 if (!was_there_) detail::terminate_for_failed_return();
@@ -202,6 +211,10 @@ struct origin_of {
 
     Scheduler operator()() const noexcept { return *kept; }
 };
+
+template <class Env>
+concept borrows_start_scheduler =
+    requires { typename std::remove_cvref_t<answer_t<Env, get_start_scheduler_t>>::borrowed_type; };
 
 /// With no start scheduler, anywhere will do.
 template <class Env>

@@ -22,7 +22,7 @@ public:
     explicit returning_receiver(Receiver&& receiver) noexcept : receiver_(std::move(receiver)) {}
 
     /// Keeps the scheduler's context from ending, until this receiver is completed.
-    void hold_context() noexcept { way_.hold(start_scheduler()); }
+    void hold_context() noexcept { way_.hold(own_origin{this}()); }
 
     /// For start(): holds the context, and goes there if the operation was started somewhere else.
     [[nodiscard]] bool begin_on_scheduler(job& next) noexcept {
@@ -44,7 +44,7 @@ public:
     }
 
     /// For a thread that only delivers the news, and should not be the one to run what follows.
-    void post(job& next) noexcept { way_.post(own_origin{this}, next, is_urgent()); }
+    EX_HOT void post(job& next) noexcept { way_.post(own_origin{this}, next, is_urgent()); }
 
     template <class... Values>
     void set_value(Values&&... values) && noexcept {
@@ -66,7 +66,15 @@ private:
     /// One type for every trip, so that they share their code.
     struct own_origin {
         const returning_receiver* self;
-        scheduler_type operator()() const noexcept { return self->start_scheduler(); }
+
+        /// A task's answer is a pointer to its scheduler, which is quicker than a copy and needs no hold.
+        EX_HOT auto operator()() const noexcept {
+            if constexpr (detail::borrows_start_scheduler<env_of_t<Receiver>>) {
+                return self->get_env().query(get_start_scheduler);
+            } else {
+                return self->start_scheduler();
+            }
+        }
     };
 
     /// Work that has been asked to stop goes before the queued jobs of a pool or a loop.

@@ -9,6 +9,7 @@
 #include <ex/detail/job.hpp>
 #include <ex/detail/pairing_heap.hpp>
 #include <ex/detail/spin_lock.hpp>
+#include <ex/detail/thread_state.hpp>
 
 namespace ex::detail {
 
@@ -27,6 +28,7 @@ struct timer : job {
     timer* before = nullptr;
     bool queued = false;
     bool cancelled = false;
+    std::uint16_t seat = per_thread.seat;  // on a pool, this chooses its queue
 };
 
 }  // namespace ex::detail
@@ -117,10 +119,7 @@ public:
 
     /// The same on the real clock, which it reads only if there is a timer.
     EX_HOT timer* take_due(round& current) noexcept {
-        if (!empty()) {
-            const time_point now = detail::current_time();
-            if (earliest() <= now) return take_due(now, current);
-        }
+        if (has_due()) return take_due(detail::current_time(), current);
         current = {};
         return nullptr;
     }
@@ -128,7 +127,7 @@ public:
     /// Whether a timer is due on the real clock.
     [[nodiscard]] EX_HOT bool has_due() const noexcept {
         const time_point first = earliest();
-        return first != never && first <= detail::current_time();
+        return first != never && detail::has_come(first);
     }
 
     [[nodiscard]] bool empty() const noexcept { return earliest() == never; }

@@ -11,7 +11,30 @@
 
 namespace ex::detail {
 
-/// `Request` is a reference if an awaiter keeps the request.
+/// True if the call is over. If it `may_wait` and has joined the line instead, the request may be gone.
+template <class Request, class Token>
+EX_HOT bool attempt_call(Request& request, const Token& token, bool may_wait) noexcept {
+    kit::served_waiters others;
+    auto& lock = request.owner->lock;
+    lock.lock();
+    request.is_stopped = detail::is_known_to_stop(token);
+    const bool is_over = request.is_stopped || request.attempt(others);
+    if (!is_over && may_wait) request.line().push_back(&request);
+    lock.unlock();
+    others.wake();
+    return is_over;
+}
+
+/// For a stop callback. False if the call is not in the line: it has been served, or has yet to look at its
+/// token.
+template <class Request>
+bool stop_call(Request& request) noexcept {
+    const std::lock_guard guard(request.owner->lock);
+    if (!request.line().contains(&request)) return false;
+    request.line().remove(&request)->is_stopped = true;
+    return true;
+}
+
 template <class Request, class Receiver>
 class waiting_operation : job {
 public:
@@ -22,42 +45,38 @@ public:
         : job(&wake), request_(static_cast<Source&&>(request)), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
-        request_.own_claim = detail::claim_in(ex::get_env(receiver_));
+        const claim own = detail::claim_in(ex::get_env(receiver_));
+        const bool is_polled = own.is_polled();
+        request_.own_claim = is_polled ? claim() : own;
         request_.lacks_claim = false;
-        request_.wake_up = this;
-        execute = &wake;
-        // Most calls need not wait, and those need no stop callback. An awaiter has tried that itself.
-        if (!std::is_reference_v<Request> && attempt(false)) return complete(this);
-        kit::give_back_claim(receiver_);
-        receiver_.hold_context();
-        listener_.emplace(detail::receiver_token(receiver_), cancel{this});
-        if (!attempt(true)) return;
-        listener_.reset();
-        complete(this);
+        // Most calls need not wait, and those need no stop callback.
+        if (attempt(false)) return complete(this);
+        execute = &wait;
+        is_polled ? own.put_off(*this) : wait(this);
     }
 
 private:
-    /// True if the call is over. If it has joined the line instead, this object may be gone.
     bool attempt(bool may_wait) noexcept {
-        kit::served_waiters others;
-        std::unique_lock guard(request_.owner->lock);
-        request_.is_stopped = detail::is_known_to_stop(detail::receiver_token(receiver_));
-        const bool is_over = request_.is_stopped || request_.attempt(others);
-        if (!is_over && may_wait) request_.line().push_back(&request_);
-        guard.unlock();
-        others.wake();
-        return is_over;
+        return detail::attempt_call(request_, detail::receiver_token(receiver_), may_wait);
     }
 
-    /// A call that is not in the line has been served, or has yet to look at its token.
+    static void wait(job* base) noexcept {
+        auto& self = *static_cast<waiting_operation*>(base);
+        self.request_.own_claim = detail::claim_in(ex::get_env(self.receiver_));
+        self.request_.wake_up = &self;
+        self.execute = &wake;
+        kit::give_back_claim(self.receiver_);
+        self.receiver_.hold_context();
+        self.listener_.emplace(detail::token_to_listen_to(self.receiver_), cancel{&self});
+        if (!self.attempt(true)) return;
+        self.listener_.reset();
+        complete(&self);
+    }
+
     struct cancel {
         waiting_operation* self;
         void operator()() const noexcept {
-            auto& request = self->request_;
-            std::unique_lock guard(request.owner->lock);
-            if (!request.line().contains(&request)) return;
-            request.line().remove(&request)->is_stopped = true;
-            guard.unlock();
+            if (!detail::stop_call(self->request_)) return;
             if (!detail::may_stop_here(ex::get_env(self->receiver_))) return wake(self);
             waiting_operation* const stopped = self;  // this callback is about to be destroyed
             stopped->listener_.reset();
@@ -102,6 +121,9 @@ private:
     stop_listener<receiver_token_t<Receiver>, cancel> listener_;
 };
 
+template <class Request, class Receiver>
+inline constexpr child_kind kind_of_child<waiting_operation<Request, Receiver>> = child_kind::pollable;
+
 }  // namespace ex::detail
 
 namespace ex::kit {
@@ -114,10 +136,9 @@ namespace ex::kit {
 /// - `bool attempt(served_waiters&)`, which is called under the lock, and is false if the call has to wait;
 /// - `send_to(receiver)`, which sends the result.
 template <class Tag, class Request, class Data>
-struct [[nodiscard]] waiting_sender
-    : detail::with_value_tuple<typename std::remove_reference_t<Request>::signatures> {
+struct [[nodiscard]] waiting_sender : detail::with_value_tuple<typename Request::signatures> {
     using sender_concept = sender_tag;
-    using completion_signatures = typename std::remove_reference_t<Request>::signatures;
+    using completion_signatures = typename Request::signatures;
 
     static constexpr bool completes_where_started = true;
 

@@ -35,6 +35,7 @@ struct nursery_state {
     kit::stop_relay<inplace_stop_token> children;                      // stops only the children
     scope_counter counter;
 };
+
 /// A child hears both stop tokens, and has the nursery's schedulers unless its receiver has its own.
 template <class Env>
 using nursery_env_t =
@@ -66,33 +67,70 @@ struct nursery_receiver {
     }
 };
 
+/// Takes a child to its start scheduler. It is allocated, so that a child that is spawned there does not pay
+/// for the room.
+template <class Scheduler>
+class first_hop : kit::job {
+public:
+    using starter = void(void* operation) noexcept;
+
+    first_hop(void* operation, starter* start) noexcept
+        : kit::job(&arrive), operation_(operation), start_(start) {}
+
+    template <class Origin>
+    void go_to(Origin origin) noexcept {
+        if (way_.hop(origin, *this)) arrive(this);
+    }
+
+private:
+    static void arrive(kit::job* base) noexcept {
+        auto* const self = static_cast<first_hop*>(base);
+        void* const operation = self->operation_;
+        starter* const start = self->start_;
+        detail::delete_with(default_allocator(), self);
+        start(operation);
+    }
+
+    void* operation_;
+    starter* start_;
+    return_trip<Scheduler> way_;
+};
+
 template <class Child, class Receiver>
-class nursery_child_operation : kit::job {
+class nursery_child_operation : immovable {
     using child_receiver = nursery_receiver<Receiver>;
 
 public:
     using operation_state_concept = operation_state_tag;
 
     nursery_child_operation(nursery_state* state, Child&& child, Receiver& receiver)
-        : kit::job([](kit::job* self) noexcept {
-              ex::start(static_cast<nursery_child_operation*>(self)->child_);
-          }),
-          receiver_(std::move(receiver)),
+        : receiver_(std::move(receiver)),
           state_(state),
           child_(ex::connect(std::forward<Child>(child), child_receiver{state, &receiver_})) {}
 
     // Any thread may spawn, but the child has been promised a start scheduler.
     void start() & noexcept {
-        const auto origin = [this] {
-            return get_start_scheduler(child_receiver{state_, &receiver_}.get_env());
-        };
-        if (way_.go_to(origin, *this)) ex::start(child_);
+        const bool is_there = detail::runs_this_thread(child_env().query(get_start_scheduler));
+        is_there ? ex::start(child_) : hop();
     }
 
 private:
+    env_of_t<child_receiver> child_env() noexcept { return child_receiver{state_, &receiver_}.get_env(); }
+
+    EX_COLD void hop() noexcept {
+        using trip = first_hop<start_scheduler_t<env_of_t<child_receiver>>>;
+        const auto start_child = [](void* self) noexcept {
+            ex::start(static_cast<nursery_child_operation*>(self)->child_);
+        };
+        trip* made = nullptr;
+        std::exception_ptr error = kit::catch_exception(
+            [&] { made = detail::new_with<trip>(default_allocator(), this, start_child); });
+        if (made == nullptr) return child_receiver{state_, &receiver_}.set_error(std::move(error));
+        made->go_to([this] { return get_start_scheduler(child_env()); });
+    }
+
     Receiver receiver_;
     nursery_state* state_;
-    return_trip<start_scheduler_t<env_of_t<child_receiver>>> way_;
     connect_result_t<Child, child_receiver> child_;
 };
 

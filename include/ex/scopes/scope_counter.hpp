@@ -17,6 +17,10 @@
 namespace ex::detail {
 
 /// The count and the state share one atomic word, so associating and releasing take no lock.
+///
+/// Work is mostly spawned on one core and ends on another. Until somebody waits, nobody needs to know when
+/// the count reaches zero. So until then the work that ends is counted apart, and the two cores share
+/// nothing.
 class scope_counter {
     static constexpr std::size_t used = 1;
     static constexpr std::size_t closed = 2;
@@ -24,6 +28,7 @@ class scope_counter {
     static constexpr std::size_t joined = 8;
     static constexpr std::size_t watched = 16;  // there may be a call in `line`
     static constexpr std::size_t one = 32;
+    static constexpr std::size_t merged = 1;  // in `ended_`
 
 public:
     /// Half of what would fit, because joins borrow from the count too.
@@ -43,6 +48,7 @@ public:
         std::size_t state = state_.load(std::memory_order_relaxed);
         do {
             if (is_serving_line(state)) state = wait_until_served();
+            if (state / one == max_associations / 2) merge_counts();  // or ended work would fill it up
             if ((state & closed) != 0 || has_ended(state) || state / one >= max_associations) return false;
         } while (!state_.compare_exchange_weak(state, (state + one) | used, std::memory_order_relaxed));
         return true;
@@ -50,14 +56,14 @@ public:
 
     /// Each piece of work releases its effects here, and whoever ends the join acquires them all.
     void release() noexcept {
-        const std::size_t state = state_.fetch_sub(one, std::memory_order_acq_rel) - one;
-        if (state < one && (state & (watched | joining)) != 0) wake_waiters(state);
+        if (is_merged() || (ended_.fetch_add(one, std::memory_order_release) & merged) != 0) subtract(one);
     }
 
     void close() noexcept { state_.fetch_or(closed, std::memory_order_relaxed); }
 
     /// Returns true if there is nothing to wait for. Otherwise `joiner` is run when the count reaches zero.
     [[nodiscard]] bool join(kit::job& joiner) noexcept {
+        merge_counts();
         std::size_t state = state_.load(std::memory_order_acquire);
         for (backoff waiting; (state & joined) == 0;) {
             if (has_ended(state) || is_serving_line(state)) {
@@ -78,7 +84,14 @@ public:
         return true;
     }
 
-    /// Under the lock. If it returns false, the caller must join the line.
+    /// From now on there is one count. The acquire pairs with the release of the work that has ended so far.
+    void merge_counts() noexcept {
+        if (is_merged()) return;
+        const std::size_t ended = ended_.fetch_or(merged, std::memory_order_acquire);
+        if ((ended & merged) == 0 && ended != 0) subtract(ended);
+    }
+
+    /// Under the lock, and after merge_counts(). If it returns false, the caller must join the line.
     [[nodiscard]] bool is_empty_or_watch() noexcept {
         std::size_t state = state_.load(std::memory_order_acquire);
         while (state >= one &&
@@ -91,6 +104,15 @@ public:
     kit::waiting_line line;
 
 private:
+    void subtract(std::size_t count) noexcept {
+        const std::size_t state = state_.fetch_sub(count, std::memory_order_acq_rel) - count;
+        if (state < one && (state & (watched | joining)) != 0) wake_waiters(state);
+    }
+
+    [[nodiscard]] bool is_merged() const noexcept {
+        return (ended_.load(std::memory_order_relaxed) & merged) != 0;
+    }
+
     static constexpr bool has_ended(std::size_t state) noexcept {
         return state < one && (state & joining) != 0;
     }
@@ -124,6 +146,10 @@ private:
 
     atomic<std::size_t> state_{0};
     atomic<kit::job*> waiters_{nullptr};
+    // Gaps and not alignas, which would make every scope and whatever holds one over-aligned.
+    [[maybe_unused]] std::byte gap_before_[cache_line]{};
+    atomic<std::size_t> ended_{0};
+    [[maybe_unused]] std::byte gap_after_[cache_line]{};
 };
 
 /// One unit of a scope_counter's count, or none.

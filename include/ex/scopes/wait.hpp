@@ -11,7 +11,7 @@ struct scope_wait_t {};
 
 /// It takes nothing, so it needs no claim.
 struct wait_request : plain_request {
-    explicit wait_request(scope_counter* scope) noexcept : owner(scope) {}
+    explicit wait_request(scope_counter* scope) noexcept : owner(scope) { scope->merge_counts(); }
 
     scope_counter* owner;
 

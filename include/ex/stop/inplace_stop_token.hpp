@@ -25,6 +25,8 @@ template <class OuterToken>
 class stop_relay;
 template <class Token>
 struct token_deadline;
+class stop_slot;
+class listener_node;
 
 /// What a stop callback returns to pass the request on to another source. An inplace_stop_source takes it
 /// over, so that a chain of any length is a loop. If nobody does, the destructor makes the request.
@@ -74,6 +76,8 @@ public:
 private:
     friend inplace_stop_source;
     friend detail::token_deadline<inplace_stop_token>;
+    friend detail::stop_slot;
+    friend detail::listener_node;
     template <class Callback>
     friend class inplace_stop_callback;
 
@@ -111,6 +115,8 @@ private:
     friend class detail::stop_relay;
     friend detail::token_deadline<inplace_stop_token>;
     friend detail::intrusive_list<inplace_stop_source>;
+    friend detail::stop_slot;
+    friend detail::listener_node;
 
     using node = detail::stop_callback_node;
 
@@ -130,7 +136,7 @@ private:
     }
 
     bool notice_deadline() const noexcept {
-        if (detail::current_time() < deadline_) return false;
+        if (!detail::has_come(deadline_)) return false;
         status expected = status::open;
         status_.compare_exchange_strong(expected, status::expired, std::memory_order_acquire);
         return true;

@@ -5,16 +5,12 @@
 #include <utility>
 
 #include <ex/detail/config.hpp>
-#include <ex/detail/slot.hpp>
 #include <ex/stop/inplace_stop_token.hpp>
+#include <ex/stop/stop_listener.hpp>
 #include <ex/stop/stop_token.hpp>
 #include <ex/stop/token_deadline.hpp>
 
 namespace ex::detail {
-
-/// A stop callback that an operation registers in start() and drops before it completes.
-template <class Token, class Callback>
-using stop_listener = slot<stop_callback_for_t<Token, Callback>>;
 
 /// The stop callback that passes a request on to a source.
 struct forward_request {
@@ -29,9 +25,12 @@ struct forward_request {
 template <class OuterToken>
 class stop_relay {
 public:
+    EX_INLINE ~stop_relay() = default;
+
     /// Whoever gives a `deadline` of their own must also request stop when it has come.
-    EX_INLINE void attach(const OuterToken& outer, time_point deadline = never) noexcept {
-        source_.deadline_ = detail::earlier(deadline, detail::deadline_of(outer));
+    template <class Token = OuterToken>
+    EX_INLINE void attach(const Token& outer, time_point deadline = never) noexcept {
+        source_.deadline_ = detail::earlier(deadline, detail::deadline_of<OuterToken>(outer));
         if (outer.stop_possible()) listener_.emplace(outer, forward_request{&source_});
     }
 

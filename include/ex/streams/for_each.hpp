@@ -83,7 +83,7 @@ public:
     }
 
     void start() & noexcept {
-        failure_.attach(detail::receiver_token(receiver_));
+        failure_.attach_to(receiver_);
         if (data_.max_in_flight == 0) {
             attempt([] { detail::throw_exception(std::invalid_argument(limit_complaint)); });
             exhausted_ = true;

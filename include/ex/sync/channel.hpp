@@ -46,7 +46,7 @@ struct channel_state {
         }
     }
 
-    bool try_next(reader& call, kit::served_waiters& served) noexcept {
+    EX_FLAT bool try_next(reader& call, kit::served_waiters& served) noexcept {
         if (items.empty() && !closed) return items.capacity() == 0 && meet(call, writers, served);
         read(call, served);
         if (!writers.empty()) serve(served);
@@ -54,7 +54,7 @@ struct channel_state {
     }
 
     template <class Writer>
-    bool try_send(Writer& call, kit::served_waiters& served) noexcept {
+    EX_FLAT bool try_send(Writer& call, kit::served_waiters& served) noexcept {
         if (!items.has_room() && !closed) return items.capacity() == 0 && meet(call, readers, served);
         write(call);
         if (!readers.empty()) serve(served);
@@ -103,7 +103,7 @@ private:
 
     /// With no capacity, a call takes effect together with the first on the other side that still can.
     template <class Call>
-    static bool meet(Call& call, kit::waiting_line& others, kit::served_waiters& served) noexcept {
+    EX_COLD static bool meet(Call& call, kit::waiting_line& others, kit::served_waiters& served) noexcept {
         for (kit::waiter* after = others.front(); after != nullptr;) {
             kit::waiter& other = *std::exchange(after, after->next);
             if (call.own_claim.is_rival_of(other.own_claim)) continue;

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <ex/coroutines/waiting_awaiter.hpp>
+#include <ex/detail/exceptions.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
@@ -90,7 +91,9 @@ struct send_request : channel_call<State> {
     bool attempt(kit::served_waiters& others) noexcept { return this->owner->try_send(*this, others); }
 
     [[nodiscard]] bool succeeded() const noexcept { return !refused; }
-    static void result() noexcept {}
+    EX_INLINE void result() const {
+        if (refused) detail::throw_exception(channel_closed_error());
+    }
 
     template <class Receiver>
     void send_to(Receiver& receiver) noexcept {

@@ -130,7 +130,7 @@ public:
         kit::give_back_claim(receiver_);
         if (observer* watcher = detail::observer_in(ex::get_env(receiver_))) watcher->pin();
         receiver_.hold_context();
-        listener_.emplace(token, cancel{this});
+        listener_.emplace(detail::token_to_listen_to(receiver_), cancel{this});
         const bool may_be_elsewhere = detail::may_start_elsewhere(ex::get_env(receiver_));
         if (state_->join(*this, token, may_be_elsewhere)) return;
         listener_.reset();

@@ -66,14 +66,16 @@ struct [[nodiscard]] sleep_sender {
     }
 
     /// When it would fire if it were started now, or `never` unless the environment's clock is the real one.
-    /// That is so if a reading of it falls between two of steady_clock.
+    /// That is so if it says so, or if a reading of it falls between two of steady_clock.
     template <has_clock Env>
     time_point real_deadline([[maybe_unused]] const Env& env) const noexcept {
         if constexpr (!has_own_clock<Env>) {
             return due_after(detail::current_time());
         } else if constexpr (std::is_same_v<time_point_of_t<clock_of_t<Env>>, clock::time_point>) {
+            const auto timers = get_time_scheduler(env);
             const time_point before = detail::current_time();
-            const time_point reading = get_time_scheduler(env).now();
+            if (detail::has_real_clock(timers)) return due_after(before);
+            const time_point reading = timers.now();
             return before <= reading && reading <= detail::current_time() ? due_after(reading) : never;
         } else {
             return never;

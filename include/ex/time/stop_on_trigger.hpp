@@ -58,7 +58,7 @@ public:
 
     /// The trigger is started first, because the child may do all its work inside start().
     void start() & noexcept {
-        stop_.attach(detail::receiver_token(receiver_));
+        stop_.attach(detail::token_to_listen_to(receiver_));
         starter_.start(children_);
     }
 

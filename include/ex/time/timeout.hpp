@@ -44,7 +44,7 @@ public:
 
     void start() & noexcept {
         deadline_ = timer_.real_deadline(this->base_env());
-        this->stop_.attach(detail::receiver_token(this->receiver_), deadline_);
+        this->stop_.attach(detail::token_to_listen_to(this->receiver_), deadline_);
         (void)set_late_timer();
         this->starter_.start(this->children_);
     }

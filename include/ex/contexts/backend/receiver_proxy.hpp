@@ -32,8 +32,9 @@ struct receiver_proxy {
     /// The receiver's stop token, without the optional.
     [[nodiscard]] virtual inplace_stop_token stop_token() const noexcept { return {}; }
 
-    /// The receiver's answer to the library's own query of this name.
+    /// The receiver's answers to the library's own queries.
     [[nodiscard]] virtual bool may_stop_here() const noexcept { return false; }
+    [[nodiscard]] virtual detail::stop_slot* nearest_stop_slot() const noexcept { return nullptr; }
 
 protected:
     ~receiver_proxy() = default;

@@ -116,6 +116,10 @@ public:
     any_scheduler(const Scheduler& scheduler) noexcept : erasing_scheduler(inside(scheduler)) {}  // NOLINT
 
     [[nodiscard]] detail::clock::time_point now() const noexcept { return erased_.now(); }
+    template <std::same_as<any_scheduler> Self>
+    static bool has_real_clock(const Self& self) noexcept {
+        return self.erased_.has_real_clock();
+    }
     detail::proxy_sender<timer_launch> schedule_at(detail::clock::time_point time) const noexcept;
     detail::proxy_sender<timer_launch> schedule_after(detail::clock::duration delay) const noexcept;
 };

@@ -36,6 +36,7 @@ struct scheduler_functions {
     void (*schedule)(const storage& self, receiver_proxy& proxy, scratch space) noexcept;
     void (*start_bulk)(const storage& self, const bulk_request& request) noexcept;
     time_point (*now)(const storage& self) noexcept;
+    bool (*has_real_clock)(const storage& self) noexcept;
     void (*start_timer)(const storage& self, timer_setting setting, receiver_proxy& proxy,
                         scratch space) noexcept;
 };
@@ -141,6 +142,10 @@ struct EX_PROCESS_WIDE erased {
         }
     }
 
+    static bool has_real_clock(const storage& self) noexcept {
+        return !has_steady_clock || detail::has_real_clock(get(self));
+    }
+
     static void start_timer(const storage& self, timer_setting setting, receiver_proxy& proxy,
                             scratch space) noexcept {
         if constexpr (time_scheduler<Scheduler>) {
@@ -173,6 +178,7 @@ struct EX_PROCESS_WIDE erased {
                                                    &schedule,
                                                    &start_bulk,
                                                    &now,
+                                                   &has_real_clock,
                                                    &start_timer};
 };
 
@@ -251,6 +257,7 @@ public:
     context_hold hold() const noexcept { return functions_->hold(storage_); }
     [[nodiscard]] context_queue queue() const noexcept { return functions_->queue(storage_); }
     [[nodiscard]] time_point now() const noexcept { return functions_->now(storage_); }
+    [[nodiscard]] bool has_real_clock() const noexcept { return functions_->has_real_clock(storage_); }
 
     void schedule(receiver_proxy& proxy, scratch space) const noexcept {
         functions_->schedule(storage_, proxy, space);

@@ -59,6 +59,9 @@ private:
     }
 
     bool may_stop_here() const noexcept override { return detail::may_stop_here(ex::get_env(receiver_)); }
+    stop_slot* nearest_stop_slot() const noexcept override {
+        return detail::stop_slot_in(ex::get_env(receiver_));
+    }
 
     template <class Channel, class... Args>
     void complete([[maybe_unused]] Channel channel, [[maybe_unused]] Args&&... args) noexcept {
@@ -77,6 +80,10 @@ private:
     EX_NO_UNIQUE_ADDRESS
     std::conditional_t<is_timer, plain_claimant<Receiver, decltype(Launch::scheduler)>, no_data> claimant_;
 };
+
+template <class Launch, class Receiver>
+    requires(Launch::is_timer)
+inline constexpr child_kind kind_of_child<proxy_operation<Launch, Receiver>> = child_kind::skippable;
 
 template <class Launch>
 struct [[nodiscard]] proxy_sender {
@@ -104,6 +111,7 @@ struct proxy_env {
 
     inplace_stop_token query(get_stop_token_t /*ask*/) const noexcept { return proxy->stop_token(); }
     bool query(may_stop_here_t /*ask*/) const noexcept { return proxy->may_stop_here(); }
+    stop_slot* query(get_stop_slot_t /*ask*/) const noexcept { return proxy->nearest_stop_slot(); }
 };
 
 /// Runs a sender of no values and completes a proxy. It destroys itself first.

@@ -3,6 +3,9 @@
 // A worker is busy, searching or asleep. Waking one costs a system call, so new work does that only if no
 // worker is searching; a searcher, when it stops, is responsible for the work that counted on it.
 //
+// Woken work is not urgent enough for that. While there is some, one sleeper is a watcher, which soon wakes
+// by itself to see whether any is being kept waiting.
+//
 // Whoever adds work publishes it and then reads the counts; a searcher changes the counts and then looks for
 // work. All four steps are sequentially consistent, so at least one of the two sees the other.
 #pragma once
@@ -20,6 +23,7 @@ namespace ex::detail {
 
 struct sleeper {
     parker parked;
+    bool is_watcher = false;
     sleeper* next = nullptr;
     sleeper* previous = nullptr;
 };
@@ -30,6 +34,12 @@ public:
     /// searching.
     EX_HOT void notify(std::size_t wanted = 1) noexcept {
         if (needs_waking(counts_.load(std::memory_order_seq_cst), wanted)) wake_one(wanted);
+    }
+
+    /// Whether a worker must be woken to look at woken work, because none is searching or watching.
+    [[nodiscard]] EX_HOT bool lacks_watcher() const noexcept {
+        const std::uint64_t counts = counts_.load(std::memory_order_seq_cst);
+        return counts != 0 && counts % one_sleeping == 0;
     }
 
     [[nodiscard]] std::size_t sleepers() const noexcept {
@@ -55,11 +65,13 @@ public:
     }
 
     /// A searcher sleeps, and is a searcher again on return. `wake_by()` is its last look for work: it gives
-    /// `long_ago` if there is some, or else when to wake.
+    /// `long_ago` if there is some, or else when to wake. It sets `is_watcher` if that time is for woken
+    /// work.
     template <class WakeBy>
     void sleep(sleeper& self, WakeBy wake_by) noexcept {
         std::unique_lock lock(mutex_);
         counts_.fetch_add(one_sleeping - one_searching, std::memory_order_seq_cst);
+        self.is_watcher = false;
         time_point deadline = wake_by();
         if (deadline == long_ago) {
             counts_.fetch_sub(one_sleeping - one_searching, std::memory_order_seq_cst);
@@ -69,9 +81,11 @@ public:
             // One sleeper keeps the time for all. It is the last to be woken for a job.
             watched_.store(deadline, std::memory_order_seq_cst);
             timekeeper_ = &self;
+            if (self.is_watcher) counts_.fetch_add(one_watching, std::memory_order_seq_cst);
             sleepers_.push_front(&self);
         } else {
             deadline = never;
+            self.is_watcher = false;
             sleepers_.push_back(&self);
         }
         if (closer_ != nullptr) closer_->unpark();
@@ -111,10 +125,11 @@ public:
 
 private:
     static constexpr std::uint64_t one_searching = 1;
-    static constexpr std::uint64_t one_sleeping = std::uint64_t{1} << 32U;
+    static constexpr std::uint64_t one_watching = std::uint64_t{1} << 20U;
+    static constexpr std::uint64_t one_sleeping = std::uint64_t{1} << 40U;
 
     EX_HOT static bool needs_waking(std::uint64_t counts, std::size_t wanted = 1) noexcept {
-        return counts >= one_sleeping && counts % one_sleeping < wanted;
+        return counts >= one_sleeping && counts % one_watching < wanted;
     }
 
     EX_COLD void wake_one(std::size_t wanted) noexcept {
@@ -135,7 +150,8 @@ private:
     }
 
     void count_as_searching(const sleeper& woken) noexcept {
-        counts_.fetch_sub(one_sleeping - one_searching, std::memory_order_seq_cst);
+        counts_.fetch_sub(one_sleeping + (woken.is_watcher ? one_watching : 0) - one_searching,
+                          std::memory_order_seq_cst);
         if (timekeeper_ == &woken) {
             timekeeper_ = nullptr;
             watched_.store(never, std::memory_order_seq_cst);

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <mutex>
+#include <utility>
 
+#include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/spin_lock.hpp>
@@ -26,6 +28,9 @@ public:
     [[nodiscard]] kit::job* oldest() const noexcept { return link_.next; }
 
     EX_HOT void add_newest(kit::job& added) noexcept { insert(added, *link_.previous, link_); }
+    EX_HOT static void add_below(kit::job& member, kit::job& added) noexcept {
+        insert(added, *member.previous, member);
+    }
     void add_oldest(kit::job& added) noexcept { insert(added, link_, *link_.next); }
 
     EX_HOT static kit::job& remove(kit::job& member) noexcept {
@@ -48,10 +53,18 @@ private:
 /// the cache, and recursive work stays depth-first, which bounds its memory. Those that arrived from
 /// elsewhere run in order. A thief takes the oldest, which in recursive work is the biggest.
 ///
+/// Thieves take only jobs that are on offer, and all of them are once the worker has forked one. Work that it
+/// has woken is not, at first: its waker is mostly about to wait, and then both can stay on one core.
+///
 /// The lock is the worker's own, so it is contended only during a theft.
 class alignas(cache_line) job_queue {
 public:
-    /// Sequentially consistent, as is the store that makes it true: see idle_workers.
+    /// How long woken work may wait without a break before it is on offer. It is about what it costs to wake
+    /// a thread, so a shorter wait would often end with the work no further on.
+    static constexpr duration woken_wait = 25 * microsecond;
+
+    /// Whether there are jobs on offer. Sequentially consistent, as is the store that makes it true: see
+    /// idle_workers.
     [[nodiscard]] EX_HOT bool has_jobs() const noexcept { return has_jobs_.load(std::memory_order_seq_cst); }
 
     /// Queues `count` jobs that lie in a row.
@@ -60,7 +73,30 @@ public:
         const std::lock_guard guard(lock_);
         for (Job* each = first; each != first + count; ++each) own_.add_newest(*each);
         own_count_ += count;
+        last_woken_ = nullptr;
         note_jobs();
+    }
+
+    /// Jobs that are woken one after another run in that order, before the older ones.
+    EX_HOT void push_woken(kit::job& work, bool goes_first = false) noexcept {
+        const std::lock_guard guard(lock_);
+        last_woken_ != nullptr && !goes_first ? job_ring::add_below(*last_woken_, work)
+                                              : own_.add_newest(work);
+        if (!goes_first) last_woken_ = &work;
+        if (own_count_++ == 0) first_seen_ = never;
+        has_woken_ = true;
+    }
+
+    /// For an idle worker. It puts the jobs on offer if the queue has not been empty since an earlier look,
+    /// and that was long enough ago. True if there is work in the queue, or some has been woken since the
+    /// last look.
+    bool look_at_woken(time_point now) noexcept {
+        const std::lock_guard guard(lock_);
+        if (own_count_ != 0) {
+            first_seen_ = detail::earlier(first_seen_, now);
+            if (now - first_seen_ >= woken_wait) note_jobs();
+        }
+        return std::exchange(has_woken_, false) || own_count_ != 0;
     }
 
     void accept(intrusive_list<kit::job>& jobs) noexcept {
@@ -71,7 +107,6 @@ public:
 
     /// The worker's next job, or null.
     EX_HOT kit::job* pop() noexcept {
-        if (!has_jobs()) return nullptr;
         const std::lock_guard guard(lock_);
         return own_count_ == 0 ? take_arrival() : take_own(own_.newest());
     }
@@ -104,18 +139,21 @@ public:
         return nullptr;
     }
 
-    /// The oldest of the worker's own jobs, or null.
+    /// The oldest of the worker's own jobs, on offer or not, or else the oldest from elsewhere, or null.
     kit::job* pop_oldest() noexcept {
         const std::lock_guard guard(lock_);
-        return own_count_ != 0 ? take_own(own_.oldest()) : nullptr;
+        if (own_.oldest() != last_woken_) last_woken_ = nullptr;  // so what this job wakes goes on with it
+        return own_count_ != 0 ? take_own(own_.oldest()) : take_arrival();
     }
 
     /// Whether it is time to run a job that pop() would keep waiting. The worker asks now and then.
     bool is_time_for_oldest() noexcept {
         const std::lock_guard guard(lock_);
         const turn_taking::choice chosen = turns_.look(own_count_);
-        if (chosen == turn_taking::choice::send_newest_back)
+        if (chosen == turn_taking::choice::send_newest_back) {
             own_.add_oldest(job_ring::remove(*own_.newest()));
+            last_woken_ = nullptr;
+        }
         return chosen == turn_taking::choice::oldest;
     }
 
@@ -137,22 +175,31 @@ private:
         if (!has_jobs_.load(std::memory_order_relaxed)) has_jobs_.store(true, std::memory_order_seq_cst);
     }
 
+    EX_HOT void note_if_empty() noexcept {
+        if (arrivals_.empty() && has_jobs_.load(std::memory_order_relaxed))
+            has_jobs_.store(false, std::memory_order_relaxed);
+    }
+
     EX_HOT kit::job* take_own(kit::job* work) noexcept {
-        if (--own_count_ == 0 && arrivals_.empty()) has_jobs_.store(false, std::memory_order_relaxed);
+        if (work == last_woken_) last_woken_ = work != own_.newest() ? work->next : nullptr;
+        if (--own_count_ == 0) note_if_empty();
         return &job_ring::remove(*work);
     }
 
     kit::job* take_arrival() noexcept {
         kit::job* work = arrivals_.pop_front();
-        if (own_count_ == 0 && arrivals_.empty()) has_jobs_.store(false, std::memory_order_relaxed);
+        if (own_count_ == 0) note_if_empty();
         return work;
     }
 
-    atomic<bool> has_jobs_{false};
-    spin_lock lock_;  // guards the rest, and writes to has_jobs_
+    atomic<bool> has_jobs_{false};        // idle workers poll this, so it has a cache line to itself
+    alignas(cache_line) spin_lock lock_;  // guards the rest, and writes to has_jobs_
+    bool has_woken_ = false;
     job_ring own_;
+    kit::job* last_woken_ = nullptr;  // this and all that are above it were woken
     intrusive_list<kit::job> arrivals_;
     std::size_t own_count_ = 0;
+    time_point first_seen_ = never;
     turn_taking turns_;
 };
 

@@ -108,6 +108,12 @@ private:
     loop_part whole_;
 };
 
+/// How many of these workers can run at the same time.
+inline std::size_t cores_among(std::size_t workers) noexcept {
+    const std::size_t cores = std::thread::hardware_concurrency();
+    return cores != 0 && cores < workers ? cores : workers;
+}
+
 /// The loops that could use another worker. Any number of workers may run the job at once, and each then
 /// takes part in one of the loops, if there still is one.
 ///
@@ -119,7 +125,7 @@ public:
     open_loops(Pool& pool, std::size_t workers)
         : kit::job(&help),
           pool_(pool),
-          cores_(cores_among(workers)),
+          cores_(detail::cores_among(workers)),
           room_(new spaced_loop_part[cores_]),
           later_(*this) {}
     ~open_loops() { delete[] room_; }
@@ -152,11 +158,6 @@ private:
 
     /// About a time slice, so that the threads which it wakes in vain cost little.
     static constexpr duration later = 1'000 * microsecond;
-
-    static std::size_t cores_among(std::size_t workers) noexcept {
-        const std::size_t cores = std::thread::hardware_concurrency();
-        return cores != 0 && cores < workers ? cores : workers;
-    }
 
     static void open_later_openings(kit::job* fired) noexcept {
         open_loops& self = static_cast<later_timer*>(fired)->owner;

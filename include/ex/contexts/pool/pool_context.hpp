@@ -6,6 +6,7 @@
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/parallel_loop.hpp>
 #include <ex/contexts/pool/pool_thread.hpp>
+#include <ex/contexts/pool/pool_timers.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
 #include <ex/contexts/pool/seat.hpp>
 #include <ex/contexts/pool/seat_set.hpp>
@@ -14,6 +15,7 @@
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/life_mark.hpp>
 #include <ex/detail/process.hpp>
+#include <ex/detail/usable_cores.hpp>
 #include <ex/kit/blocking_wait.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/mailbox.hpp>
@@ -32,9 +34,14 @@ class EX_PROCESS_WIDE pool_context : public has_threads {
 public:
     using domain = parallel_domain;
 
-    /// `maker`, unless it is null, makes the threads and must outlive the pool.
-    explicit pool_context(std::size_t size, thread_maker* maker = nullptr)
-        : size_(size), seats_with_jobs(size), loops(*this, size), threads(maker) {
+    /// `maker`, unless it is null, makes the threads and must outlive the pool. `timer_users` is how many
+    /// workers will add timers, if not only its own.
+    explicit pool_context(std::size_t size, thread_maker* maker = nullptr, std::size_t timer_users = 0)
+        : size_(size),
+          seats_with_jobs(size),
+          timers(detail::cores_among(timer_users != 0 ? timer_users : size)),
+          loops(*this, size),
+          threads(maker) {
         seats_ = new own_seat[size];
         for (std::size_t index = 0; index < size; ++index)
             seats_[index].add_to(*this, index, &own_thread::take_seat);
@@ -80,6 +87,13 @@ public:
         if (per_thread.context != this && detail::driving_context() != this)
             ++per_thread.worker->awaited_jobs;
         here->push(&work);
+    }
+
+    /// For work that goes on after a wait or a yield. A worker keeps that for itself for a moment.
+    EX_HOT void submit_woken(kit::job& work) noexcept {
+        own_seat* here = seat_of_this_thread();
+        if (here == nullptr || detail::driving_context() != this) return submit(work);
+        here->push_woken(work);
     }
 
     /// A worker can keep an urgent job for itself, which is much cheaper than a timer that all of them see.
@@ -193,8 +207,20 @@ private:
     // Sequentially consistent, because to a worker that is about to sleep this is like new work.
     [[nodiscard]] bool is_closing() const noexcept { return closing_.load(std::memory_order_seq_cst); }
 
+    /// As job_queue::look_at_woken, for every seat.
+    bool look_at_woken(time_point now) noexcept {
+        bool has_seen_some = false;
+        seats_with_jobs.any_of(0, [&](std::size_t each) {
+            has_seen_some = seats_[each].queue.look_at_woken(now) || has_seen_some;
+            return false;
+        });
+        return has_seen_some;
+    }
+
     void notify_if_work_waits() noexcept {
-        if (wake_by() < idle.watched_deadline()) idle.notify();
+        if (wake_by() < idle.watched_deadline() ||
+            (idle.lacks_watcher() && look_at_woken(detail::current_time())))
+            idle.notify();
     }
 
     /// For when every seat is asleep: whether work is blocked, or away and due to come back.
@@ -235,7 +261,7 @@ private:
     atomic<kit::job* (*)(own_seat&) noexcept> take_by_priority{nullptr};
 
 public:
-    alignas(cache_line) kit::timer_queue timers;
+    alignas(cache_line) pool_timers timers;
     priority_queues priorities;
     open_loops<pool_context> loops;
 
@@ -256,7 +282,10 @@ private:
 using default_pool = process_wide<pool_context, 0>;
 
 /// One thread that keeps time for other contexts. It only passes work on to them, and makes stop requests.
-using timer_pool = process_wide<pool_context, 1>;
+struct EX_PROCESS_WIDE time_keeper : pool_context {
+    explicit time_keeper(std::size_t size) : pool_context(size, nullptr, detail::usable_cores()) {}
+};
+using timer_pool = process_wide<time_keeper, 1>;
 
 /// Runs bulk work on the pool that this thread belongs to, or right here if it belongs to none.
 struct current_pool {

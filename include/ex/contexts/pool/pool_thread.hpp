@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cerrno>
+#include <cstdint>
 
 #include <ex/contexts/pool/seat.hpp>
 #include <ex/contexts/threads/thread_set.hpp>
@@ -26,6 +27,7 @@ public:
     static void take_seat(kit::job* given) noexcept {
         pool_thread self(*static_cast<seat<Pool>*>(given));
         per_thread.worker = &self;
+        per_thread.seat = static_cast<std::uint16_t>(self.own_seat->index);
         per_thread.context = &self.pool;
         for (kit::job* found = self.own_seat->first_job(); found != nullptr;
              found = self.own_seat->next_job()) {

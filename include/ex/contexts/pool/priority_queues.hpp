@@ -4,13 +4,13 @@
 #include <cstddef>
 
 #include <ex/contexts/pool/job_queue.hpp>
+#include <ex/contexts/pool/pool_timers.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/job_budget.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/storage.hpp>
-#include <ex/kit/timer_queue.hpp>
 
 namespace ex {
 
@@ -69,12 +69,14 @@ struct EX_PROCESS_WIDE priority_level {
 
     Pool& pool;
     shared_job_queue* queue;
-    kit::timer_queue& timers;
+    pool_timers& timers;
 
     void submit(kit::job& work) noexcept {
         if (queue == nullptr) return pool.submit(work);
         pool.submit_by([&] { queue->push(work, Pool::of_this_thread() == &pool); });
     }
+    void submit_woken(kit::job& work) noexcept { queue == nullptr ? pool.submit_woken(work) : submit(work); }
+
     // These three are for direct_path. If anything else is waiting, the worker's loop must choose.
 
     bool may_run_newest() noexcept {

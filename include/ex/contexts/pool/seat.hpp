@@ -9,11 +9,11 @@
 
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/job_queue.hpp>
+#include <ex/contexts/pool/pool_timers.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/job_budget.hpp>
 #include <ex/kit/storage.hpp>
-#include <ex/kit/timer_queue.hpp>
 
 namespace ex::detail {
 
@@ -45,7 +45,7 @@ public:
     EX_HOT kit::job* next_job() noexcept {
         if (job_budget::is_spent()) [[unlikely]]
             choose_turn_after_yield();
-        kit::job* found = pool_->timers.take_due(timer_round_);
+        kit::job* found = due_timer();
         if (found == nullptr && awaited_jobs != 0) {
             --awaited_jobs;
             found = queue.pop();
@@ -58,6 +58,12 @@ public:
     EX_HOT void push(Job* first, std::size_t count = 1) noexcept {
         queue.push(first, count);
         announce_jobs();
+    }
+
+    EX_HOT void push_woken(kit::job& work, bool goes_first = false) noexcept {
+        queue.push_woken(work, goes_first);
+        join_list();
+        if (pool_->idle.lacks_watcher()) pool_->idle.notify();
     }
 
     /// Whether next_job() would give the newest job of this seat's own. If so, that job is counted, and the
@@ -74,7 +80,7 @@ public:
         if (turn_ != turn::newest) return false;
         turn_ = turn::chosen;
         chosen_ = &work;
-        push(&work);
+        push_woken(work, true);
         return true;
     }
 
@@ -112,12 +118,24 @@ private:
     /// Enough tiny jobs to be worth the theft, and few enough that the victim's lock is soon free.
     static constexpr std::size_t largest_theft = 16;
 
-    EX_HOT void announce_jobs() noexcept {
+    /// How often a busy worker takes a job from another, in case that one is blocked. Each time moves a
+    /// task's data between cores, which takes about a hundredth of this.
+    static constexpr duration between_visits = 100 * microsecond;
+
+    EX_HOT void join_list() noexcept {
         if (!is_listed_) [[unlikely]] {
             is_listed_ = true;
             pool_->seats_with_jobs.add(index);
         }
+    }
+
+    EX_HOT void announce_jobs() noexcept {
+        join_list();
         pool_->idle.notify();
+    }
+
+    EX_HOT kit::job* due_timer() noexcept {
+        return pool_->timers.take_due(index, timer_round_, [this] { pool_->timers_changed(); });
     }
 
     EX_HOT kit::job* own_job() noexcept {
@@ -157,25 +175,26 @@ private:
     EX_COLD kit::job* overdue_job() noexcept {
         const turn due = std::exchange(turn_, turn::newest);
         if (due == turn::chosen) return queue.pop_if_there(chosen_);
-        if (due == turn::oldest) {
-            intrusive_list<kit::job> jobs;
-            take_from_next_queue(jobs, 1, last_victim_ + 1);
-            return jobs.pop_front();
-        }
+        if (due == turn::oldest) return oldest_job();
         take_inbox();
         return pool_->loops.has_open() ? &pool_->loops : queue.pop_arrival();
     }
 
-    kit::job* take_any_priority() noexcept {
-        return pool_->take_by_priority.load(std::memory_order_relaxed)(*this);
+    kit::job* oldest_job() noexcept {
+        const time_point now = detail::current_time();
+        if (now < next_visit_) return queue.pop_oldest();
+        next_visit_ = now + between_visits;
+        kit::job* found = nullptr;
+        pool_->seats_with_jobs.any_of((last_victim_ + 1) % pool_->size(), [&](std::size_t victim) {
+            last_victim_ = victim;
+            found = pool_->seats_[victim].queue.pop_oldest();
+            return found != nullptr;
+        });
+        return found;
     }
 
-    void take_from_next_queue(intrusive_list<kit::job>& jobs, std::size_t most, std::size_t first) noexcept {
-        pool_->seats_with_jobs.any_of(first < pool_->size() ? first : 0, [&](std::size_t victim) {
-            pool_->seats_[victim].queue.take_oldest(jobs, most);
-            if (!jobs.empty()) last_victim_ = victim;
-            return !jobs.empty();
-        });
+    kit::job* take_any_priority() noexcept {
+        return pool_->take_by_priority.load(std::memory_order_relaxed)(*this);
     }
 
     /// Looks once wherever there may be an ordinary job.
@@ -183,7 +202,13 @@ private:
         if (pool_->loops.has_open()) return &pool_->loops;
         intrusive_list<kit::job> jobs;
         pool_->inbox.take_posted(jobs);
-        if (jobs.empty()) take_from_next_queue(jobs, largest_theft, last_victim_);
+        if (jobs.empty()) {
+            pool_->seats_with_jobs.any_of(last_victim_, [&](std::size_t victim) {
+                pool_->seats_[victim].queue.take_oldest(jobs, largest_theft);
+                if (!jobs.empty()) last_victim_ = victim;
+                return !jobs.empty();
+            });
+        }
         kit::job* first = jobs.pop_front();
         keep(jobs);
         return first;
@@ -205,15 +230,17 @@ private:
     /// Polls for a while, then sleeps. The caller has been counted as a searcher.
     kit::job* search() noexcept {
         if (std::exchange(is_listed_, false)) pool_->seats_with_jobs.remove(index);
+        time_point next_look = long_ago;
         for (backoff idle; !pool_->is_closing();) {
-            kit::job* found = pool_->timers.take_due(timer_round_);
+            if (idle.has_spun()) look_at_woken(next_look);
+            kit::job* found = due_timer();
             if (found == nullptr) found = pool_->priorities.has_jobs() ? take_any_priority() : steal();
             if (found != nullptr) {
                 if (pool_->idle.end_search()) pool_->notify_if_work_waits();
                 return found;
             }
             if (idle.should_sleep()) {
-                pool_->idle.sleep(rest, [this] { return pool_->is_closing() ? long_ago : pool_->wake_by(); });
+                pool_->idle.sleep(rest, [this] { return last_look(); });
                 idle = {};
             } else {
                 idle.pause(pool_->workers_awake() > 1);
@@ -222,15 +249,33 @@ private:
         return nullptr;
     }
 
+    /// A look takes the lock of each busy worker's queue, so it is not made at every poll.
+    void look_at_woken(time_point& next_look) noexcept {
+        const time_point now = detail::current_time();
+        if (now < next_look) return;
+        next_look = now + job_queue::woken_wait;
+        has_seen_woken_ = pool_->look_at_woken(now);
+    }
+
+    time_point last_look() noexcept {
+        if (pool_->is_closing()) return long_ago;
+        const time_point now = detail::current_time();
+        rest.is_watcher = pool_->look_at_woken(now) || has_seen_woken_;
+        has_seen_woken_ = false;
+        return detail::earlier(pool_->wake_by(), rest.is_watcher ? now + job_queue::woken_wait : never);
+    }
+
     Pool* pool_ = nullptr;
-    kit::timer_queue::round timer_round_;
+    pool_timers::round timer_round_;
     priority_turns priority_turns_;
     turn turn_ = turn::newest;
     const kit::job* chosen_ = nullptr;  // may have been stolen, and be gone
     unsigned jobs_taken_ = 0;
     bool was_taken_ = false;
     bool is_listed_ = false;  // in the pool's seats_with_jobs
+    bool has_seen_woken_ = false;
     std::size_t last_victim_ = 0;
+    time_point next_visit_ = long_ago;
 };
 
 }  // namespace ex::detail

@@ -23,22 +23,29 @@ namespace ex::detail {
 /// has
 /// - `children()`, a pack or a range of them;
 /// - `run_children()`, which starts them all, and returns how many ended on this stack;
-/// - `start_in_order()`, which calls each one's start().
+/// - `start_in_order()`, which calls each one's start();
+/// - `with_values(use)`, which calls `use` with what the algorithm would send.
 template <class Awaiter, class Parent>
 class fork_join {
 public:
     static constexpr bool await_ready() noexcept { return false; }
 
     /// Declines to suspend if all the children end at once. Otherwise this object may be gone on return.
-    EX_FLAT bool await_suspend(std::coroutine_handle<Parent> /*parent*/) noexcept {
+    EX_FLAT bool await_suspend(std::coroutine_handle<> /*parent*/) noexcept {
         parent_.begin_await(&awaiter());
-        join_.attach(parent_state().stop_token);
+        join_.attach_to(parent_);
         if (trampoline::is_deep()) [[unlikely]] {
             start_on_deep_stack();
             return true;
         }
         const trampoline::level deeper;
         return !join_.arrive(1 + awaiter().run_children()) || !parent_.end_await(end());
+    }
+
+    /// For await_resume.
+    EX_INLINE void rethrow_failure() {
+        if (join_.has_failed()) [[unlikely]]
+            rethrow();
     }
 
     // The next five are for the children.
@@ -83,12 +90,6 @@ protected:
             ended += child.run_here(true) ? 1U : 0U;
         }
         return true;
-    }
-
-    /// For await_resume.
-    EX_INLINE void rethrow_failure() {
-        if (join_.has_failed()) [[unlikely]]
-            rethrow();
     }
 
 private:

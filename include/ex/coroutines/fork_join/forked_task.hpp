@@ -55,7 +55,7 @@ public:
           path(path_of(sender)),
           group_(group) {
         this->template introduce_to<task_promise<result_type, env<>>>();
-        this->way = &own_way_;  // its siblings may need the parent's at the same time
+        this->waiting = &own_waiting_;  // its siblings may need the parent's at the same time
         if constexpr (is_queued) {
             this->execute = &run_as_job;
             const auto* parents = this->scheduler.target->template target<decltype(path.scheduler)>();
@@ -139,7 +139,8 @@ private:
 
     EX_INLINE void end(bool stopped) noexcept {
         this->end_watched_await(ending::error);
-        if (own_way_) own_way_->release();
+        if (own_waiting_) [[unlikely]]
+            own_waiting_->release();
         if (stopped || !this->error.empty()) [[unlikely]]
             return group_.child_failed(this->error), settle();
         if constexpr (!std::is_void_v<result_type>)
@@ -150,7 +151,7 @@ private:
     Group& group_;
     std::conditional_t<needs_destroying, atomic<bool>, bool> one_has_settled_{false};
     EX_NO_UNIQUE_ADDRESS std::conditional_t<is_queued, kit::slot<task_scheduler>, no_data> own_scheduler_;
-    kit::slot<return_trip<task_scheduler>> own_way_;
+    kit::slot<waiting_parts<task_scheduler>> own_waiting_;
 };
 
 }  // namespace detail

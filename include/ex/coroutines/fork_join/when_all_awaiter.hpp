@@ -32,11 +32,23 @@ public:
 
     EX_INLINE value_type await_resume() {
         this->rethrow_failure();
-        return gather<0>();
+        return with_values(make_value());
+    }
+
+    template <class Use>
+    EX_INLINE decltype(auto) with_values(Use use) {
+        return gather<0>(use);
     }
 
 private:
     friend group;
+
+    struct make_value {
+        template <class... Results>
+        EX_INLINE value_type operator()(Results&&... results) const {
+            return value_type(static_cast<Results&&>(results)...);
+        }
+    };
 
     auto& children() noexcept { return children_; }
 
@@ -63,14 +75,14 @@ private:
     void start_in_order() noexcept { starter_.start(children_); }
 
     /// Adds the result of one child after another to the arguments, leaving out those that have none.
-    template <std::size_t Index, class... Results>
-    EX_INLINE value_type gather(Results&&... gathered) {
+    template <std::size_t Index, class Use, class... Results>
+    EX_INLINE decltype(auto) gather(Use use, Results&&... gathered) {
         if constexpr (Index > last) {
-            return value_type(static_cast<Results&&>(gathered)...);
+            return use(static_cast<Results&&>(gathered)...);
         } else if constexpr (std::is_void_v<decltype(children_.template get<Index>().take_result())>) {
-            return gather<Index + 1>(static_cast<Results&&>(gathered)...);
+            return gather<Index + 1>(use, static_cast<Results&&>(gathered)...);
         } else {
-            return gather<Index + 1>(static_cast<Results&&>(gathered)...,
+            return gather<Index + 1>(use, static_cast<Results&&>(gathered)...,
                                      std::move(children_.template get<Index>().result->value));
         }
     }

@@ -44,7 +44,7 @@ public:
     void start() & noexcept {
         kit::give_back_claim(receiver_);
         deadline = setting_.deadline(scheduler());
-        listener_.emplace(detail::receiver_token(receiver_), cancel{this});
+        listener_.emplace(detail::token_to_listen_to(receiver_), cancel{this});
         scheduler().work->use_group(
             [this](share_group& all, follow_ups& /*later*/) { all.add_timer(*this); });
     }
