@@ -71,7 +71,9 @@ MODEL("job_queue: a worker that is falling asleep watches a woken job, or is wok
     model::counted_job work;
     idle.begin_search();
     const model::thread thief([&] {
-        const auto has_seen_job = [&] { return queue.look_at_woken(ex::detail::current_time()); };
+        const auto has_seen_job = [&] {
+            return queue.look_at_woken(ex::detail::current_time()) != ex::detail::woken_work::none;
+        };
         idle.sleep(rest, [&] { return has_seen_job() ? ex::detail::long_ago : ex::detail::never; });
         expect(has_seen_job());
     });

@@ -65,34 +65,34 @@ public:
     }
 
     /// A searcher sleeps, and is a searcher again on return. `wake_by()` is its last look for work: it gives
-    /// `long_ago` if there is some, or else when to wake. It sets `is_watcher` if that time is for woken
-    /// work.
+    /// `long_ago` if there is some, or else when to wake. `next_look` is when a watcher should wake. The
+    /// result is false if the sleep ended only because the time had come.
     template <class WakeBy>
-    void sleep(sleeper& self, WakeBy wake_by) noexcept {
+    bool sleep(sleeper& self, WakeBy wake_by, time_point next_look = never) noexcept {
         std::unique_lock lock(mutex_);
-        counts_.fetch_add(one_sleeping - one_searching, std::memory_order_seq_cst);
-        self.is_watcher = false;
-        time_point deadline = wake_by();
+        self.is_watcher = next_look < watched_.load(std::memory_order_relaxed);
+        counts_.fetch_add(change_to_sleeping(self), std::memory_order_seq_cst);
+        time_point deadline = detail::earlier(wake_by(), next_look);
         if (deadline == long_ago) {
-            counts_.fetch_sub(one_sleeping - one_searching, std::memory_order_seq_cst);
-            return;
+            counts_.fetch_sub(change_to_sleeping(self), std::memory_order_seq_cst);
+            return true;
         }
         if (deadline < watched_.load(std::memory_order_relaxed)) {
             // One sleeper keeps the time for all. It is the last to be woken for a job.
             watched_.store(deadline, std::memory_order_seq_cst);
             timekeeper_ = &self;
-            if (self.is_watcher) counts_.fetch_add(one_watching, std::memory_order_seq_cst);
             sleepers_.push_front(&self);
         } else {
             deadline = never;
-            self.is_watcher = false;
             sleepers_.push_back(&self);
         }
         if (closer_ != nullptr) closer_->unpark();
         lock.unlock();
 
-        // If it cannot withdraw, someone has picked this sleeper and is about to unpark it.
-        if (!self.parked.park(deadline) && !withdraw(self)) self.parked.park();
+        if (self.parked.park(deadline)) return true;
+        if (withdraw(self)) return false;
+        self.parked.park();  // someone has picked this sleeper, and is about to unpark it
+        return true;
     }
 
     /// Wakes `target` if it is asleep.
@@ -132,6 +132,10 @@ private:
         return counts >= one_sleeping && counts % one_watching < wanted;
     }
 
+    static std::uint64_t change_to_sleeping(const sleeper& searcher) noexcept {
+        return one_sleeping + (searcher.is_watcher ? one_watching : 0) - one_searching;
+    }
+
     EX_COLD void wake_one(std::size_t wanted) noexcept {
         std::unique_lock lock(mutex_);
         if (!needs_waking(counts_.load(std::memory_order_seq_cst), wanted)) return;
@@ -150,8 +154,7 @@ private:
     }
 
     void count_as_searching(const sleeper& woken) noexcept {
-        counts_.fetch_sub(one_sleeping + (woken.is_watcher ? one_watching : 0) - one_searching,
-                          std::memory_order_seq_cst);
+        counts_.fetch_sub(change_to_sleeping(woken), std::memory_order_seq_cst);
         if (timekeeper_ == &woken) {
             timekeeper_ = nullptr;
             watched_.store(never, std::memory_order_seq_cst);

@@ -49,6 +49,13 @@ private:
     kit::job link_{nullptr};
 };
 
+/// What a look at a queue shows of woken work, from least to most.
+enum class woken_work : unsigned char {
+    none,     ///< none has come since the last look
+    passing,  ///< some has, but the queue has been empty since then
+    waiting,  ///< the queue has not been empty since an earlier look
+};
+
 /// Holds two kinds of job. Those that the worker queued itself run newest first: their data is still in
 /// the cache, and recursive work stays depth-first, which bounds its memory. Those that arrived from
 /// elsewhere run in order. A thief takes the oldest, which in recursive work is the biggest.
@@ -87,16 +94,14 @@ public:
         has_woken_ = true;
     }
 
-    /// For an idle worker. It puts the jobs on offer if the queue has not been empty since an earlier look,
-    /// and that was long enough ago. True if there is work in the queue, or some has been woken since the
-    /// last look.
-    bool look_at_woken(time_point now) noexcept {
+    /// For an idle worker. It puts the jobs on offer if they have been waiting for long enough.
+    woken_work look_at_woken(time_point now) noexcept {
         const std::lock_guard guard(lock_);
-        if (own_count_ != 0) {
-            first_seen_ = detail::earlier(first_seen_, now);
-            if (now - first_seen_ >= woken_wait) note_jobs();
-        }
-        return std::exchange(has_woken_, false) || own_count_ != 0;
+        const bool is_new = std::exchange(has_woken_, false);
+        if (own_count_ == 0) return is_new ? woken_work::passing : woken_work::none;
+        if (first_seen_ == never) return first_seen_ = now, woken_work::passing;
+        if (now - first_seen_ >= woken_wait) note_jobs();
+        return woken_work::waiting;
     }
 
     void accept(intrusive_list<kit::job>& jobs) noexcept {

@@ -207,19 +207,19 @@ private:
     // Sequentially consistent, because to a worker that is about to sleep this is like new work.
     [[nodiscard]] bool is_closing() const noexcept { return closing_.load(std::memory_order_seq_cst); }
 
-    /// As job_queue::look_at_woken, for every seat.
-    bool look_at_woken(time_point now) noexcept {
-        bool has_seen_some = false;
+    /// The most that job_queue::look_at_woken shows in any seat.
+    woken_work look_at_woken(time_point now = detail::current_time()) noexcept {
+        woken_work most = woken_work::none;
         seats_with_jobs.any_of(0, [&](std::size_t each) {
-            has_seen_some = seats_[each].queue.look_at_woken(now) || has_seen_some;
+            if (const woken_work seen = seats_[each].queue.look_at_woken(now); seen > most) most = seen;
             return false;
         });
-        return has_seen_some;
+        return most;
     }
 
     void notify_if_work_waits() noexcept {
         if (wake_by() < idle.watched_deadline() ||
-            (idle.lacks_watcher() && look_at_woken(detail::current_time())))
+            (idle.lacks_watcher() && look_at_woken() != woken_work::none))
             idle.notify();
     }
 

@@ -240,7 +240,7 @@ private:
                 return found;
             }
             if (idle.should_sleep()) {
-                pool_->idle.sleep(rest, [this] { return last_look(); });
+                sleep_until_needed();
                 idle = {};
             } else {
                 idle.pause(pool_->workers_awake() > 1);
@@ -254,15 +254,34 @@ private:
         const time_point now = detail::current_time();
         if (now < next_look) return;
         next_look = now + job_queue::woken_wait;
-        has_seen_woken_ = pool_->look_at_woken(now);
+        (void)pool_->look_at_woken(now);
     }
 
-    time_point last_look() noexcept {
-        if (pool_->is_closing()) return long_ago;
-        const time_point now = detail::current_time();
-        rest.is_watcher = pool_->look_at_woken(now) || has_seen_woken_;
-        has_seen_woken_ = false;
-        return detail::earlier(pool_->wake_by(), rest.is_watcher ? now + job_queue::woken_wait : never);
+    void sleep_until_needed() noexcept {
+        bool was_called = false;
+        while (!has_work()) {
+            const bool is_watcher = watch_woken();
+            if (was_called) return;
+            const time_point until = is_watcher ? detail::current_time() + job_queue::woken_wait : never;
+            was_called = pool_->idle.sleep(rest, [&] { return last_look(is_watcher); }, until);
+        }
+    }
+
+    /// Stays awake while woken work is kept waiting, since a sleep would keep it waiting for much longer.
+    /// False if no work is being woken.
+    bool watch_woken() noexcept {
+        if (pool_->look_at_woken() == woken_work::none) return false;
+        do {
+            for (backoff moment; !moment.has_spun();) moment.pause();
+        } while (pool_->look_at_woken() == woken_work::waiting && !has_work());
+        return true;
+    }
+
+    [[nodiscard]] bool has_work() const noexcept { return detail::has_come(pool_->wake_by()); }
+
+    time_point last_look(bool is_watcher) noexcept {
+        const bool needs_watcher = !is_watcher && pool_->look_at_woken() != woken_work::none;
+        return needs_watcher || pool_->is_closing() ? long_ago : pool_->wake_by();
     }
 
     Pool* pool_ = nullptr;
@@ -273,7 +292,6 @@ private:
     unsigned jobs_taken_ = 0;
     bool was_taken_ = false;
     bool is_listed_ = false;  // in the pool's seats_with_jobs
-    bool has_seen_woken_ = false;
     std::size_t last_victim_ = 0;
     time_point next_visit_ = long_ago;
 };
