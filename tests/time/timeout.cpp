@@ -23,6 +23,7 @@ TEST_CASE("timeout fails when its sender takes too long") {
     CHECK(run(1s, 7, 1h) == "value(7)");
     CHECK(run(1s, -7, 1h) == "thrown 7");
     CHECK(run(1s, 7, std::chrono::hours::max()) == "value(7)");
+    CHECK(run(1s, 7, std::chrono::hours::min()) == "thrown timed out");
     CHECK(run(1s, 7, 0h) == "thrown timed out");
     CHECK(run(1s, 7, -1h) == "thrown timed out");
     CHECK(seconds(context) == 3);

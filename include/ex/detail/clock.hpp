@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <concepts>
 #include <type_traits>
 
 namespace ex::detail {
@@ -26,6 +27,12 @@ template <class To, class Rep, class Period>
 constexpr To saturating_ceil(std::chrono::duration<Rep, Period> length) noexcept {
     if constexpr (std::is_same_v<To, decltype(length)>) {
         return length;
+    } else if constexpr (std::is_same_v<To, duration> && std::signed_integral<Rep> &&
+                         std::is_convertible_v<decltype(length), To>) {
+        // The usual case, such as milliseconds: nothing is rounded, and floating point would be slow.
+        constexpr auto factor = To(std::chrono::duration<Rep, Period>(1)).count();
+        if (length.count() > (To::max)().count() / factor) return (To::max)();
+        return length.count() < (To::min)().count() / factor ? (To::min)() : To(length);
     } else {
         using rep = typename To::rep;
         const long double wanted = std::chrono::duration<long double, typename To::period>(length).count();
