@@ -353,6 +353,7 @@ public:
         // After a yield Relacy gives no value that was stale before it, which would hide a faulty last look.
         if (std::exchange(paused_, true) || ++model::pauses % 4 == 0) rl::yield(1, model::here());
     }
+    void pause_for_longer() noexcept { pause(); }
     [[nodiscard]] bool should_sleep() const noexcept { return paused_; }
     [[nodiscard]] bool has_spun() const noexcept { return paused_; }
 

@@ -25,6 +25,14 @@ public:
         }
     }
 
+    /// For a lock. Each look at that takes its cache line from the owner, who may well want it again soon. So
+    /// a spin lasts as long as several such moves, and the owner gets a run of work done.
+    void pause_for_longer() noexcept {
+        do {
+            pause();
+        } while (!has_spun() && rounds_ % (spins / 4) != 0);
+    }
+
     /// True once its pauses are no longer short.
     [[nodiscard]] bool has_spun() const noexcept { return rounds_ >= spins; }
 

@@ -107,7 +107,7 @@ struct broadcast_state {
 
     static void reuse(cell& emptied) noexcept { emptied.readers_left = 0; }
 
-    spin_lock lock;
+    patient_lock lock;
     bool closed = false;
     std::size_t subscribers = 0;
     std::uint64_t end = 0;  // the number of the next item to be sent

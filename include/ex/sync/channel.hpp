@@ -80,7 +80,7 @@ struct channel_state {
 
     EX_INLINE void reuse(cell& emptied) noexcept { items.give_back(emptied); }
 
-    mutable spin_lock lock;
+    mutable patient_lock lock;
     bool closed = false;
     item_queue<Item> items;
     kit::waiting_line readers;

@@ -30,7 +30,7 @@ struct semaphore_acquire_t {};
 struct semaphore_state {
     explicit semaphore_state(std::size_t permits) noexcept : total(permits), unused(permits) {}
 
-    mutable spin_lock lock;
+    mutable patient_lock lock;
     std::size_t total;
     std::size_t unused;  // zero while anyone waits
     kit::waiting_line line;
