@@ -27,3 +27,6 @@ if(EX_ASIO_DIR AND UNIX AND EX_BUILD_EXAMPLES)
         EXAMPLE_SERVER="$<TARGET_FILE:tcp_server>" PLAIN_SERVER="$<TARGET_FILE:plain_tcp_server>")
     add_dependencies(benchmarks tcp_server plain_tcp_server)
 endif()
+
+# service/compare.py builds and runs this one.
+ex_add_program(service_benchmark service/service.cpp)
