@@ -11,6 +11,7 @@
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/contexts/pool/pool_timers.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
+#include <ex/contexts/pool/watcher.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/job_budget.hpp>
 #include <ex/kit/storage.hpp>
@@ -230,9 +231,9 @@ private:
     /// Polls for a while, then sleeps. The caller has been counted as a searcher.
     kit::job* search() noexcept {
         if (std::exchange(is_listed_, false)) pool_->seats_with_jobs.remove(index);
-        time_point next_look = long_ago;
+        watcher<Pool> watch(*pool_, rest);
         for (backoff idle; !pool_->is_closing();) {
-            if (idle.has_spun()) look_at_woken(next_look);
+            if (idle.has_spun()) watch.look_now_and_then();
             kit::job* found = due_timer();
             if (found == nullptr) found = pool_->priorities.has_jobs() ? take_any_priority() : steal();
             if (found != nullptr) {
@@ -240,48 +241,13 @@ private:
                 return found;
             }
             if (idle.should_sleep()) {
-                sleep_until_needed();
+                watch.sleep_until_needed();
                 idle = {};
             } else {
                 idle.pause(pool_->workers_awake() > 1);
             }
         }
         return nullptr;
-    }
-
-    /// A look takes the lock of each busy worker's queue, so it is not made at every poll.
-    void look_at_woken(time_point& next_look) noexcept {
-        const time_point now = detail::current_time();
-        if (now < next_look) return;
-        next_look = now + job_queue::woken_wait;
-        (void)pool_->look_at_woken(now);
-    }
-
-    void sleep_until_needed() noexcept {
-        bool was_called = false;
-        while (!has_work()) {
-            const bool is_watcher = watch_woken();
-            if (was_called) return;
-            const time_point until = is_watcher ? detail::current_time() + job_queue::woken_wait : never;
-            was_called = pool_->idle.sleep(rest, [&] { return last_look(is_watcher); }, until);
-        }
-    }
-
-    /// Stays awake while woken work is kept waiting, since a sleep would keep it waiting for much longer.
-    /// False if no work is being woken.
-    bool watch_woken() noexcept {
-        if (pool_->look_at_woken() == woken_work::none) return false;
-        do {
-            for (backoff moment; !moment.has_spun();) moment.pause();
-        } while (pool_->look_at_woken() == woken_work::waiting && !has_work());
-        return true;
-    }
-
-    [[nodiscard]] bool has_work() const noexcept { return detail::has_come(pool_->wake_by()); }
-
-    time_point last_look(bool is_watcher) noexcept {
-        const bool needs_watcher = !is_watcher && pool_->look_at_woken() != woken_work::none;
-        return needs_watcher || pool_->is_closing() ? long_ago : pool_->wake_by();
     }
 
     Pool* pool_ = nullptr;
