@@ -186,7 +186,7 @@ private:
     friend own_seat;
     friend own_thread;
     friend open_loops<pool_context>;
-    friend watcher<pool_context>;
+    friend woken_watch<pool_context>;
 
     [[nodiscard]] EX_INLINE own_seat* seat_of_this_thread() const noexcept {
         return of_this_thread() == this ? own_thread::current()->own_seat : nullptr;

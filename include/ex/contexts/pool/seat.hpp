@@ -11,7 +11,7 @@
 #include <ex/contexts/pool/job_queue.hpp>
 #include <ex/contexts/pool/pool_timers.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
-#include <ex/contexts/pool/watcher.hpp>
+#include <ex/contexts/pool/woken_watch.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/job_budget.hpp>
 #include <ex/kit/storage.hpp>
@@ -231,7 +231,7 @@ private:
     /// Polls for a while, then sleeps. The caller has been counted as a searcher.
     kit::job* search() noexcept {
         if (std::exchange(is_listed_, false)) pool_->seats_with_jobs.remove(index);
-        watcher<Pool> watch(*pool_, rest);
+        woken_watch<Pool> watch(*pool_, rest);
         for (backoff idle; !pool_->is_closing();) {
             if (idle.has_spun()) watch.look_now_and_then();
             kit::job* found = due_timer();

@@ -14,9 +14,9 @@ namespace ex::detail {
 
 /// It lasts for one search. `Pool` is pool_context.
 template <class Pool>
-class watcher {
+class woken_watch {
 public:
-    watcher(Pool& pool, sleeper& rest) noexcept : pool_(pool), rest_(rest) {}
+    woken_watch(Pool& pool, sleeper& rest) noexcept : pool_(pool), rest_(rest) {}
 
     /// For a worker that is polling for jobs.
     void look_now_and_then() noexcept {
