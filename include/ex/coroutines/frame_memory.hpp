@@ -88,7 +88,7 @@ private:
     static void release(void* frame, std::size_t size) noexcept {
         auto& kept = kept_at<Origin>(frame, end_of_releaser(size));
         Origin from(std::move(kept));
-        kept.~Origin();
+        kept.~Origin();  // NOLINT(bugprone-use-after-move): it must still be destroyed
         std::allocator_traits<decltype(from.allocator)>::deallocate(from.allocator, from.memory,
                                                                     units_for<Origin>(size));
     }
