@@ -50,7 +50,8 @@ TEST_CASE("woken tasks run while their waker is blocked", "[thread_pool]") {
         ++woken;
     };
     const auto waker = [&]() -> ex::task<bool> {
-        co_await ex::sleep_for(2ms);  // the readers wait by now, and idle workers sleep
+        co_await ex::sleep_for(2ms);       // the readers wait by now
+        std::this_thread::sleep_for(2ms);  // and the workers that the timer roused are asleep again
         for (int item = 0; item < readers; ++item) co_await items.send(item);
         co_return eventually([&] { return woken == readers; });
     };

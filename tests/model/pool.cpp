@@ -135,7 +135,13 @@ MODEL("pool: a worker that wakes work and then blocks has it stolen", 0) {
     const auto reader =
         items.next() | ex::then([&](std::optional<int> /*item*/) noexcept { meeting.unpark(); });
     const auto waker = items.send(1) | ex::then([&]() noexcept { meeting.park(); });
-    ex::sync_wait(ex::starts_on(pool.get_scheduler(), ex::when_all(reader, waker)));
+    const auto workers = pool.get_scheduler();
+    if (model::choose(4) == 0) {
+        ex::sync_wait(ex::starts_on(workers, ex::when_all(reader, waker)));
+    } else {
+        // The fork rouses the other worker, which may be falling asleep again when the reader is woken.
+        ex::sync_wait(ex::starts_on(workers, ex::when_all(reader, ex::starts_on(workers, waker))));
+    }
 }
 
 MODEL("pool: destroyed while the submitter of its last job is still returning", 1) {
