@@ -32,6 +32,13 @@
 #define EX_COLD
 #endif
 
+// For a function that is not rare, but that g++ warns falsely about once it is inlined.
+#if defined(__GNUC__) && !defined(__clang__)
+#define EX_NOINLINE __attribute__((noinline))
+#else
+#define EX_NOINLINE
+#endif
+
 // g++ misjudges hot paths inside a coroutine. A debug build compiles faster with one copy of these.
 #ifdef __OPTIMIZE__
 #define EX_HOT EX_INLINE

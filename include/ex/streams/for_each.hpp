@@ -149,9 +149,7 @@ private:
     template <class Channel, class... Args>
     void child_completed(item_request /*kind*/, [[maybe_unused]] Channel channel, Args&&... args) noexcept {
         if constexpr (std::is_same_v<Channel, set_value_t>) {
-            end_pull(
-                ((args && attempt([&] { filling_->argument.emplace(*std::forward<Args>(args)); })) && ...),
-                true);
+            end_pull(keep_item(std::forward<Args>(args)...), true);
         } else {
             failure_.keep(channel, std::forward<Args>(args)...);
             end_pull(false, std::is_same_v<Channel, set_stopped_t>);
@@ -211,6 +209,12 @@ private:
         const bool paused = !std::exchange(driving_, true);
         guard.unlock();
         if (paused && receiver_.end_step(*this, is_on_scheduler)) trampoline::run(*this);
+    }
+
+    /// False if there is none, or keeping it threw.
+    template <class Optional>
+    EX_NOINLINE bool keep_item(Optional&& read) noexcept {
+        return read && attempt([&] { filling_->argument.emplace(*std::forward<Optional>(read)); });
     }
 
     /// False if `work` threw, which then counts as the first error.
