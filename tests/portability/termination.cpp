@@ -7,10 +7,17 @@
 #include <cstdlib>
 #include <exception>
 #include <memory>
+#include <new>
 #include <optional>
 #include <string_view>
 
 #include "support/platform.hpp"
+
+// A pool's inside is on the heap, and over-aligned. It is never freed here, as the heap might give its memory
+// back to the system.
+void operator delete(void* /*block*/, std::align_val_t /*alignment*/) noexcept {}  // NOLINT
+void operator delete(void* /*block*/, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+}  // NOLINT
 
 namespace {
 
