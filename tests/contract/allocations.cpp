@@ -163,5 +163,32 @@ TEST_CASE("the extras allocate nothing to wait", "[allocations]") {
           }) == 0);
 }
 
+TEST_CASE("small senders behind any_sender, and from_callback, allocate nothing", "[allocations]") {
+    const test::allocation_count allocations;
+    const auto answer = ex::from_callback<int>([](auto done) { done(2); });
+    const auto result =
+        ex::sync_wait(ex::when_all(ex::any_sender<ex::set_value_t(int)>(ex::just(1)), answer));
+    const long made = allocations.made();
+    CHECK(result == std::tuple(1, 2));
+    CHECK(made == 0);
+}
+
+TEST_CASE("races, loops, a channel in use, a semaphore and one lane of for_each allocate nothing",
+          "[allocations]") {
+    ex::channel<int> items{1};
+    ex::semaphore one{1};
+    const int numbers[] = {1, 2, 3};
+    const auto send = [&](int item) {
+        return one.acquire() | ex::let_value([&, item](auto&) { return items.send(item); });
+    };
+    const auto receive = ex::when_any(items.next()) | ex::timeout(std::chrono::hours(1)) | ex::retry({}) |
+                         ex::repeat(3) | ex::finally([] {});
+    const test::allocation_count allocations;
+    const bool finished = ex::sync_wait(ex::when_all(receive, ex::for_each(numbers, 1, send))).has_value();
+    const long made = allocations.made();
+    CHECK(finished);
+    CHECK(made == 0);
+}
+
 }  // namespace allocations_test
 }  // namespace

@@ -1,7 +1,6 @@
 // any_sender, from_callback and as_future.
 #include <ex/future.hpp>
 
-#include "support/replace_new.hpp"
 #include "support/support.hpp"
 #include "support/virtual_time.hpp"
 
@@ -76,31 +75,6 @@ TEST_CASE("any_sender converts completions, and keeps references") {
     const std::string result =
         run(std::move(reference) | ex::then([&](int& sent) { return &sent == &original; }));
     CHECK(result == "value(true)");
-}
-
-TEST_CASE("small senders behind any_sender, and from_callback, allocate nothing") {
-    const test::allocation_count allocations;
-    const auto answer = ex::from_callback<int>([](auto done) { done(2); });
-    const auto result = ex::sync_wait(ex::when_all(pick(0), answer));
-    const long made = allocations.made();
-    CHECK(result == std::tuple(1, 2));
-    CHECK(made == 0);
-}
-
-TEST_CASE("races, loops, a channel in use, a semaphore and one lane of for_each allocate nothing") {
-    ex::channel<int> items{1};
-    ex::semaphore one{1};
-    const int numbers[] = {1, 2, 3};
-    const auto send = [&](int item) {
-        return one.acquire() | ex::let_value([&, item](auto&) { return items.send(item); });
-    };
-    const auto receive =
-        ex::when_any(items.next()) | ex::timeout(1h) | ex::retry({}) | ex::repeat(3) | ex::finally([] {});
-    const test::allocation_count allocations;
-    const bool finished = ex::sync_wait(ex::when_all(receive, ex::for_each(numbers, 1, send))).has_value();
-    const long made = allocations.made();
-    CHECK(finished);
-    CHECK(made == 0);
 }
 
 /// A callback API that answers when the test says so.
