@@ -28,5 +28,5 @@ if(EX_ASIO_DIR AND UNIX AND EX_BUILD_EXAMPLES)
     add_dependencies(benchmarks tcp_server plain_tcp_server)
 endif()
 
-# service/compare.py builds and runs this one.
+# compare_service.py builds and runs this one.
 ex_add_program(service_benchmark service/service.cpp)

@@ -1,5 +1,5 @@
 // What a service spends its day on: channels, selects, locks and timeouts. service.go and tokio/ do the same
-// with the same arguments, and compare.py runs all three.
+// with the same arguments, and ../compare_service.py runs all three.
 //
 //     service WORKLOAD THREADS WIDTH ROOM ROUNDS EXTRA [PARENT]
 //

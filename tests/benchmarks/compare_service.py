@@ -11,11 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[2]
-BUILD = ROOT / "build" / "benchmarks"
+from sweep import BUILD, ROOT, thread_count
+
+SOURCES = ROOT / "tests" / "benchmarks" / "service"
 DEBIAN_CRATES = Path("/usr/share/cargo/registry")
-MOST_THREADS = 1024
 REPEATS = 7
 PARENTS = ["nursery", "when_all", "for_each", "counting_scope", "timeout"]
 
@@ -81,14 +80,14 @@ def build_ex() -> Programs:
 def build_go(go: str) -> Programs:
     version = output_of(go, "env", "GOVERSION").strip().removeprefix("go")
     program = BUILD / f"go_service_{version}"
-    output_of(go, "build", "-o", program, HERE / "service.go")
+    output_of(go, "build", "-o", program, SOURCES / "service.go")
     return {f"Go {version}": program}
 
 
 def build_tokio() -> Programs:
     """With Debian's crates if it has them, and otherwise with those that cargo is set up to use."""
     crate = BUILD / "tokio_service"
-    shutil.copytree(HERE / "tokio", crate, dirs_exist_ok=True)
+    shutil.copytree(SOURCES / "tokio", crate, dirs_exist_ok=True)
     cargo = ["cargo", "--quiet"]
     if any(DEBIAN_CRATES.glob("tokio-macros-*")):
         cargo += ["--config", 'source.crates-io.replace-with="local"']
@@ -166,12 +165,6 @@ TABLES: dict[str, Callable[[Programs, int], None]] = {
     "scaling": scaling_table,
     "delays": delays_table,
 }
-
-
-def thread_count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= MOST_THREADS:
-        raise argparse.ArgumentTypeError(f"expected a number from 1 to {MOST_THREADS}, and not {text!r}")
-    return int(text)
 
 
 def main() -> None:
