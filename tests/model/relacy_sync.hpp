@@ -275,7 +275,7 @@ private:
 inline time_point current_time() noexcept {
     return time_point(++model::clock_readings * std::chrono::microseconds(3));
 }
-inline bool has_come(time_point time) noexcept { return time <= current_time(); }
+inline bool has_come(time_point time) noexcept { return time != never && time <= current_time(); }
 
 class condition_variable {
 public:

@@ -60,15 +60,6 @@ EX_INLINE constexpr receiver_token_t<Receiver> receiver_token(const Receiver& re
     return ex::get_stop_token(ex::get_env(receiver));
 }
 
-template <class Env>
-EX_INLINE stop_slot* stop_slot_in([[maybe_unused]] const Env& env) noexcept {
-    if constexpr (answers<Env, get_stop_slot_t>) {
-        return env.query(get_stop_slot_t{});
-    } else {
-        return nullptr;
-    }
-}
-
 /// The receiver's token, as a stop_listener or a stop_relay should be given it.
 template <class Receiver>
 EX_INLINE auto token_to_listen_to(const Receiver& receiver) noexcept {

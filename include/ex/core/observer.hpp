@@ -84,14 +84,7 @@ template <class Receiver>
 concept is_inside_a_step =
     answers<env_of_t<Receiver>, get_observer_t> && !wraps_operations<env_of_t<Receiver>>;
 
-template <class Env>
-observer* observer_in([[maybe_unused]] const Env& env) noexcept {
-    if constexpr (answers<Env, get_observer_t>) {
-        return get_observer_t{}(env);
-    } else {
-        return nullptr;
-    }
-}
+inline constexpr optional_query<get_observer_t, observer*> observer_in{};
 
 /// The same for a receiver, on a hot path.
 template <class Receiver>

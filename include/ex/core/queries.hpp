@@ -90,35 +90,37 @@ inline constexpr get_await_completion_adaptor_t get_await_completion_adaptor{};
 
 namespace detail {
 
-/// An environment's answer to a yes-or-no query of the library's own. No answer is no.
-template <class Query>
-struct flag_query {
+/// Asks a query of the library's own that an environment need not know. No answer is false, or null.
+template <class Query, class Answer = bool>
+struct optional_query {
     template <class Env>
-    EX_INLINE constexpr bool operator()([[maybe_unused]] const Env& env) const noexcept {
+    EX_INLINE constexpr Answer operator()([[maybe_unused]] const Env& env) const noexcept {
         if constexpr (answers<Env, Query>) {
             return env.query(Query{});
         } else {
-            return false;
+            return {};
         }
     }
 };
 
 /// Whether the operation may be started somewhere other than on its start scheduler. That happens after a
 /// sender that cannot say where it completes, as in `when_all(a, b) | let_value(f)`.
-struct may_start_elsewhere_t : flag_query<may_start_elsewhere_t> {
+struct may_start_elsewhere_t : optional_query<may_start_elsewhere_t> {
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
 };
 inline constexpr may_start_elsewhere_t may_start_elsewhere{};
 
 /// Asked inside a stop callback: whether the receiver would have the operation complete as stopped right
 /// here, instead of on its own context.
-struct may_stop_here_t : flag_query<may_stop_here_t> {};
+struct may_stop_here_t : optional_query<may_stop_here_t> {};
 inline constexpr may_stop_here_t may_stop_here{};
 
 /// Asks for the stop_slot of the task or loop around the work.
 struct get_stop_slot_t {
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
 };
+class stop_slot;
+inline constexpr optional_query<get_stop_slot_t, stop_slot*> stop_slot_in{};
 
 /// Asks for the yield_queue of the tasks around the work. The answer may be null.
 struct get_yield_queue_t {

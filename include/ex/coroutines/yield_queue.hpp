@@ -81,14 +81,7 @@ private:
 
 using yield_queue = yield_queue_for<task_scheduler>;
 
-template <class Env>
-EX_INLINE yield_queue* yield_queue_in([[maybe_unused]] const Env& env) noexcept {
-    if constexpr (answers<Env, get_yield_queue_t>) {
-        return env.query(get_yield_queue_t{});
-    } else {
-        return nullptr;
-    }
-}
+inline constexpr optional_query<get_yield_queue_t, yield_queue*> yield_queue_in{};
 
 /// Keeps, in a task's operation, the queue that it cannot share with the tasks around it. One with a
 /// scheduler type of its own has none, and yields with a plain hop.

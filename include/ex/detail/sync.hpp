@@ -14,6 +14,7 @@
 
 #include <ex/detail/backoff.hpp>
 #include <ex/detail/clock.hpp>
+#include <ex/detail/config.hpp>
 
 namespace ex::detail {
 
@@ -25,9 +26,9 @@ using std::thread;
 inline thread::id current_thread() noexcept { return std::this_thread::get_id(); }
 inline time_point current_time() noexcept { return clock::now(); }
 
-/// Whether the time has come. It is asked at every job and await, mostly of a time that is far off. Linux has
-/// a clock that is much quicker to read, and is behind by a tick of at most 10 ms, or a few if a core stalls.
-inline bool has_come(time_point time) noexcept {
+/// This is asked at every job and await, mostly of a time that is far off. Linux has a clock that is much
+/// quicker to read, and is behind by a tick of at most 10 ms, or a few if a core stalls.
+inline bool clock_has_reached(time_point time) noexcept {
 #ifdef __linux__
     constexpr duration ten_ticks = 100'000 * microsecond;
     if (timespec coarse; clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse) == 0) {
@@ -37,6 +38,8 @@ inline bool has_come(time_point time) noexcept {
 #endif
     return time <= detail::current_time();
 }
+
+EX_INLINE bool has_come(time_point time) noexcept { return time != never && detail::clock_has_reached(time); }
 
 }  // namespace ex::detail
 

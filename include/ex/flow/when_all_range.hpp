@@ -169,7 +169,7 @@ using sender_vector_t = std::conditional_t<std::is_same_v<Range, std::vector<Chi
 
 template <class Range>
 EX_HOT sender_vector_t<Range> take_senders(Range&& senders) {
-    if constexpr (std::is_same_v<Range, std::vector<element_t<Range>>>) {
+    if constexpr (std::is_same_v<Range, sender_vector_t<Range>>) {
         return std::forward<Range>(senders);
     } else {
         sender_vector_t<Range> children;

@@ -216,15 +216,7 @@ template <class Operation>
 inline constexpr child_kind kind_of_child = child_kind::any;
 
 struct get_claim_t {};
-
-template <class Env>
-EX_INLINE claim claim_in([[maybe_unused]] const Env& env) noexcept {
-    if constexpr (answers<Env, get_claim_t>) {
-        return env.query(get_claim_t{});
-    } else {
-        return {};
-    }
-}
+inline constexpr optional_query<get_claim_t, claim> claim_in{};
 
 /// `Inner`, and the claim of `Outer` if that has one.
 template <class Inner, class Outer>

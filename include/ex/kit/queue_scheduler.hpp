@@ -14,6 +14,7 @@
 #include <ex/detail/clock.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/job.hpp>
+#include <ex/detail/thread_state.hpp>
 #include <ex/kit/claimant.hpp>
 #include <ex/kit/context_hold.hpp>
 #include <ex/kit/return_trip.hpp>
@@ -105,6 +106,7 @@ void submit_trip(void* context, timer& work, [[maybe_unused]] bool is_urgent) no
         }
         if (is_urgent) {
             if constexpr (requires { target->check_caller(); }) target->check_caller();
+            work.seat = per_thread.seat;
             return target->timers.add(work, long_ago, [target] { target->timers_changed(); });
         }
     }

@@ -9,7 +9,6 @@
 #include <ex/detail/job.hpp>
 #include <ex/detail/pairing_heap.hpp>
 #include <ex/detail/spin_lock.hpp>
-#include <ex/detail/thread_state.hpp>
 
 namespace ex::detail {
 
@@ -28,7 +27,7 @@ struct timer : job {
     timer* before = nullptr;
     bool queued = false;
     bool cancelled = false;
-    std::uint16_t seat = per_thread.seat;  // on a pool, this chooses its queue
+    std::uint16_t seat = 0;  // on a pool, this chooses its queue
 };
 
 }  // namespace ex::detail
@@ -125,10 +124,7 @@ public:
     }
 
     /// Whether a timer is due on the real clock.
-    [[nodiscard]] EX_HOT bool has_due() const noexcept {
-        const time_point first = earliest();
-        return first != never && detail::has_come(first);
-    }
+    [[nodiscard]] EX_HOT bool has_due() const noexcept { return detail::has_come(earliest()); }
 
     [[nodiscard]] bool empty() const noexcept { return earliest() == never; }
 

@@ -26,7 +26,7 @@ class stop_relay;
 template <class Token>
 struct token_deadline;
 class stop_slot;
-class listener_node;
+class registered_callback;
 
 /// What a stop callback returns to pass the request on to another source. An inplace_stop_source takes it
 /// over, so that a chain of any length is a loop. If nobody does, the destructor makes the request.
@@ -77,9 +77,7 @@ private:
     friend inplace_stop_source;
     friend detail::token_deadline<inplace_stop_token>;
     friend detail::stop_slot;
-    friend detail::listener_node;
-    template <class Callback>
-    friend class inplace_stop_callback;
+    friend detail::registered_callback;
 
     constexpr explicit inplace_stop_token(const inplace_stop_source* source) noexcept : source_(source) {}
 
@@ -97,7 +95,10 @@ public:
     static constexpr bool stop_possible() noexcept { return true; }
 
     [[nodiscard]] bool stop_requested() const noexcept {
-        return is_known_to_stop() || (deadline_ != detail::never && notice_deadline());
+        if (is_known_to_stop()) return true;
+        if (!detail::has_come(deadline_)) return false;
+        expire();
+        return true;
     }
 
     /// Runs the callbacks on this thread. Only the first call does so, and only it returns true.
@@ -109,14 +110,12 @@ public:
     }
 
 private:
-    template <class Callback>
-    friend class inplace_stop_callback;
     template <class OuterToken>
     friend class detail::stop_relay;
     friend detail::token_deadline<inplace_stop_token>;
     friend detail::intrusive_list<inplace_stop_source>;
     friend detail::stop_slot;
-    friend detail::listener_node;
+    friend detail::registered_callback;
 
     using node = detail::stop_callback_node;
 
@@ -135,11 +134,9 @@ private:
         return status_.load(std::memory_order_acquire) != status::open;
     }
 
-    bool notice_deadline() const noexcept {
-        if (!detail::has_come(deadline_)) return false;
+    void expire() const noexcept {
         status expected = status::open;
         status_.compare_exchange_strong(expected, status::expired, std::memory_order_acquire);
-        return true;
     }
 
     /// False if stop has been requested already.
@@ -241,10 +238,33 @@ inline detail::relayed_request::~relayed_request() {
     if (target_ != nullptr) target_->request_stop();
 }
 
+namespace detail {
+
+/// A callback that knows in which source's list it is.
+class registered_callback : protected stop_callback_node {
+protected:
+    /// If stop has been requested already, this makes the call, which may destroy the callback.
+    EX_HOT void add_to(inplace_stop_token token) noexcept {
+        source_ = token.source_;
+        if (source_ == nullptr || source_->try_add(this)) return;
+        source_ = nullptr;
+        call(this);
+    }
+
+    EX_HOT void remove() noexcept {
+        if (source_ != nullptr) std::exchange(source_, nullptr)->remove(this);
+    }
+
+private:
+    const inplace_stop_source* source_ = nullptr;
+};
+
+}  // namespace detail
+
 /// Calls `Callback` once when stop is requested: in the constructor, if it has been already. The
 /// destructor waits for a call in progress on another thread. The callback may destroy this object.
 template <class Callback>
-class inplace_stop_callback : detail::stop_callback_node {
+class inplace_stop_callback : detail::registered_callback {
 public:
     using callback_type = Callback;
 
@@ -252,19 +272,12 @@ public:
         requires std::is_constructible_v<Callback, Initializer>
     EX_HOT explicit inplace_stop_callback(inplace_stop_token token, Initializer&& initializer) noexcept(
         std::is_nothrow_constructible_v<Callback, Initializer>)
-        : stop_callback_node{&run},
-          callback_(std::forward<Initializer>(initializer)),
-          source_(token.source_) {
-        if (source_ != nullptr && !source_->try_add(this)) {
-            source_ = nullptr;
-            run(this);
-        }
+        : callback_(std::forward<Initializer>(initializer)) {
+        call = &run;
+        add_to(token);
     }
     inplace_stop_callback(inplace_stop_callback&&) = delete;
-
-    EX_HOT ~inplace_stop_callback() {
-        if (source_ != nullptr) source_->remove(this);
-    }
+    EX_HOT ~inplace_stop_callback() { remove(); }
 
 private:
     static detail::relayed_request run(stop_callback_node* self) noexcept {
@@ -272,7 +285,6 @@ private:
     }
 
     Callback callback_;
-    const inplace_stop_source* source_;
 };
 
 template <class Callback>

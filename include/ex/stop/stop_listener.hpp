@@ -18,31 +18,26 @@ struct token_with_slot : inplace_stop_token {
 };
 
 /// What an inplace_stop_callback does, in a stop_slot if it can.
-class listener_node : protected stop_callback_node {
+class listener_node : protected registered_callback {
 public:
     EX_INLINE listener_node() noexcept {}  // NOLINT: add() fills in the rest
     listener_node(listener_node&&) = delete;
     EX_INLINE ~listener_node() { reset(); }
 
     EX_HOT void reset() noexcept {
-        const inplace_stop_source* const source = std::exchange(source_, nullptr);
-        if (source != nullptr) slot_ != nullptr ? slot_->remove(*this) : source->remove(this);
+        slot_ != nullptr ? std::exchange(slot_, nullptr)->remove(*this) : remove();
     }
 
 protected:
     EX_HOT void add(inplace_stop_token token, stop_slot* nearest) noexcept {
-        source_ = token.source_;
         slot_ = nearest;
         if (nearest != nullptr && nearest->serves(token) && nearest->try_add(*this)) return;
         slot_ = nullptr;
-        if (source_ == nullptr || source_->try_add(this)) return;
-        source_ = nullptr;
-        call(this);
+        add_to(token);
     }
 
 private:
-    const inplace_stop_source* source_ = nullptr;
-    stop_slot* slot_;
+    stop_slot* slot_ = nullptr;
 };
 
 /// `Callback` is a pointer or two.

@@ -30,10 +30,7 @@ public:
     /// timer_queue.
     [[nodiscard]] time_point earliest() const noexcept { return bound_.load(std::memory_order_seq_cst); }
 
-    [[nodiscard]] EX_HOT bool has_due() const noexcept {
-        const time_point first = earliest();
-        return first != never && detail::has_come(first);
-    }
+    [[nodiscard]] EX_HOT bool has_due() const noexcept { return detail::has_come(earliest()); }
 
     template <class Wake>
     void add(timer& added, time_point deadline, Wake wake) noexcept {
