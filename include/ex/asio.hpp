@@ -1,5 +1,5 @@
-// I/O through standalone Asio: a scheduler over an Asio executor, and a completion token that makes a sender
-// of any asynchronous call.
+// I/O through standalone Asio: a scheduler over an Asio executor, a completion token that makes a sender of
+// any asynchronous call, and async_run, which makes such a call of a sender.
 //
 //     ex::asio_thread io;
 //     asio::ip::tcp::socket socket{io.get_executor()};
@@ -16,4 +16,5 @@
 #include <ex/execution.hpp>
 #include <ex/interop/asio/asio_scheduler.hpp>
 #include <ex/interop/asio/asio_thread.hpp>
+#include <ex/interop/asio/async_run.hpp>
 #include <ex/interop/asio/use_sender.hpp>

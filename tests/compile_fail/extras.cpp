@@ -33,7 +33,7 @@ void share_to_a_function_of_another_type() {
 
 // case: blocking_is_given_the_result
 void blocking_is_given_the_result(const std::vector<int>& numbers) {
-#ifdef MISTAKE  // error: expected_a_function_without_parameters
+#ifdef MISTAKE  // error: expected_a_function_that_takes_nothing_or_a_std_stop_token
     auto call = ex::blocking(numbers.size());
 #else
     [[maybe_unused]] auto call = ex::blocking([&] { return numbers.size(); });

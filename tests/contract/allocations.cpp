@@ -163,6 +163,17 @@ TEST_CASE("the extras allocate nothing to wait", "[allocations]") {
           }) == 0);
 }
 
+TEST_CASE("a task_local, a result and a lock that is held allocate nothing", "[allocations]") {
+    static constexpr ex::task_local<int> id;
+    ex::shared_mutex lock;
+    int seen = 0;
+    const auto note = [&](const ex::result<const int*>& found) { seen = *found.value(); };
+    CHECK(allocations_of([&] {
+              ex::sync_wait(ex::as_result(id.get()) | ex::then(note) | ex::holding(lock.lock()) | id.with(4));
+          }) == 0);
+    CHECK(seen == 4);
+}
+
 TEST_CASE("small senders behind any_sender, and from_callback, allocate nothing", "[allocations]") {
     const test::allocation_count allocations;
     const auto answer = ex::from_callback<int>([](auto done) { done(2); });

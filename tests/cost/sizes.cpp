@@ -49,5 +49,5 @@ void pin_sizes(ex::run_loop& loop) {
     pin<112>(ex::schedule_after(scheduler, std::chrono::seconds(1)));
     // A task has buffers that suit any type, and Apple's ARM has no type that needs more than 8 bytes'
     // alignment.
-    pin<alignof(std::max_align_t) == 8 ? 528 : 576>(answer());
+    pin<alignof(std::max_align_t) == 8 ? 544 : 592>(answer());
 }

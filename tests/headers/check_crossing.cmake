@@ -3,12 +3,12 @@
 
 cmake_minimum_required(VERSION 3.21)
 
-set(never_wait just just_error just_stopped read_env)
-set(start_work_and_return spawn sync_wait sync_wait_with_variant as_future)
-set(finish_with_a_bulk reduce transform_reduce inclusive_scan sort)
+set(never_wait just just_error just_stopped read_env check_stop)
+set(start_work_and_return spawn sync_wait sync_wait_with_variant as_future async_run)
+set(finish_with_a_bulk reduce transform_reduce inclusive_scan sort parallel_for find_if)
 set(other_ends_of_a_row spawned_stream_next until_read)
 set(parts_of_the_stories until_stopped)
-set(not_senders as_awaitable describe explore replay)
+set(not_senders as_awaitable describe explore replay with_scratch)
 set(exempt ${never_wait} ${start_work_and_return} ${finish_with_a_bulk} ${other_ends_of_a_row}
     ${parts_of_the_stories} ${not_senders})
 

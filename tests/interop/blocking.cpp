@@ -84,5 +84,26 @@ TEST_CASE("under a test_context a blocking call runs on its thread, after the re
     CHECK(context.run(nested) == std::tuple(true));
 }
 
+#ifdef __cpp_lib_jthread
+TEST_CASE("a blocking function that takes a stop token hears of a request") {
+    const auto wait_for_stop = [](const std::stop_token& token) {
+        std::promise<void> stopped;
+        const std::stop_callback listener(token, [&] { stopped.set_value(); });
+        stopped.get_future().wait();
+        return token.stop_requested();
+    };
+    ex::inplace_stop_source stop;
+    std::promise<void> begun;
+    const auto call =
+        ex::blocking([&](const std::stop_token& token) { return begun.set_value(), wait_for_stop(token); });
+    const auto waiting = start(call, test::stop_env(stop));
+    begun.get_future().wait();
+    stop.request_stop();
+    CHECK(waiting.wait() == "value(true)");
+    CHECK(test::run(ex::blocking([](const std::stop_token& token) { return token.stop_possible(); })) ==
+          "value(false)");
+}
+#endif
+
 }  // namespace blocking_test
 }  // namespace

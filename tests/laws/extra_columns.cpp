@@ -3,6 +3,7 @@
 #include <ex/kit.hpp>
 #include <ex/testing.hpp>
 
+#include <array>
 #include <chrono>
 #include <vector>
 
@@ -82,6 +83,8 @@ ex::trace& unread_trace() {
     return trace;
 }
 
+constexpr ex::task_local<int> unread_local;
+
 const listed<column> columns{
     {"any_sender", selects,
      [](work child, around) -> work {
@@ -101,6 +104,26 @@ const listed<column> columns{
      }},
     {"when_any", selects,
      [](work child, around) -> work { return ex::when_any(endless(), std::move(child)); }},
+    {"when_any_range", selects,
+     [](work child, around) -> work {
+         std::array<work, 2> racers{endless(), std::move(child)};
+         return ex::when_any_range(std::move(racers));
+     }},
+    {"task_local", selects,
+     [](work child, around) -> work { return std::move(child) | unread_local.with(1); }},
+    {"as_result", selects,
+     [](work child, around) -> work {
+         const auto unpack = [](const ex::result<int>& outcome) {
+             return outcome.is_stopped() ? stop_as_value : outcome.value();
+         };
+         return ex::as_result(std::move(child)) | ex::then(unpack);
+     }},
+    {"holding", selects,
+     [](work child, around) -> work {
+         return ex::just(std::make_unique<ex::mutex>(), std::move(child)) |
+                ex::let_value(
+                    [](auto& lock, work& kept) { return std::move(kept) | ex::holding(lock->lock()); });
+     }},
     {"associate", selects,
      [](work child, around) -> work {
          return ex::just(std::make_unique<ex::counting_scope>(), std::move(child)) |

@@ -60,6 +60,43 @@ struct semaphore_acquire : source {
     ex::semaphore empty{0};
 };
 
+struct shared_mutex_lock : source {
+    work call() override { return lock.lock() | ex::then(no_number{}); }
+    void feed() override { held.unlock(); }
+
+    ex::shared_mutex lock;
+    ex::shared_mutex::guard held = lock.try_lock_shared();
+};
+
+struct shared_mutex_read : source {
+    work call() override { return lock.lock_shared() | ex::then(no_number{}); }
+    void feed() override { held.unlock(); }
+
+    ex::shared_mutex lock;
+    ex::shared_mutex::guard held = lock.try_lock();
+};
+
+/// A oneshot has only one value, so the call after that goes to another.
+struct oneshot_wait : source {
+    work call() override {
+        return (is_first_taken ? second : first).answer |
+               ex::then([this](int item) { return is_first_taken = true, item; });
+    }
+    void feed() override { (void)(first.reply.send(1) || second.reply.send(2)); }
+
+    ex::oneshot<int> first, second;
+    bool is_first_taken = false;
+};
+
+struct watch_next : source {
+    watch_next() { ex::sync_wait(changes.next()); }
+    work call() override { return changes.next() | ex::then(number_of{}); }
+    void feed() override { level.set(level.get() + 1); }
+
+    ex::watch<int> level;
+    ex::watch<int>::subscription changes = level.subscribe();
+};
+
 struct event_wait : source {
     work call() override { return ready.wait() | ex::then(no_number{}); }
     void feed() override { ready.set(); }
@@ -152,6 +189,10 @@ const listed<row> rows{
     {"broadcast_send", selects, make<broadcast_send>},
     {"mutex_lock", selects, make<mutex_lock>},
     {"semaphore_acquire", selects, make<semaphore_acquire>},
+    {"shared_mutex_lock", selects, make<shared_mutex_lock>},
+    {"shared_mutex_read", selects | serves_many, make<shared_mutex_read>},
+    {"oneshot_wait", selects, make<oneshot_wait>},
+    {"watch_next", selects, make<watch_next>},
     {"event_wait", selects | serves_many, make<event_wait>},
     {"scope_wait", serves_many, make<scope_wait>},
     {"rate_limiter_acquire", selects | serves_many, make<rate_limiter_acquire>},

@@ -146,5 +146,20 @@ MODEL("scope: wait sees the work's effects, and then the scope may be joined and
     scope.destroy();
 }
 
+MODEL("scope: its size never counts work that has ended, while the two counts are merged", 2) {
+    ex::detail::scope_counter counter;
+    for (int count = 0; count != 3; ++count) expect(counter.try_acquire());
+    counter.release();
+    {
+        const model::thread merging([&] { counter.merge_counts(); });
+        const model::thread ending([&] { counter.release(); });
+        const std::size_t size = counter.size();
+        expect(size == 1 || size == 2);
+    }
+    counter.release();
+    ex::kit::job joiner(nullptr);
+    expect(counter.size() == 0 && counter.join(joiner));
+}
+
 }  // namespace scopes_model
 }  // namespace

@@ -121,5 +121,62 @@ TEST_CASE("streams with work in flight may be dropped at any moment", "[stress]"
     });
 }
 
+TEST_CASE("a reply races the asker's leaving, and a watch its reader's stop", "[stress]") {
+    test::rival rival;
+    test::repeatedly([&](unsigned round) {
+        const test::census values;
+        {
+            ex::oneshot<test::counted> both;
+            ex::watch<int> level;
+            auto changes = level.subscribe();
+            ex::sync_wait(changes.next());
+            ex::inplace_stop_source stop;
+            const auto asking = test::start(std::move(both.answer), test::stop_env(stop));
+            const auto reading = test::start(changes.next(), test::stop_env(stop));
+            bool is_sent = false;
+            const auto answer = [&] {
+                const auto reply = std::move(both.reply);
+                is_sent = round % 4 != 0 && reply.send(test::counted(1));
+                level.set(1);
+            };
+            rival.race(answer, [&] { stop.request_stop(); });
+            REQUIRE((asking.wait() == "stopped" || (asking.result() == "value(1)") == is_sent));
+            REQUIRE((reading.wait() == "value(1)" || test::run(changes.next()) == "value(1)"));
+        }
+        REQUIRE(values.alive() == 0);
+    });
+}
+
+TEST_CASE("a shared_mutex excludes whoever gives up, and the counts of the load stay in their bounds",
+          "[stress]") {
+    constexpr std::size_t visitors = 6;
+    ex::thread_pool pool{3};
+    test::repeatedly([&](unsigned round) {
+        ex::shared_mutex lock;
+        int written = 0;
+        std::atomic<bool> is_sound = true;
+        const auto visit = [&](ex::nursery scope, bool writes) -> ex::task<> {
+            for (int step = 0; step < 10; ++step) {
+                ex::shared_mutex::guard guard;
+                if (writes) guard = co_await lock.lock();
+                if (!writes) guard = co_await lock.lock_shared();
+                const int before = writes ? ++written : written;
+                co_await ex::schedule(pool.get_scheduler());
+                const ex::thread_pool_stats load = pool.stats();
+                if (written != before || scope.size() > visitors + 1 || load.busy > 3 || load.queued > 1000)
+                    is_sound = false;
+            }
+        };
+        const auto open = [&](ex::nursery& scope) {
+            for (unsigned index = 0; index != visitors; ++index) {
+                const auto patience = index % 2 == 0 ? 1h : 1us * (round * index % 200);
+                scope.spawn(visit(scope, index % 3 == 0) | ex::stop_when(ex::sleep_for(patience)));
+            }
+        };
+        ex::sync_wait(ex::starts_on(pool.get_scheduler(), ex::with_scope(open)));
+        REQUIRE((is_sound && lock.try_lock() && pool.stats().queued == 0));
+    });
+}
+
 }  // namespace extras_stress
 }  // namespace

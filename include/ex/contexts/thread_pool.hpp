@@ -83,6 +83,9 @@ public:
     /// The number of workers.
     [[nodiscard]] std::size_t size() const noexcept { return context_->size(); }
 
+    /// The pool's load at about this moment. Any thread may ask.
+    [[nodiscard]] thread_pool_stats stats() const noexcept { return context_->stats(); }
+
 private:
     static std::size_t checked(std::size_t workers) {
         if (workers == 0 || workers > max_size) {

@@ -65,7 +65,7 @@ struct set_error_t {
         requires detail::simple_receiver<Receiver> &&
                  requires { std::declval<Receiver>().set_error(std::exception_ptr()); }
     void operator()(Receiver&& receiver, Error&& error) const noexcept {
-        static_cast<Receiver&&>(receiver).set_error(detail::as_exception_ptr(static_cast<Error&&>(error)));
+        static_cast<Receiver&&>(receiver).set_error(detail::exception_to_send(static_cast<Error&&>(error)));
     }
 
     template <class Receiver, class... Args, class Why = detail::why_not_completed<Receiver>>

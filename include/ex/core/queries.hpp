@@ -122,6 +122,13 @@ struct get_stop_slot_t {
 class stop_slot;
 inline constexpr optional_query<get_stop_slot_t, stop_slot*> stop_slot_in{};
 
+/// Asks for the innermost value that a task_local has been given around the work. The answer may be null.
+struct get_task_locals_t {
+    static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }
+};
+struct local_binding;
+inline constexpr optional_query<get_task_locals_t, const local_binding*> task_locals_in{};
+
 /// Asks for the yield_queue of the tasks around the work. The answer may be null.
 struct get_yield_queue_t {
     static constexpr bool query(forwarding_query_t /*query*/) noexcept { return true; }

@@ -23,7 +23,7 @@ struct error_taker {
     using receiver_concept = receiver_tag;
     std::exception_ptr* taken;
     void set_error(std::exception_ptr&& error) && noexcept {
-        *taken = kit::as_exception_ptr(std::move(error));
+        *taken = detail::exception_to_send(std::move(error));
     }
 };
 
@@ -74,7 +74,9 @@ private:
     /// How the child ended, if it was not stopped.
     EX_HOT ending end() noexcept {
         this->end_watched_await(ending::error);
-        return this->error.empty() ? ending::value : ending::error;
+        if (this->error.empty()) return ending::value;
+        if constexpr (!has_exceptions) (void)parent_.await_failed(detail::take_error(this->error));
+        return ending::error;
     }
 
     static void begin_later(kit::job* deferred) noexcept {

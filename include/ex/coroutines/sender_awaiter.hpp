@@ -26,7 +26,7 @@ namespace ex::detail {
 }
 
 template <class Promise>
-concept is_task_promise = requires(Promise& promise) { promise.running_state().yields; };
+concept is_task_promise = requires(Promise& promise) { promise.running_state().context; };
 
 /// For a coroutine that is not a task, this stands in for the calls that a task's promise has.
 template <class Promise>
@@ -35,6 +35,11 @@ public:
     explicit other_coroutine(Promise& promise) noexcept : kit::job(nullptr), promise_(promise) {}
 
     static void begin_await(const void* /*awaiter*/) noexcept {}
+
+    template <class Error>
+    static std::exception_ptr await_failed(Error&& error) noexcept {
+        return kit::as_exception_ptr(std::forward<Error>(error));
+    }
 
     [[nodiscard]] bool end_await(ending /*how*/) const noexcept {
         detail::notice_deadline(detail::receiver_token(promise_));
@@ -84,7 +89,7 @@ public:
     }
 
 protected:
-    [[nodiscard]] EX_INLINE ending how() const noexcept { return error_ ? ending::error : ending::value; }
+    [[nodiscard]] EX_INLINE ending how() const noexcept { return value_ ? ending::value : ending::error; }
 
     std::conditional_t<is_task_promise<Promise>, Promise&, other_coroutine<Promise>> promise_;
     inline_completion inline_;
@@ -106,7 +111,7 @@ private:
 
     template <class Error>
     void child_completed(set_error_t /*channel*/, Error&& error) noexcept {
-        error_ = kit::as_exception_ptr(std::forward<Error>(error));
+        error_ = promise_.await_failed(std::forward<Error>(error));
         wake();
     }
 

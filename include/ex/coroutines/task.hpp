@@ -61,6 +61,14 @@ public:
     task(task&& other) noexcept
         : frame_(std::coroutine_handle<>::from_address(
               detail::loaded_alone(std::exchange(other.frame_, {}).address()))) {}
+
+    /// The coroutine that this held, which has not begun, is destroyed. Beyond the standard.
+    task& operator=(task&& other) noexcept {
+        task taken(std::move(other));
+        std::swap(frame_, taken.frame_);
+        return *this;
+    }
+
     ~task() {
         if (frame_) frame_.destroy();
     }

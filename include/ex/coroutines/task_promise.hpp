@@ -11,6 +11,7 @@
 #include <ex/algorithms/affine.hpp>
 #include <ex/coroutines/as_awaitable.hpp>
 #include <ex/coroutines/await_note.hpp>
+#include <ex/coroutines/awaited_error.hpp>
 #include <ex/coroutines/child_task_awaiter.hpp>
 #include <ex/coroutines/fork_join/then_awaiter.hpp>
 #include <ex/coroutines/fork_join/when_all_awaiter.hpp>
@@ -146,6 +147,10 @@ class task_promise : public task_return<T, Environment> {
                          task_env<T, Environment>>;
 
 public:
+    /// Whether it has other error_types than the default.
+    static constexpr bool has_own_errors =
+        !std::is_same_v<typename options::errors, kit::exception_unless<false>>;
+
     // Unless these are inlined, g++ warns that they do not match operator delete.
     EX_INLINE static void* operator new(std::size_t size) {
         return frame_memory::allocate(size, typename options::allocator());
@@ -176,6 +181,9 @@ public:
     leave_task<state> final_suspend() const noexcept { return {{this->state_}}; }
 
     void unhandled_exception() noexcept {
+        if constexpr (has_own_errors) {
+            if (awaited_error_.pass_up(std::current_exception(), this->state_->error)) return;
+        }
         if constexpr (kit::has_signature<typename options::errors, set_error_t(std::exception_ptr)>) {
             this->state_->error.store(set_error, std::current_exception());
         } else {
@@ -241,6 +249,22 @@ public:
         note.begin(awaiter);
     }
 
+    /// For work that has failed, before its await ends. It gives the exception to throw. Without exceptions
+    /// the task cannot catch, so it ends with the error if it has declared that.
+    template <class Error>
+    std::exception_ptr await_failed(Error&& error) noexcept {
+        constexpr bool is_declared =
+            kit::has_signature<typename options::errors, set_error_t(std::decay_t<Error>)>;
+        if constexpr (is_declared && !has_exceptions) {
+            this->state_->error.store(set_error, std::forward<Error>(error));
+            return nullptr;
+        } else if constexpr (is_declared && !decays_to<Error, std::exception_ptr>) {
+            return awaited_error_.keep(std::forward<Error>(error));
+        } else {
+            return kit::as_exception_ptr(std::forward<Error>(error));
+        }
+    }
+
     /// For work that ended inside await_suspend. If this is false, the task stays suspended and may be gone.
     [[nodiscard]] EX_HOT bool end_await(ending how) noexcept {
         if (!may_go_on(how, false)) return false;
@@ -283,33 +307,42 @@ private:
         detail::notice_deadline(this->state_->stop_token);
     }
 
+    /// Whether the task ends at this await, instead of going on.
+    EX_INLINE static bool ends_task([[maybe_unused]] const state& running, ending how) noexcept {
+        if constexpr (has_exceptions) {
+            return how == ending::stopped;
+        } else {
+            return how == ending::stopped || !running.error.empty();
+        }
+    }
+
     /// Counts the await against the budget. If this is false, resume() is called when it is the task's turn.
     EX_HOT bool may_go_on(ending how, bool may_be_away) noexcept {
         const bool is_away = may_be_away && !detail::runs_this_thread(this->state_->scheduler);
-        if (is_away || how == ending::stopped || job_budget::spend()) [[unlikely]]
+        if (is_away || ends_task(*this->state_, how) || job_budget::spend()) [[unlikely]]
             return wait_for_turn(how, is_away);
         return true;
     }
 
-    /// Work that was stopped goes before the queued jobs, and takes nothing from the budget.
+    /// A task that is to end goes before the queued jobs, and takes nothing from the budget.
     EX_COLD bool wait_for_turn(ending how, bool is_away) noexcept {
         state& running = *this->state_;
-        const bool is_stopped = how == ending::stopped;
+        const bool is_over = ends_task(running, how);
         running.last_await = how;
         running.has_worker = false;
-        if (is_away ? !running.hop(&resume, is_stopped) : !is_stopped && !running.yield(&resume))
-            return false;
-        if (is_stopped) trampoline::run_as<&resume>(running);
-        return !is_stopped;
+        if (is_away ? !running.hop(&resume, is_over) : !is_over && !running.yield(&resume)) return false;
+        if (is_over) trampoline::run_as<&resume>(running);
+        return !is_over;
     }
 
-    /// A task whose await was stopped ends instead.
     static void resume(kit::job* base) noexcept {
         state& running = *static_cast<state*>(base);
         std::coroutine_handle<promise>::from_address(running.frame.address()).promise().leave_await();
-        const bool is_stopped = running.last_await == ending::stopped;
-        if (is_stopped) running.end_watched_await(ending::stopped);
-        if (is_stopped || running.run_to_end(running.has_worker)) running.finish(running, is_stopped);
+        const ending how = running.last_await;
+        const bool is_over = ends_task(running, how);
+        if (is_over) running.end_watched_await(how);
+        if (is_over || running.run_to_end(running.has_worker))
+            running.finish(running, how == ending::stopped);
     }
 
     template <class Sender>
@@ -342,6 +375,8 @@ private:
         }
         return ex::as_awaitable(std::forward<Sender>(sender), self());
     }
+
+    EX_NO_UNIQUE_ADDRESS awaited_error<typename options::errors> awaited_error_;
 };
 
 }  // namespace detail

@@ -92,6 +92,13 @@ struct waiting_parts {
     return_trip<Scheduler> way;
 };
 
+/// What a task seldom looks at. A child task copies only the pointer to its parent's.
+struct task_context {
+    borrowed<any_scheduler> clock;
+    yield_queue* yields;          // may be null
+    const local_binding* locals;  // likewise
+};
+
 template <class T, class Environment>
 struct task_state : kit::job {
     using options = task_options<Environment>;
@@ -105,9 +112,8 @@ struct task_state : kit::job {
           finish(on_finish),
           environment(around.custom),
           scheduler(around.schedulers.scheduler(env)),
-          clock(around.schedulers.clock(env)),
+          context(&around.own_context),
           waiting(&around.own_waiting),
-          yields(around.yield_choice.choose(env)),
           allocator(detail::answer_or_default<typename options::allocator, get_allocator_t>(env)),
           stop_token(around.stop.token(get_stop_token(env))),
           frame(std::exchange(owned, {})) {}
@@ -120,9 +126,8 @@ struct task_state : kit::job {
           finish(on_finish),
           environment(parent.environment),
           scheduler(parent.scheduler),
-          clock(parent.clock),
+          context(parent.context),
           waiting(parent.waiting),
-          yields(parent.yields),
           stop_token(token),
           frame(std::exchange(owned, {})),
           watcher(parent.watcher) {}
@@ -154,14 +159,14 @@ struct task_state : kit::job {
 
     /// For a task that is about to begin beside others. While the budget is spent it waits, as they do.
     [[nodiscard]] EX_INLINE bool may_begin(function* on_arrival) noexcept {
-        return !job_budget::is_spent() || yields == nullptr || yield(on_arrival);
+        return !job_budget::is_spent() || context->yields == nullptr || yield(on_arrival);
     }
 
     [[nodiscard]] EX_COLD bool yield(function* on_arrival) noexcept {
         if (watcher != nullptr) watcher->note_visit();
         execute = on_arrival;
-        return yields != nullptr ? yields->yield(*this)
-                                 : trip().yield(origin_of<held_scheduler>{&scheduler}, *this);
+        return context->yields != nullptr ? context->yields->yield(*this)
+                                          : trip().yield(origin_of<held_scheduler>{&scheduler}, *this);
     }
 
     [[nodiscard]] EX_COLD bool hop(function* on_arrival, bool is_urgent = false) noexcept {
@@ -217,9 +222,8 @@ struct task_state : kit::job {
     bool* tell_resumer;  // NOLINT: set at each resumption; null if that is not through run_to_end()
     EX_NO_UNIQUE_ADDRESS custom_environment<Environment> environment;
     held_scheduler scheduler;
-    borrowed<any_scheduler> clock;
+    const task_context* context;
     kit::slot<waiting_parts<typename options::scheduler>>* waiting;
-    yield_queue* yields;  // may be null
     /// Set at each resumption: no caller on this stack has anything left to do that another worker could not
     /// take.
     bool has_worker;                    // NOLINT
@@ -240,7 +244,9 @@ struct task_env {
     const task_state<T, Environment>* state;
 
     const auto& query(get_start_scheduler_t /*ask*/) const noexcept { return state->scheduler; }
-    borrowed<any_scheduler> query(get_time_scheduler_t /*ask*/) const noexcept { return state->clock; }
+    borrowed<any_scheduler> query(get_time_scheduler_t /*ask*/) const noexcept {
+        return state->context->clock;
+    }
     typename task_options<Environment>::allocator query(get_allocator_t /*ask*/) const noexcept {
         return state->allocator;
     }
@@ -252,7 +258,8 @@ struct task_env {
         return *state->waiting ? state->waiting->get().listeners : nullptr;
     }
     observer* query(get_observer_t /*ask*/) const noexcept { return state->watcher; }
-    yield_queue* query(get_yield_queue_t /*ask*/) const noexcept { return state->yields; }
+    yield_queue* query(get_yield_queue_t /*ask*/) const noexcept { return state->context->yields; }
+    const local_binding* query(get_task_locals_t /*ask*/) const noexcept { return state->context->locals; }
 
     template <forwarded Query, class... Args, class Object = Environment>
     auto query(Query ask, Args&&... args) const
@@ -315,7 +322,9 @@ struct task_surroundings {
                        own_waiting
                            .emplace(stop.token(detail::receiver_token(receiver)),
                                     detail::stop_slot_in(ex::get_env(receiver)))
-                           .way) {}
+                           .way),
+          own_context{schedulers.clock(ex::get_env(receiver)), yield_choice.choose(ex::get_env(receiver)),
+                      detail::task_locals_in(ex::get_env(receiver))} {}
 
     Receiver receiver;
     own_env_type own;
@@ -327,6 +336,7 @@ struct task_surroundings {
     EX_NO_UNIQUE_ADDRESS yield_queue_choice<typename task_options<Environment>::scheduler,
                                             std::remove_cvref_t<env_of_t<Receiver>>>
         yield_choice;
+    task_context own_context;
 };
 
 template <class Promise, class T, class Environment, class Receiver>
@@ -369,7 +379,7 @@ private:
     }
     EX_INLINE static void begin(kit::job* started) noexcept {
         auto& self = *static_cast<task_operation*>(started);
-        if (!self.yield_choice.is_own(self.yields) && !self.may_begin(&begin)) return;
+        if (!self.yield_choice.is_own(self.own_context.yields) && !self.may_begin(&begin)) return;
         if (self.run_to_end()) send_result(self, false);
     }
 

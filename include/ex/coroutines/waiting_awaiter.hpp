@@ -18,8 +18,8 @@ template <class Request, class Promise>
 class waiting_awaiter : job {
 public:
     template <class Source>
-    EX_INLINE waiting_awaiter(Source&& request, Promise& promise) noexcept
-        : job(left_unset{}), request_(static_cast<Source&&>(request)), promise_(promise) {}
+    EX_INLINE waiting_awaiter(Source&& source, Promise& promise) noexcept
+        : job(left_unset{}), request_(static_cast<Source&&>(source)), promise_(promise) {}
 
     EX_HOT bool await_ready() noexcept {
         is_over_ = attempt(false);
@@ -93,9 +93,11 @@ template <class Tag, class Request, class Data>
 struct [[nodiscard]] awaitable_waiting_sender : kit::waiting_sender<Tag, Request, Data> {
     using kit::waiting_sender<Tag, Request, Data>::waiting_sender;
 
-    /// This needs an attempt that has no effect if it fails, so that it can be made again.
+    /// This needs an attempt that has no effect if it fails, so that it can be made again. It throws an error
+    /// without telling the promise, so a task that may have declared that error takes the long way.
     template <is_task_promise Promise>
-        requires(!kit::has_signature<typename Request::signatures, set_error_t(std::exception_ptr)>)
+        requires(!kit::has_signature<typename Request::signatures, set_error_t(std::exception_ptr)>) &&
+                (!Promise::has_own_errors)
     EX_INLINE waiting_awaiter<Request, Promise> as_awaitable(Promise& promise) && noexcept {
         return {static_cast<Data&&>(this->data), promise};
     }

@@ -14,6 +14,8 @@
 
 namespace ex::detail {
 
+inline constexpr bool has_exceptions = EX_HAS_EXCEPTIONS != 0;
+
 /// Set by a test_context while it unwinds a deadlock, so that its report is not lost if that goes wrong.
 struct EX_PROCESS_WIDE termination_prefix {
     static inline thread_local constinit const char* text = "";
@@ -68,6 +70,41 @@ std::exception_ptr as_exception_ptr(Error&& error) noexcept {
     });
 #else
     detail::terminate_because("an error must become an exception, but exceptions are disabled");
+#endif
+}
+
+/// The same for an error that is only sent on, and not thrown. Without exceptions none can be made, so it is
+/// null.
+template <class Error>
+std::exception_ptr exception_to_send([[maybe_unused]] Error&& error) noexcept {
+    if constexpr (has_exceptions) {
+        return detail::as_exception_ptr(std::forward<Error>(error));
+    } else if constexpr (std::is_same_v<std::remove_cvref_t<Error>, std::exception_ptr>) {
+        return std::forward<Error>(error);
+    } else {
+        return nullptr;
+    }
+}
+
+/// Undoes as_exception_ptr: gives `use` the `Error` in the exception. False if that is of another type.
+template <class Error, class Use>
+bool use_error_in([[maybe_unused]] const std::exception_ptr& thrown, [[maybe_unused]] Use use) noexcept {
+#if EX_HAS_EXCEPTIONS
+    constexpr bool is_code = std::is_same_v<Error, std::error_code>;
+    try {
+        std::rethrow_exception(thrown);
+    } catch (std::conditional_t<is_code, std::system_error, Error>& caught) {
+        if constexpr (is_code) {
+            use(std::error_code(caught.code()));
+        } else {
+            use(std::move(caught));
+        }
+        return true;
+    } catch (...) {
+        return false;
+    }
+#else
+    return false;
 #endif
 }
 

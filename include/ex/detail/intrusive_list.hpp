@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 namespace ex::detail {
 
 /// A doubly linked list through the `next` and `previous` members of its nodes. It owns nothing and
@@ -50,11 +52,13 @@ public:
         other = {};
     }
 
-    /// Appends, oldest first, a stack of nodes that is linked through `next` from the newest.
-    void append_stack(Node* newest) noexcept {
-        if (newest == nullptr) return;
+    /// Appends, oldest first, a stack of nodes that is linked through `next` from the newest. Returns
+    /// their number.
+    std::size_t append_stack(Node* newest) noexcept {
+        if (newest == nullptr) return 0;
+        std::size_t count = 0;
         Node* later = nullptr;
-        for (Node* node = newest; node != nullptr; node = node->previous) {
+        for (Node* node = newest; node != nullptr; node = node->previous, ++count) {
             node->previous = node->next;
             node->next = later;
             later = node;
@@ -62,6 +66,7 @@ public:
         later->previous = back_;
         (back_ != nullptr ? back_->next : front_) = later;
         back_ = newest;
+        return count;
     }
 
 private:

@@ -102,7 +102,7 @@ struct retry_plan {
         if constexpr (judges<Predicate, Error>) {
             return !static_cast<bool>(kit::invoke(data.predicate, error));
         } else {
-            return !static_cast<bool>(kit::invoke(data.predicate, kit::as_exception_ptr(error)));
+            return !static_cast<bool>(kit::invoke(data.predicate, detail::exception_to_send(error)));
         }
     }
 

@@ -16,9 +16,9 @@
 
 #include <ex/algorithms/when_all_types.hpp>
 #include <ex/core/connect.hpp>
-#include <ex/detail/block_cache.hpp>
 #include <ex/detail/exceptions.hpp>
 #include <ex/detail/ranges.hpp>
+#include <ex/flow/sender_range.hpp>
 #include <ex/flow/when_all_range_awaiter.hpp>
 #include <ex/flow/when_all_range_types.hpp>
 #include <ex/kit/algorithm.hpp>
@@ -34,10 +34,6 @@
 #include <ex/scopes/spawning.hpp>
 
 namespace ex {
-
-namespace why {
-struct expected_a_range_of_senders_with_std_move_if_they_cannot_be_copied;
-}  // namespace why
 
 namespace detail {
 
@@ -75,8 +71,7 @@ class when_all_range_operation {
         kit::slot<connect_result_t<Child, child_receiver>> child;
     };
 
-    using allocator = typename traits_for<entry, decltype(detail::spawn_allocator(
-                                                     std::declval<env_of_t<Receiver>>()))>::allocator_type;
+    using allocator = spawn_allocator_t<entry, env_of_t<Receiver>>;
 
 public:
     using operation_state_concept = operation_state_tag;
@@ -150,35 +145,6 @@ struct [[nodiscard]] when_all_range_sender : kit::sender_base<when_all_range_sen
         return {self.data, receiver};
     }
 };
-
-/// How a sender is read from a range. A view of senders that cannot be copied is of no use unless they are
-/// moved.
-template <class Range>
-using sender_source_t =
-    std::conditional_t<std::ranges::enable_view<std::remove_cvref_t<Range>> && !copyable<element_t<Range>>,
-                       std::remove_reference_t<reference_t<Range>>&&, source_t<Range>>;
-
-template <class Range>
-concept range_of_senders = range<Range> && sender<element_t<Range>> &&
-                           std::is_constructible_v<element_t<Range>, sender_source_t<Range>>;
-
-/// A vector that is given up is kept as it is. Other senders go into memory from the cache.
-template <class Range, class Child = element_t<Range>>
-using sender_vector_t = std::conditional_t<std::is_same_v<Range, std::vector<Child>>, std::vector<Child>,
-                                           std::vector<Child, recycling_allocator<Child>>>;
-
-template <class Range>
-EX_HOT sender_vector_t<Range> take_senders(Range&& senders) {
-    if constexpr (std::is_same_v<Range, sender_vector_t<Range>>) {
-        return std::forward<Range>(senders);
-    } else {
-        sender_vector_t<Range> children;
-        if constexpr (requires { std::size(senders); })
-            children.reserve(static_cast<std::size_t>(std::size(senders)));
-        for (auto&& each : senders) children.emplace_back(static_cast<sender_source_t<Range>&&>(each));
-        return children;
-    }
-}
 
 template <class Range, class Results = no_data>
 using range_sender_for_t = when_all_range_sender<element_t<Range>, sender_vector_t<Range>, Results>;

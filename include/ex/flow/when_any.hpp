@@ -13,27 +13,21 @@
 #include <utility>
 
 #include <ex/algorithms/then.hpp>
+#include <ex/flow/racing_operation.hpp>
 #include <ex/kit/algorithm.hpp>
-#include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/children.hpp>
 #include <ex/kit/claim.hpp>
-#include <ex/kit/end_of_use.hpp>
-#include <ex/kit/operation_base.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
-#include <ex/stop/stop_relay.hpp>
 
 namespace ex {
 namespace detail {
 
 template <class Tag, class... Sets>
 using when_any_signatures_t = kit::stored_signatures_t<Tag, kit::merge_t<Sets...>>;
-
-template <class Env>
-using racing_env_t = env<copied_prop<get_claim_t, claim>, kit::stoppable_env_t<Env>>;
 
 template <class Function, class Child, class Receiver>
 inline constexpr child_kind kind_of_child<then_operation<Function, Child, Receiver>> = kind_of_child<
@@ -45,19 +39,18 @@ class when_any_operation;
 
 template <class Receiver, class Signatures, std::size_t... Is, class... Children>
 class when_any_operation<Receiver, Signatures, std::index_sequence<Is...>, Children...>
-    : public kit::operation_base<Receiver>, race {
-    using inner_env = racing_env_t<env_of_t<Receiver>>;
+    : public racing_operation<Receiver, Signatures> {
+    using base = racing_operation<Receiver, Signatures>;
     template <std::size_t Index>
-    using child_receiver =
-        kit::reporting_receiver<when_any_operation, inner_env, std::integral_constant<unsigned, Index>>;
+    using child_receiver = kit::reporting_receiver<when_any_operation, typename base::inner_env,
+                                                   std::integral_constant<unsigned, Index>>;
 
 public:
     static constexpr bool is_nothrow = (kit::nothrow_connectable<Children, child_receiver<Is>> && ...);
 
     template <class Senders>
     when_any_operation(Senders& senders, Receiver&& next)
-        : when_any_operation::operation_base(std::move(next)),
-          race(detail::claim_in(ex::get_env(this->receiver)), &stop_children),
+        : base(std::move(next), sizeof...(Is)),
           children_{{ex::connect(static_cast<Children&&>(senders.template get<Is>()),
                                  child_receiver<Is>{this})}...} {}
 
@@ -65,27 +58,17 @@ public:
         if constexpr (polled() != 0) {
             if (!detail::is_known_to_stop(detail::receiver_token(this->receiver))) return poll_or_start();
         }
-        stop_.attach(detail::token_to_listen_to(this->receiver));
+        this->listen_for_stop();
         starter_.start(children_);
     }
 
-    inner_env env_for_child(unsigned index) noexcept {
-        return {{claim{this, index}}, kit::stoppable_env(stop_.token(), this->receiver)};
-    }
-
     template <class Channel, class... Args>
-    void child_completed(unsigned index, [[maybe_unused]] Channel channel, Args&&... args) noexcept {
-        constexpr bool has_result = !std::is_same_v<Channel, set_stopped_t>;
+    void child_completed(unsigned index, Channel channel, Args&&... args) noexcept {
         if constexpr (polled() != 0) {
-            if (put_off_ != nullptr) return of_holder_.store(channel, std::forward<Args>(args)...);
+            if (this->put_off_ != nullptr)
+                return this->of_holder_.store(channel, std::forward<Args>(args)...);
         }
-        {
-            waiting_rivals rivals;
-            const ending how = end_child(index, has_result, rivals);
-            if constexpr (has_result) keep(how, channel, std::forward<Args>(args)...);
-            if (how.leaves_no_holder) stop_.request_stop();
-        }
-        if (remaining_.arrive()) complete();
+        base::child_completed(index, channel, std::forward<Args>(args)...);
     }
 
 private:
@@ -103,41 +86,15 @@ private:
     /// stopped.
     void poll_or_start() noexcept {
         intrusive_list<job> unready;
-        put_off_ = &unready;
+        this->put_off_ = &unready;
         const bool has_winner =
-            ((Is < polled() && (ex::start(children_.template get<Is>()), !of_holder_.empty())) || ...);
-        put_off_ = nullptr;
-        if (has_winner) return of_holder_.send_to(this->receiver);
-        stop_.attach(detail::token_to_listen_to(this->receiver));
+            ((Is < polled() && (ex::start(children_.template get<Is>()), !this->of_holder_.empty())) || ...);
+        this->put_off_ = nullptr;
+        if (has_winner) return this->of_holder_.send_to(this->receiver);
+        this->listen_for_stop();
         ((Is < polled() ? unready.pop_front()->run() : ex::start(children_.template get<Is>())), ...);
     }
 
-    static void stop_children(race& base) noexcept {
-        static_cast<when_any_operation&>(base).stop_.request_stop();
-    }
-
-    template <class Channel, class... Args>
-    void keep(ending how, Channel channel, Args&&... args) noexcept {
-        if (!how.was_holder && !how.is_first_result) return kit::discard(std::forward<Args>(args)...);
-        (how.was_holder ? of_holder_ : of_other_).store(channel, std::forward<Args>(args)...);
-
-        // The second to store lets go of the loser's result, which another child may be waiting for.
-        if (one_is_stored_.exchange(true, std::memory_order_acq_rel)) of_other_.reset();
-    }
-
-    void complete() noexcept {
-        stop_.detach();
-        if constexpr (kit::has_signature<Signatures, set_stopped_t()>) {
-            if (of_holder_.empty() && of_other_.empty()) return ex::set_stopped(std::move(this->receiver));
-        }
-        (of_holder_.empty() ? of_other_ : of_holder_).send_to(this->receiver);
-    }
-
-    kit::countdown remaining_{sizeof...(Is)};
-    stop_relay<receiver_token_t<Receiver>> stop_;
-    atomic<bool> one_is_stored_{false};
-    kit::stored_completion<Signatures> of_holder_;
-    kit::stored_completion<Signatures> of_other_;  // the first, which wins unless the holder has a result too
     kit::ordered_start starter_;
     kit::pack<connect_result_t<Children, child_receiver<Is>>...> children_;
 };

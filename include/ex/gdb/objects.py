@@ -7,7 +7,7 @@ from gdb import Value
 from .values import counted, kind_of, member, nodes_of, number_in
 
 # The bits of scope_counter's state.
-CLOSED, JOINING, JOINED, ONE = 2, 4, 8, 32
+CLOSED, JOINING, JOINED, ONE = 2, 4, 8, 64
 MERGED = 1  # in its second count
 
 

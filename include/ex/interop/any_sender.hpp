@@ -62,7 +62,7 @@ public:
         using declared = declared_as_t<Channel(Args...), Signatures...>;
         if constexpr (std::is_void_v<declared>) {
             keep(static_cast<exception_signature*>(nullptr),
-                 kit::as_exception_ptr(std::forward<Args>(args))...);
+                 detail::exception_to_send(std::forward<Args>(args))...);
         } else if constexpr (!among<exception_signature, Signatures...>) {
             keep(static_cast<declared*>(nullptr), std::forward<Args>(args)...);
         } else if (std::exception_ptr error = kit::catch_exception(

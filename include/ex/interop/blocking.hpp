@@ -3,7 +3,8 @@
 //     std::string text = co_await ex::blocking([&] { return read_file(path); });
 //
 // The caller's own thread is free meanwhile, and the result comes back to the start scheduler. A stop request
-// cancels a call that has not begun. One that has begun runs to its end, and its result is delivered.
+// cancels a call that has not begun. One that has begun runs to its end, and its result is delivered. To
+// end early, the function takes a std::stop_token.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +13,7 @@
 #include <utility>
 
 #include <ex/contexts/threads/process_wide.hpp>
+#include <ex/core/forms/simple_bridge.hpp>
 #include <ex/core/observer.hpp>
 #include <ex/detail/simulated_threads.hpp>
 #include <ex/interop/blocking_threads.hpp>
@@ -29,7 +31,7 @@ namespace ex {
 struct blocking_t;
 
 namespace why {
-struct expected_a_function_without_parameters;
+struct expected_a_function_that_takes_nothing_or_a_std_stop_token;
 struct the_function_returns_a_sender_which_does_not_block_so_use_it_directly;
 }  // namespace why
 
@@ -38,7 +40,24 @@ namespace detail {
 /// Enough for the files and connections that a process commonly has open, and far below its limit on threads.
 inline constexpr std::size_t max_blocking_threads = 512;
 
-template <class Function, class Result = invoke_result_t<Function>>
+template <class Function>
+concept blocking_function = invocable<Function> || invocable<Function, simple_stop_token>;
+
+/// Calls the function, with a std::stop_token that follows `token` if it needs one.
+template <class Function, class Token>
+decltype(auto) call_blocking(Function&& function, [[maybe_unused]] const Token& token) {
+    if constexpr (invocable<Function>) {
+        return kit::invoke(std::forward<Function>(function));
+    } else {
+        simple_token_for<Token> stop;
+        stop.attach(token);
+        const rollback at_the_end([&] { stop.detach(); });
+        return kit::invoke(std::forward<Function>(function), stop.token(token));
+    }
+}
+
+template <class Function,
+          class Result = decltype(detail::call_blocking(std::declval<Function>(), never_stop_token()))>
 using blocking_signatures_t = std::conditional_t<
     sender<Result>,
     mistake<blocking_t, why::the_function_returns_a_sender_which_does_not_block_so_use_it_directly, Result>,
@@ -88,7 +107,9 @@ private:
         if (self.is_unwanted()) return self.child_completed(ex::set_stopped);
         const watched_run run(detail::observer_of(self.receiver_), "blocking");
         result_receiver keep{&self};
-        kit::send_result_of(keep, std::move(self.function_));
+        kit::send_result_of(keep, [&self]() -> decltype(auto) {
+            return detail::call_blocking(std::move(self.function_), detail::receiver_token(self.receiver_));
+        });
     }
 
     static env<> env_for_child() noexcept { return {}; }
@@ -126,15 +147,16 @@ struct [[nodiscard]] blocking_sender
 
 }  // namespace detail
 
-/// `blocking(f)` calls `f()` on a thread of its own, and sends a copy of the result on the start scheduler.
-/// It allocates only to make a thread. Beyond the standard.
-struct blocking_t : kit::algorithm<blocking_t, why::expected_a_function_without_parameters> {
+/// `blocking(f)` calls `f()` or `f(std::stop_token)` on a thread of its own, and sends a copy of the result
+/// on the start scheduler. It allocates only to make a thread or that token. Beyond the standard.
+struct blocking_t
+    : kit::algorithm<blocking_t, why::expected_a_function_that_takes_nothing_or_a_std_stop_token> {
     /// How many calls the whole process runs at once. Further ones wait their turn, unless all of those are
     /// waiting in sync_wait or for a further call.
     static constexpr std::size_t max_threads = detail::max_blocking_threads;
 
     template <kit::storable Function>
-        requires detail::invocable<std::decay_t<Function>>
+        requires detail::blocking_function<std::decay_t<Function>>
     static constexpr detail::blocking_sender<std::decay_t<Function>> make_sender(
         Function&& function) noexcept(kit::nothrow_storable<Function>) {
         return {{std::forward<Function>(function)}};

@@ -15,6 +15,7 @@
 #include <ex/detail/intrusive_list.hpp>
 #include <ex/detail/process.hpp>
 #include <ex/detail/spin_lock.hpp>
+#include <ex/kit/erased_error.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/stored_completion.hpp>
 #include <ex/kit/user_code.hpp>
@@ -33,10 +34,6 @@ template <class... Values>
 class callback;
 
 namespace detail {
-
-template <class... Values>
-using callback_signatures =
-    completion_signatures<set_value_t(Values...), set_error_t(std::exception_ptr), set_stopped_t()>;
 
 class EX_PROCESS_WIDE callback_locks {
 public:
@@ -90,7 +87,9 @@ struct callback_state : kit::job {
 
     intrusive_list<const callback<Values...>> copies;
     bool succeeded = false;
-    kit::stored_completion<callback_signatures<Values...>> result;
+    kit::stored_completion<completion_signatures<set_value_t(Values...), set_error_t(std::exception_ptr),
+                                                 set_error_t(erased_error), set_stopped_t()>>
+        result;
 };
 
 }  // namespace detail
@@ -134,7 +133,7 @@ public:
     /// Fails with any error, which arrives as a std::exception_ptr.
     template <class Error>
     void set_error(Error&& error) const noexcept {
-        complete(ex::set_error, kit::as_exception_ptr(std::forward<Error>(error)));
+        complete(ex::set_error, detail::erased_error::from(std::forward<Error>(error)));
     }
 
     void set_stopped() const noexcept { complete(ex::set_stopped); }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -113,7 +114,8 @@ private:
         } else if (self.cancelled_ && !self.succeeded) {
             ex::set_stopped(std::move(self.receiver_));
         } else {
-            self.result.send_to(self.receiver_);
+            unerasing_receiver<kit::returning_receiver<Receiver>> next{std::addressof(self.receiver_)};
+            self.result.send_to(next);
         }
     }
 
@@ -127,7 +129,7 @@ private:
 
 template <class Function, class... Values>
 struct [[nodiscard]] from_callback_sender
-    : kit::sender_base<from_callback_sender<Function, Values...>, callback_signatures<Values...>,
+    : kit::sender_base<from_callback_sender<Function, Values...>, with_erased_errors<set_value_t(Values...)>,
                        from_callback_t, Function> {
     using from_callback_sender::sender_base::connect;
 

@@ -62,10 +62,11 @@ public:
         return (word_.load(std::memory_order_seq_cst) & ~flags) != 0;
     }
 
-    /// Moves what has been posted to the end of `jobs`, oldest first.
-    void take_posted(detail::intrusive_list<detail::job>& jobs) noexcept {
-        if (has_posted())
-            jobs.append_stack(pointer_in<detail::job>(word_.fetch_and(finished, std::memory_order_acquire)));
+    /// Moves what has been posted to the end of `jobs`, oldest first, and returns how many that was.
+    std::size_t take_posted(detail::intrusive_list<detail::job>& jobs) noexcept {
+        if (!has_posted()) return 0;
+        return jobs.append_stack(
+            pointer_in<detail::job>(word_.fetch_and(finished, std::memory_order_acquire)));
     }
 
     // The rest is for the one reader.

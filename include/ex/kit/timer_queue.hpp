@@ -1,6 +1,7 @@
 // The pending timers of a context. Any thread may add and cancel; the context takes those that are due.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <mutex>
 
@@ -128,6 +129,12 @@ public:
 
     [[nodiscard]] bool empty() const noexcept { return earliest() == never; }
 
+    /// How many timers are pending.
+    [[nodiscard]] std::size_t size() noexcept {
+        const std::lock_guard guard(lock_);
+        return static_cast<std::size_t>(added_ - removed_);
+    }
+
     /// Whether a timer was ever added. If none was, there is no need to close() the queue before destroying
     /// it.
     [[nodiscard]] bool was_used() const noexcept { return was_used_.load(std::memory_order_relaxed); }
@@ -136,6 +143,7 @@ private:
     void remove(timer& removed) noexcept {
         heap_.remove(&removed);
         removed.queued = false;
+        ++removed_;
         publish_earliest();
     }
 
@@ -160,6 +168,7 @@ private:
     detail::spin_lock lock_;  // guards the rest, and the timers' own fields
     bool closed_ = false;
     std::uint64_t added_ = 0;
+    std::uint64_t removed_ = 0;
     detail::pairing_heap<timer> heap_;
 };
 

@@ -14,6 +14,8 @@
 
 namespace ex::kit {
 
+class served_waiters;
+
 /// One call, as the owner of the line sees it.
 struct waiter {
     /// Ask before the call takes effect. If another child of its when_any has the claim, it must not. It is
@@ -22,6 +24,10 @@ struct waiter {
         lacks_claim = !own_claim.take();
         return !lacks_claim;
     }
+
+    /// Called under the lock when the call has been cancelled, and has left its line. A call that can hold up
+    /// others which could be served has its own version, which serves those.
+    static void after_leaving(served_waiters& /*others*/) noexcept {}
 
     detail::claim own_claim;
     bool lacks_claim = false;

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/kit/end_of_use.hpp>
 #include <ex/kit/returning_receiver.hpp>
 #include <ex/kit/waiting_line.hpp>
 #include <ex/stop/stop_relay.hpp>
@@ -29,10 +30,14 @@ EX_HOT bool attempt_call(Request& request, const Token& token, bool may_wait) no
 /// token.
 template <class Request>
 bool stop_call(Request& request) noexcept {
-    const std::lock_guard guard(request.owner->lock);
-    if (!request.line().contains(&request)) return false;
-    request.line().remove(&request)->is_stopped = true;
-    return true;
+    bool was_waiting = false;
+    kit::change_and_wake(request.owner->lock, [&](kit::served_waiters& others) {
+        was_waiting = request.line().contains(&request);
+        if (!was_waiting) return;
+        request.line().remove(&request)->is_stopped = true;
+        request.after_leaving(others);
+    });
+    return was_waiting;
 }
 
 template <class Request, class Receiver>
@@ -41,8 +46,8 @@ public:
     using operation_state_concept = operation_state_tag;
 
     template <class Source>
-    waiting_operation(Source&& request, Receiver&& receiver)
-        : job(&wake), request_(static_cast<Source&&>(request)), receiver_(std::move(receiver)) {}
+    waiting_operation(Source&& source, Receiver&& receiver)
+        : job(&wake), request_(static_cast<Source&&>(source)), receiver_(std::move(receiver)) {}
 
     void start() & noexcept {
         const claim own = detail::claim_in(ex::get_env(receiver_));
@@ -96,6 +101,7 @@ private:
         auto& self = *static_cast<waiting_operation*>(base);
         if (self.request_.lacks_claim && self.wait_for_claim()) return;
         if (self.request_.is_stopped || self.request_.lacks_claim) {
+            detail::end_use(std::move(self.request_));
             ex::set_stopped(std::move(self.receiver_));
         } else {
             self.request_.send_to(self.receiver_);

@@ -23,6 +23,7 @@
 #include <ex/kit/user_code.hpp>
 #include <ex/parallel/chunks.hpp>
 #include <ex/parallel/phases.hpp>
+#include <ex/parallel/with_scratch.hpp>
 
 namespace ex {
 
@@ -39,8 +40,8 @@ namespace detail {
 template <class Transform, class... Ranges>
 using transformed_element_t =
     std::conditional_t<(std::is_lvalue_reference_v<reference_t<Ranges>> && ...),
-                       invoke_result_t<const Transform&, reference_t<Ranges>...>,
-                       std::decay_t<invoke_result_t<const Transform&, reference_t<Ranges>...>>>;
+                       invoke_result_t<chunk_function_t<Transform>, reference_t<Ranges>...>,
+                       std::decay_t<invoke_result_t<chunk_function_t<Transform>, reference_t<Ranges>...>>>;
 
 template <class Sum, class Operation, class Transform, class... Ranges>
 struct reduce_plan {
@@ -77,11 +78,12 @@ struct reduce_plan {
         return cut.count();
     }
 
-    transformed_element_t<Transform, Ranges...> element(std::size_t index) const {
+    transformed_element_t<Transform, Ranges...> element(chunk_function_t<Transform> call,
+                                                        std::size_t index) const {
         if constexpr (sizeof...(Ranges) == 1) {
-            return kit::invoke(transform, *ranges.template get<0>().at(index));
+            return kit::invoke(call, *ranges.template get<0>().at(index));
         } else {
-            return kit::invoke(transform, *ranges.template get<0>().at(index),
+            return kit::invoke(call, *ranges.template get<0>().at(index),
                                *ranges.template get<1>().at(index));
         }
     }
@@ -89,8 +91,9 @@ struct reduce_plan {
     void run(std::size_t chunk) {
         std::size_t index = cut.start_of(chunk);
         const std::size_t end = cut.start_of(chunk + 1);
-        auto sum = static_cast<Sum>(element(index));
-        while (++index != end) detail::add_to(sum, operation, element(index));
+        auto&& call = detail::for_chunk(transform);
+        auto sum = static_cast<Sum>(element(call, index));
+        while (++index != end) detail::add_to(sum, operation, element(call, index));
         sums[chunk].emplace(std::move(sum));
     }
 
@@ -104,7 +107,7 @@ struct reduce_plan {
 
 template <class Tag, class Sum, class Operation, class Transform, indexable... Ranges>
 constexpr auto check_reduce() {
-    if constexpr (!invocable<const Transform&, reference_t<Ranges>...>) {
+    if constexpr (!invocable<chunk_function_t<Transform>, reference_t<Ranges>...>) {
         return mistake<Tag, why::the_transform_must_be_const_and_take_an_element_of_each_range, Transform,
                        reference_t<Ranges>...>{};
     } else if constexpr (!accumulates<Operation, Sum, transformed_element_t<Transform, Ranges...>>) {

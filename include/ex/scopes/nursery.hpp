@@ -1,6 +1,7 @@
 // The handle through which work joins a with_scope. It is a scope_token whose work may fail.
 #pragma once
 
+#include <cstddef>
 #include <exception>
 #include <type_traits>
 #include <utility>
@@ -9,6 +10,7 @@
 #include <ex/contexts/erased/erased_env.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/consumer.hpp>
+#include <ex/kit/erased_error.hpp>
 #include <ex/kit/first_failure.hpp>
 #include <ex/kit/return_trip.hpp>
 #include <ex/kit/sender_base.hpp>
@@ -24,7 +26,7 @@
 namespace ex {
 namespace detail {
 
-using nursery_failures = completion_signatures<set_error_t(std::exception_ptr), set_stopped_t()>;
+using nursery_failures = completion_signatures<set_error_t(erased_error), set_stopped_t()>;
 
 struct nursery_state {
     template <class Env>
@@ -53,7 +55,7 @@ struct nursery_receiver {
     }
     template <class Error>
     void set_error(Error&& error) && noexcept {
-        state->failure.keep(ex::set_error, kit::as_exception_ptr(std::forward<Error>(error)));
+        state->failure.keep(ex::set_error, erased_error::from(std::forward<Error>(error)));
         ex::set_stopped(std::move(*receiver));
     }
     void set_stopped() && noexcept {
@@ -201,6 +203,9 @@ public:
 
     /// Asks all the children, present and future, to stop. That is no failure, and the body goes on.
     void request_stop() const noexcept { state_->children.request_stop(); }
+
+    /// How many children have been spawned and have not ended, at this moment.
+    [[nodiscard]] std::size_t size() const noexcept { return state_->counter.size(); }
 
     /// Itself, for code that was written for a counting_scope.
     [[nodiscard]] nursery get_token() const noexcept { return *this; }

@@ -27,7 +27,8 @@ class scope_counter {
     static constexpr std::size_t joining = 4;
     static constexpr std::size_t joined = 8;
     static constexpr std::size_t watched = 16;  // there may be a call in `line`
-    static constexpr std::size_t one = 32;
+    static constexpr std::size_t whole = 32;    // the work that ended apart has been taken off
+    static constexpr std::size_t one = 64;
     static constexpr std::size_t merged = 1;  // in `ended_`
 
 public:
@@ -88,7 +89,19 @@ public:
     void merge_counts() noexcept {
         if (is_merged()) return;
         const std::size_t ended = ended_.fetch_or(merged, std::memory_order_acquire);
-        if ((ended & merged) == 0 && ended != 0) subtract(ended);
+        if ((ended & merged) != 0) return;
+        ended != 0 ? subtract(ended - whole) : void(state_.fetch_or(whole, std::memory_order_relaxed));
+    }
+
+    /// The count at some moment during the call.
+    [[nodiscard]] std::size_t size() const noexcept {
+        for (backoff waiting;; waiting.pause()) {
+            const std::size_t ended = ended_.load(std::memory_order_acquire);
+            const std::size_t state = state_.load(std::memory_order_acquire);
+            if ((state & whole) != 0) return state / one;
+            if ((ended & merged) == 0 && ended_.load(std::memory_order_relaxed) == ended)
+                return (state - ended) / one;
+        }
     }
 
     /// Under the lock, and after merge_counts(). If it returns false, the caller must join the line.

@@ -44,6 +44,11 @@ auto spawn_allocator([[maybe_unused]] const Env& env) noexcept {
     }
 }
 
+/// The same, as an allocator of `T`.
+template <class T, class Env>
+using spawn_allocator_t =
+    typename traits_for<T, decltype(detail::spawn_allocator(std::declval<Env>()))>::allocator_type;
+
 /// The start of a spawn that is nested too deeply. It is allocated, so that no other spawn pays for the room.
 class deferred_start : kit::job {
 public:

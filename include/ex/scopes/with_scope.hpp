@@ -10,6 +10,7 @@
 // The function lives until the end. The body does not, so children must not refer to a task's locals.
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -98,7 +99,7 @@ private:
         if constexpr (std::is_same_v<Channel, set_value_t>) {
             values_.store(channel, std::forward<Args>(args)...);
         } else {
-            state_.failure.keep(channel, kit::as_exception_ptr(std::forward<Args>(args))...);
+            state_.failure.keep(channel, erased_error::from(std::forward<Args>(args))...);
         }
         destroy_body_(*this);  // it may be associated with the scope, as spawn_future does
         execute = &return_to_scheduler;
@@ -117,7 +118,8 @@ private:
         self.state_.failure.detach();
         self.outer_.detach();
         if (self.state_.failure.has_failed()) self.values_.reset();
-        if (!self.state_.failure.report_to(self.receiver_)) self.values_.send_to(self.receiver_);
+        unerasing_receiver<kit::returning_receiver<Receiver>> next{std::addressof(self.receiver_)};
+        if (!self.state_.failure.report_to(next)) self.values_.send_to(self.receiver_);
     }
 
     body_function* start_body_;
@@ -164,7 +166,7 @@ struct [[nodiscard]] with_scope_sender
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        return kit::merge_t<body_values_t<Function, Env...>, nursery_failures>{};
+        return kit::merge_t<body_values_t<Function, Env...>, with_erased_errors<>>{};
     }
 
     template <class Self, class Receiver>

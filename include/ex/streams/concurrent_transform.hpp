@@ -66,7 +66,7 @@ struct ending_quietly {
             return item ? result(std::in_place, std::move(*item)) : result();
         };
         const auto cut_short = [state = out](auto&&... error) noexcept {
-            ((state->error = kit::as_exception_ptr(std::forward<decltype(error)>(error))), ...);
+            ((state->error = erased_error::from(std::forward<decltype(error)>(error))), ...);
             state->is_cut_short = true;
             return result();
         };

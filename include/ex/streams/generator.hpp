@@ -24,6 +24,7 @@
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
 #include <ex/kit/claimant.hpp>
+#include <ex/kit/erased_error.hpp>
 #include <ex/kit/storage.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/stop/token_deadline.hpp>
@@ -50,8 +51,8 @@ struct generator_stopped_error : stopped_error {
 
 /// What a generator keeps between two calls.
 struct generator_state {
-    std::coroutine_handle<> frame;  // null while the body runs, and once it has ended
-    std::exception_ptr error{};     // that left the body
+    std::coroutine_handle<> frame;        // null while the body runs, and once it has ended
+    std::optional<erased_error> error{};  // that left the body
     bool was_stopped = false;
     bool is_busy = false;
 };
@@ -87,6 +88,17 @@ public:
               class Mistake = refusal_t<std::is_convertible_v<Other, Item>, co_yield_expression,
                                         why::co_yield_needs_a_value_of_the_generators_type, Other>>
     auto yield_value(Other&& other);
+
+    /// A generator declares no errors. So without exceptions, any that it awaits ends the body.
+    template <class Error>
+    std::exception_ptr await_failed(Error&& error) noexcept {
+        if constexpr (has_exceptions) {
+            return kit::as_exception_ptr(std::forward<Error>(error));
+        } else {
+            kept->error = erased_error::from(std::forward<Error>(error));
+            return generator_promise::task_promise::await_failed(std::exception_ptr());
+        }
+    }
 
     generator_state* kept = nullptr;
     kit::slot<Item> item;  // that no call has delivered yet
@@ -144,7 +156,7 @@ private:
     }
 
     void child_completed(set_error_t /*channel*/, std::exception_ptr&& error) noexcept {
-        state_.error = std::move(error);
+        if (!state_.error) state_.error = erased_error::from(std::move(error));
         deliver();
     }
 
@@ -163,7 +175,10 @@ private:
     void send_result() noexcept {
         if (state_.was_stopped)
             return complete(ex::set_error, detail::new_exception<generator_stopped_error>());
-        if (state_.error) return complete(ex::set_error, std::exception_ptr(state_.error));
+        if (state_.error) {
+            state_.is_busy = is_running_ = false;
+            return erased_error(*state_.error).send_to(receiver_);
+        }
 
         const auto take_item = [this] {
             if (!state_.frame) return;
@@ -194,7 +209,7 @@ template <class Item>
 struct [[nodiscard]] generator_sender {
     using sender_concept = sender_tag;
     using value_tuple = std::tuple<std::optional<Item>>;
-    using completion_signatures = all_channels<set_value_t(std::optional<Item>)>;
+    using completion_signatures = with_erased_errors<set_value_t(std::optional<Item>)>;
     static constexpr bool completes_where_started = true;
 
     EX_NO_UNIQUE_ADDRESS generator_next_t tag;

@@ -6,7 +6,6 @@
 // owns the stream is stopped.
 #pragma once
 
-#include <exception>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -14,6 +13,7 @@
 #include <ex/algorithms/then.hpp>
 #include <ex/algorithms/upon.hpp>
 #include <ex/contexts/erased/erased_env.hpp>
+#include <ex/kit/erased_error.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/kit/waiting_sender.hpp>
 #include <ex/scopes/nursery.hpp>
@@ -28,7 +28,7 @@ template <class Item>
 struct spawned_stream_state {
     held_items<Item> items;
     inplace_stop_source stop;
-    std::exception_ptr error;
+    std::optional<erased_error> error;
     bool is_cut_short = false;  // the work goes on to a normal end, though its source did not
     bool has_ended_well = false;
 };
@@ -36,7 +36,7 @@ struct spawned_stream_state {
 /// At the end of the items it reports how the work ended.
 template <class Item>
 struct spawned_next_request : held_items<Item>::reader {
-    using signatures = all_channels<set_value_t(std::optional<Item>)>;
+    using signatures = with_erased_errors<set_value_t(std::optional<Item>)>;
 
     explicit spawned_next_request(spawned_stream_state<Item>* from) noexcept
         : held_items<Item>::reader(&from->items), stream(from) {}
@@ -48,7 +48,7 @@ struct spawned_next_request : held_items<Item>::reader {
         if (this->taken || stream->has_ended_well) {
             held_items<Item>::reader::send_to(receiver);
         } else if (stream->error) {
-            ex::set_error(std::move(receiver), std::exception_ptr(stream->error));
+            erased_error(*stream->error).send_to(receiver);
         } else {
             ex::set_stopped(std::move(receiver));
         }
@@ -70,7 +70,7 @@ struct stream_closer {
 
     template <class Error>
     void operator()(Error&& error) const noexcept {
-        state->error = kit::as_exception_ptr(std::forward<Error>(error));
+        state->error = erased_error::from(std::forward<Error>(error));
     }
 
     std::shared_ptr<spawned_stream_state<Item>> state;

@@ -188,6 +188,12 @@ public:
         kit::change_and_wake(state_.lock, [this](kit::served_waiters& served) { state_.close(served); });
     }
 
+    /// How many items it holds at this moment. Those of sends that are waiting do not count.
+    [[nodiscard]] std::size_t size() const noexcept {
+        const std::lock_guard guard(state_.lock);
+        return state_.items.size();
+    }
+
     /// If this is true and then try_next() gives nothing, there will never be another item.
     [[nodiscard]] bool is_closed() const noexcept {
         const std::lock_guard guard(state_.lock);

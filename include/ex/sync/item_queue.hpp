@@ -26,6 +26,7 @@ public:
     }
 
     [[nodiscard]] EX_INLINE std::size_t capacity() const noexcept { return capacity_; }
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
     [[nodiscard]] EX_INLINE bool empty() const noexcept { return size_ == 0; }
     [[nodiscard]] EX_INLINE bool has_room() const noexcept { return size_ != capacity_; }
     [[nodiscard]] EX_INLINE Item& front() const noexcept { return ring_[first_]; }
@@ -84,6 +85,7 @@ public:
     }
 
     [[nodiscard]] EX_INLINE std::size_t capacity() const noexcept { return capacity_; }
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
     [[nodiscard]] EX_INLINE bool empty() const noexcept { return first_ == nullptr; }
     [[nodiscard]] EX_INLINE bool has_room() const noexcept {
         return free_ != nullptr || ever_used_ != capacity_;
@@ -99,11 +101,13 @@ public:
         added->next = nullptr;
         (first_ == nullptr ? first_ : last_->next) = added;
         last_ = added;
+        ++size_;
     }
 
     EX_INLINE cell& pop() noexcept {
         cell& taken = *first_;
         first_ = taken.next;
+        --size_;
         return taken;
     }
 
@@ -116,6 +120,7 @@ private:
     cell* cells_;
     std::size_t capacity_;
     std::size_t ever_used_ = 0;  // the rest of the memory has not been touched
+    std::size_t size_ = 0;
     cell* free_ = nullptr;
     cell* first_ = nullptr;
     cell* last_ = nullptr;

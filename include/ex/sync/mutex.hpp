@@ -65,17 +65,13 @@ public:
 
     /// A sender of a guard. If it completes as stopped, it has not taken the lock.
     detail::awaitable_waiting_sender<detail::mutex_lock_t, detail::lock_request<guard>,
-                                     detail::semaphore_state*>
+                                     detail::acquire_arguments>
     lock() noexcept {
-        return {&state_};
+        return {{&state_, 1}};
     }
 
     /// Takes the lock if it is free, and otherwise returns an empty guard.
-    guard try_lock() noexcept {
-        detail::lock_request<guard> request(&state_);
-        kit::change_and_wake(state_.lock, [&](kit::served_waiters& served) { request.attempt(served); });
-        return request.result();
-    }
+    guard try_lock() noexcept { return detail::try_acquiring<detail::lock_request<guard>>({&state_, 1}); }
 
     template <class Why = why::only_the_guard_unlocks_so_write_auto_guard_equals_co_await_its_lock>
     auto unlock();

@@ -12,6 +12,11 @@
 #include <variant>
 #include <vector>
 
+namespace ex {
+template <class T, class Error>
+class result;
+}  // namespace ex
+
 namespace ex::detail {
 
 /// Whether a value is a permit, or one of the wrappers in which the library's algorithms send permits.
@@ -21,6 +26,8 @@ template <class T>
 inline constexpr bool has_permits<std::optional<T>> = has_permits<T>;
 template <class T>
 inline constexpr bool has_permits<std::vector<T>> = has_permits<T>;
+template <class T, class Error>
+inline constexpr bool has_permits<ex::result<T, Error>> = has_permits<T>;
 template <class... Ts>
 inline constexpr bool has_permits<std::tuple<Ts...>> = (has_permits<Ts> || ...);
 
@@ -72,7 +79,7 @@ struct end_of_use<Value> {
         if constexpr (requires { value.release(); }) {
             value.release();
         } else if constexpr (requires { value.has_value(); }) {
-            if (value) end_part(std::move(*value));
+            if (value.has_value()) end_part(std::move(value.value()));
         } else if constexpr (requires { value.begin(); }) {
             for (auto& each : value) end_part(std::move(each));
         } else if constexpr (requires { value.index(); }) {

@@ -120,7 +120,8 @@ private:
         Receiver& receiver = self.receiver_;
         self.stop_.detach();
         if constexpr (kit::has_signature<signatures, set_error_t(std::exception_ptr)>) {
-            if (self.error_) return ex::set_error(std::move(receiver), std::move(self.error_));
+            if (self.failed_.load(std::memory_order_relaxed))
+                return ex::set_error(std::move(receiver), std::move(self.error_));
         }
         if constexpr (kit::has_signature<signatures, set_stopped_t()>) {
             if (self.stopped_) return ex::set_stopped(std::move(receiver));
@@ -142,7 +143,7 @@ private:
     }
     void set_value() noexcept override { when_done_(*this); }
     void set_error(std::exception_ptr error) noexcept override {
-        keep_first(kit::as_exception_ptr(std::move(error)));
+        keep_first(detail::exception_to_send(std::move(error)));
         when_done_(*this);
     }
     void set_stopped() noexcept override {

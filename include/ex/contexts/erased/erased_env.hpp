@@ -26,12 +26,14 @@ struct erased_surroundings {
           suggested(detail::first_scheduler<get_scheduler_t, get_start_scheduler_t>(env)),
           clock(detail::first_scheduler<get_time_scheduler_t>(env)),
           watcher(detail::observer_in(env)),
+          locals(detail::task_locals_in(env)),
           is_unsure_of_start(detail::may_start_elsewhere(env)) {}
 
     task_scheduler start;  // which has no timers, so that it cannot hide `clock`
     any_scheduler suggested;
     any_scheduler clock;
     observer* watcher;
+    const local_binding* locals;
     bool is_unsure_of_start;
 };
 
@@ -43,6 +45,7 @@ struct erased_env {
     const any_scheduler& query(get_scheduler_t /*ask*/) const noexcept { return around->suggested; }
     const any_scheduler& query(get_time_scheduler_t /*ask*/) const noexcept { return around->clock; }
     observer* query(get_observer_t /*ask*/) const noexcept { return around->watcher; }
+    const local_binding* query(get_task_locals_t /*ask*/) const noexcept { return around->locals; }
     bool query(may_start_elsewhere_t /*ask*/) const noexcept { return around->is_unsure_of_start; }
     inplace_stop_token query(get_stop_token_t /*ask*/) const noexcept { return token; }
 };

@@ -136,7 +136,7 @@ private:
     void child_completed(set_stopped_t /*channel*/) noexcept { destroy().set_stopped(); }
     template <class Error>
     void child_completed(set_error_t /*channel*/, Error&& error) noexcept {
-        std::exception_ptr kept = kit::as_exception_ptr(std::forward<Error>(error));
+        std::exception_ptr kept = detail::exception_to_send(std::forward<Error>(error));
         destroy().set_error(std::move(kept));
     }
 

@@ -46,6 +46,12 @@ public:
         return static_cast<std::size_t>(counts_.load(std::memory_order_seq_cst) / one_sleeping);
     }
 
+    /// How many are asleep or searching.
+    [[nodiscard]] std::size_t count() const noexcept {
+        const std::uint64_t counts = counts_.load(std::memory_order_relaxed);
+        return static_cast<std::size_t>(counts / one_sleeping + counts % one_watching);
+    }
+
     /// For a worker that has yet to start. It begins by parking.
     void add_sleeper(sleeper& added) noexcept {
         counts_.fetch_add(one_sleeping, std::memory_order_relaxed);

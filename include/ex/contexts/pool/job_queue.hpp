@@ -104,9 +104,16 @@ public:
         return woken_work::waiting;
     }
 
-    void accept(intrusive_list<kit::job>& jobs) noexcept {
+    [[nodiscard]] std::size_t size() noexcept {
+        const std::lock_guard guard(lock_);
+        return own_count_ + arrival_count_;
+    }
+
+    /// Takes `count` jobs from elsewhere.
+    void accept(intrusive_list<kit::job>& jobs, std::size_t count) noexcept {
         const std::lock_guard guard(lock_);
         arrivals_.append(jobs);
+        arrival_count_ += count;
         note_jobs();
     }
 
@@ -162,17 +169,17 @@ public:
         return chosen == turn_taking::choice::oldest;
     }
 
-    /// Moves up to `most` of the oldest jobs to `taken`, but leaves the worker half of its own.
-    void take_oldest(intrusive_list<kit::job>& taken, std::size_t most) noexcept {
-        if (!has_jobs()) return;
+    /// Moves up to `most` of the oldest jobs to `taken`, but leaves the worker half of its own. Returns how
+    /// many it moved.
+    std::size_t take_oldest(intrusive_list<kit::job>& taken, std::size_t most) noexcept {
+        if (!has_jobs()) return 0;
         const std::lock_guard guard(lock_);
-        if (!arrivals_.empty()) {
-            for (; most != 0 && !arrivals_.empty(); --most) taken.push_back(take_arrival());
-        } else {
-            for (std::size_t half = (own_count_ + 1) / 2; most != 0 && half != 0; --most, --half) {
-                taken.push_back(take_own(own_.oldest()));
-            }
-        }
+        const bool takes_arrivals = arrival_count_ != 0;
+        const std::size_t offered = takes_arrivals ? arrival_count_ : (own_count_ + 1) / 2;
+        const std::size_t count = offered < most ? offered : most;
+        for (std::size_t left = count; left != 0; --left)
+            taken.push_back(takes_arrivals ? take_arrival() : take_own(own_.oldest()));
+        return count;
     }
 
 private:
@@ -193,6 +200,7 @@ private:
 
     kit::job* take_arrival() noexcept {
         kit::job* work = arrivals_.pop_front();
+        if (work != nullptr) --arrival_count_;
         if (own_count_ == 0) note_if_empty();
         return work;
     }
@@ -206,6 +214,7 @@ private:
     std::size_t own_count_ = 0;
     time_point first_seen_ = never;
     turn_taking turns_;
+    std::size_t arrival_count_ = 0;
 };
 
 }  // namespace ex::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include <ex/contexts/pool/idle_workers.hpp>
 #include <ex/contexts/pool/parallel_loop.hpp>
@@ -22,6 +23,20 @@
 #include <ex/kit/storage.hpp>
 #include <ex/kit/timer_queue.hpp>
 #include <ex/kit/user_code.hpp>
+
+namespace ex {
+
+/// How much a thread_pool has to do. The fields are read one after another, while the pool goes on. Beyond
+/// the standard.
+struct thread_pool_stats {
+    std::size_t workers = 0;
+    std::size_t busy = 0;     ///< workers that are running a job
+    std::size_t queued = 0;   ///< jobs that are ready, and wait for a worker
+    std::size_t blocked = 0;  ///< jobs that have given up their worker in a sync_wait, and have not ended
+    std::size_t timers = 0;   ///< that are pending
+};
+
+}  // namespace ex
 
 namespace ex::detail {
 
@@ -63,6 +78,14 @@ public:
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
+    [[nodiscard]] thread_pool_stats stats() noexcept {
+        check_caller();
+        std::size_t queued = jobs_in_inbox() + priorities.high.size() + priorities.low.size();
+        for (std::size_t index = 0; index < size_; ++index) queued += seats_[index].queue.size();
+        return {size_, size_ - idle.count(), queued, without_seat.load(std::memory_order_relaxed),
+                timers.size()};
+    }
+
     /// The pool that this thread belongs to, even if it is now in a sync_wait. Null if there is none.
     EX_INLINE static pool_context* of_this_thread() noexcept {
         return own_thread::current() != nullptr ? &own_thread::current()->pool : nullptr;
@@ -83,7 +106,7 @@ public:
 
     EX_HOT void submit(kit::job& work) noexcept {
         own_seat* here = seat_of_this_thread();
-        if (here == nullptr) return submit_by([&] { inbox.post(work); });
+        if (here == nullptr) return submit_by([&] { inbox.post(work); }, one_posted);
         if (per_thread.context != this && detail::driving_context() != this)
             ++per_thread.worker->awaited_jobs;
         here->push(&work);
@@ -131,13 +154,14 @@ public:
         return wanted == priority::high ? high_ : wanted == priority::low ? low_ : normal_;
     }
 
-    /// `push()` puts a job in the inbox, or in one of `priorities`.
+    /// `push()` puts a job in the inbox, or in one of `priorities`. `posted` is added to the count of the
+    /// former.
     template <class Push>
-    void submit_by(Push push) noexcept {
+    void submit_by(Push push, std::uint64_t posted = 0) noexcept {
         check_caller();
         // The job may run, and the pool's owner begin to destroy it, before notify() is done. The release
         // pairs with the acquire in shut_down().
-        submitters_.fetch_add(1, std::memory_order_relaxed);
+        submitters_.fetch_add(1 + posted, std::memory_order_relaxed);
         push();
         idle.notify();
         submitters_.fetch_sub(1, std::memory_order_release);
@@ -187,6 +211,26 @@ private:
     friend own_thread;
     friend open_loops<pool_context>;
     friend woken_watch<pool_context>;
+
+    static constexpr std::uint64_t one_posted = std::uint64_t{1} << 32U;
+
+    /// The release pairs with the acquire in jobs_in_inbox(), so that sees no more jobs taken than posted.
+    std::size_t take_from_inbox(intrusive_list<kit::job>& jobs) noexcept {
+        const std::size_t count = inbox.take_posted(jobs);
+        if (count != 0)
+            taken_from_inbox_.fetch_add(static_cast<std::uint32_t>(count), std::memory_order_release);
+        return count;
+    }
+
+    /// Both counts wrap around. If jobs were taken meanwhile, those that were posted would be too many.
+    [[nodiscard]] std::size_t jobs_in_inbox() const noexcept {
+        for (;;) {
+            const std::uint32_t taken = taken_from_inbox_.load(std::memory_order_acquire);
+            const auto posted =
+                static_cast<std::uint32_t>(submitters_.load(std::memory_order_acquire) / one_posted);
+            if (taken == taken_from_inbox_.load(std::memory_order_relaxed)) return posted - taken;
+        }
+    }
 
     [[nodiscard]] EX_INLINE own_seat* seat_of_this_thread() const noexcept {
         return of_this_thread() == this ? own_thread::current()->own_seat : nullptr;
@@ -245,7 +289,7 @@ private:
 
     void shut_down() noexcept {
         closing_.store(true, std::memory_order_seq_cst);
-        for (backoff waiting; submitters_.load(std::memory_order_acquire) != 0;) waiting.pause();
+        for (backoff waiting; submitters_.load(std::memory_order_acquire) % one_posted != 0;) waiting.pause();
         for (std::size_t index = 0; index < size_; ++index) idle.wake(seats_[index].rest);
         threads.join_all();
         timers.close();  // takes the lock, which a thread that withdrew the last timer may still hold
@@ -267,8 +311,11 @@ public:
     open_loops<pool_context> loops;
 
 private:
-    alignas(cache_line) kit::mailbox inbox;               // where threads outside the pool leave jobs
-    alignas(cache_line) atomic<unsigned> submitters_{0};  // threads that are in submit_by()
+    alignas(cache_line) kit::mailbox inbox;  // where threads outside the pool leave jobs
+    atomic<std::uint32_t> taken_from_inbox_{0};
+    /// The threads that are in submit_by(). The upper half counts the jobs that have been put in the inbox,
+    /// which so costs no instruction of its own.
+    alignas(cache_line) atomic<std::uint64_t> submitters_{0};
     idle_workers idle;
     alignas(cache_line) atomic<std::ptrdiff_t> outside_holds_{0};
     atomic<std::size_t> without_seat{0};  // jobs that gave up a seat and have not ended

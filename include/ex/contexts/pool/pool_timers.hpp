@@ -47,6 +47,12 @@ public:
         return queue_of(unwanted.seat).withdraw(unwanted);
     }
 
+    [[nodiscard]] std::size_t size() const noexcept {
+        std::size_t total = 0;
+        for (std::size_t index = 0; index != count_; ++index) total += queues_[index].size();
+        return total;
+    }
+
     void close() noexcept {
         for (std::size_t index = 0; index != count_; ++index) queues_[index].close();
         renew_bound([] {});

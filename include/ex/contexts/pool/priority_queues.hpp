@@ -25,11 +25,13 @@ class shared_job_queue {
 public:
     [[nodiscard]] EX_HOT bool has_jobs() const noexcept { return jobs_.has_jobs(); }
 
+    [[nodiscard]] std::size_t size() noexcept { return jobs_.size(); }
+
     void push(kit::job& work, bool is_from_worker) noexcept {
         if (is_from_worker) return jobs_.push(&work);
         intrusive_list<kit::job> arrival;
         arrival.push_back(&work);
-        jobs_.accept(arrival);
+        jobs_.accept(arrival, 1);
     }
 
     kit::job* pop() noexcept {

@@ -95,8 +95,8 @@ public:
     /// Moves the jobs from outside into this seat's queue.
     void take_inbox() noexcept {
         intrusive_list<kit::job> jobs;
-        pool_->inbox.take_posted(jobs);
-        keep(jobs);
+        const std::size_t count = pool_->take_from_inbox(jobs);
+        keep(jobs, count);
     }
 
     job_queue queue;
@@ -202,22 +202,22 @@ private:
     kit::job* steal() noexcept {
         if (pool_->loops.has_open()) return &pool_->loops;
         intrusive_list<kit::job> jobs;
-        pool_->inbox.take_posted(jobs);
+        std::size_t count = pool_->take_from_inbox(jobs);
         if (jobs.empty()) {
             pool_->seats_with_jobs.any_of(last_victim_, [&](std::size_t victim) {
-                pool_->seats_[victim].queue.take_oldest(jobs, largest_theft);
+                count = pool_->seats_[victim].queue.take_oldest(jobs, largest_theft);
                 if (!jobs.empty()) last_victim_ = victim;
                 return !jobs.empty();
             });
         }
         kit::job* first = jobs.pop_front();
-        keep(jobs);
+        if (first != nullptr) keep(jobs, count - 1);
         return first;
     }
 
-    void keep(intrusive_list<kit::job>& jobs) noexcept {
+    void keep(intrusive_list<kit::job>& jobs, std::size_t count) noexcept {
         if (jobs.empty()) return;
-        queue.accept(jobs);
+        queue.accept(jobs, count);
         announce_jobs();  // while they were in no queue, a worker may have found nothing and slept
     }
 

@@ -105,15 +105,19 @@ private:
     EX_HOT ending end() noexcept {
         join_.detach();
         if (!join_.has_failed()) return ending::value;
-        return join_.has_error() ? ending::error : ending::stopped;
+        if (!join_.has_error()) return ending::stopped;
+        if constexpr (!has_exceptions) (void)parent_.await_failed(take_failure());
+        return ending::error;
     }
 
-    [[noreturn]] EX_COLD void rethrow() {
+    std::exception_ptr take_failure() noexcept {
         std::exception_ptr taken;
         error_taker taker{&taken};
         (void)join_.report_to(taker);
-        std::rethrow_exception(std::move(taken));
+        return taken;
     }
+
+    [[noreturn]] EX_COLD void rethrow() { std::rethrow_exception(take_failure()); }
 
     Parent& parent_;
     bool has_other_scheduler_ = false;

@@ -42,6 +42,15 @@ struct forkable<starts_on_sender<Scheduler, task<T, env<>>>> {
 template <class Sender>
 concept can_fork = requires { typename forkable<Sender>::result; };
 
+/// For a child on another scheduler than its parent's.
+struct own_place {
+    template <class Scheduler>
+    explicit own_place(const Scheduler& chosen) noexcept : scheduler(chosen) {}
+
+    task_scheduler scheduler;
+    task_context context{};
+};
+
 /// It borrows what it can from its parent, and keeps its own result.
 template <class Sender, class Group>
 class forked_task : public task_state<typename forkable<Sender>::result, env<>> {
@@ -119,9 +128,10 @@ private:
     EX_COLD void take_own_scheduler() noexcept {
         this->trip().hold(path.scheduler);
         group_.note_other_scheduler();
-        this->scheduler = borrowed<task_scheduler>::from(own_scheduler_.emplace(path.scheduler));
-        this->clock = {this->scheduler.target};
-        this->yields = nullptr;
+        own_place& own = own_place_.emplace(path.scheduler);
+        this->scheduler = borrowed<task_scheduler>::from(own.scheduler);
+        own.context = {{this->scheduler.target}, nullptr, this->context->locals};
+        this->context = &own.context;
     }
 
     static void run_as_job(kit::job* base) noexcept {
@@ -150,7 +160,7 @@ private:
 
     Group& group_;
     std::conditional_t<needs_destroying, atomic<bool>, bool> one_has_settled_{false};
-    EX_NO_UNIQUE_ADDRESS std::conditional_t<is_queued, kit::slot<task_scheduler>, no_data> own_scheduler_;
+    EX_NO_UNIQUE_ADDRESS std::conditional_t<is_queued, kit::slot<own_place>, no_data> own_place_;
     kit::slot<waiting_parts<task_scheduler>> own_waiting_;
 };
 

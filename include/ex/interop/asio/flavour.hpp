@@ -19,6 +19,9 @@
 
 #include EX_ASIO_HEADER(async_result.hpp)  // first, because in Asio 1.22 the next does not compile on its own
 #include EX_ASIO_HEADER(any_io_executor.hpp)
+#include EX_ASIO_HEADER(associated_allocator.hpp)
+#include EX_ASIO_HEADER(associated_cancellation_slot.hpp)
+#include EX_ASIO_HEADER(associated_executor.hpp)
 #include EX_ASIO_HEADER(basic_waitable_timer.hpp)
 #include EX_ASIO_HEADER(bind_executor.hpp)
 #include EX_ASIO_HEADER(cancellation_signal.hpp)
@@ -26,12 +29,14 @@
 #include EX_ASIO_HEADER(error.hpp)
 #include EX_ASIO_HEADER(execution.hpp)
 #include EX_ASIO_HEADER(execution_context.hpp)
+#include EX_ASIO_HEADER(executor.hpp)
 #include EX_ASIO_HEADER(executor_work_guard.hpp)
 #include EX_ASIO_HEADER(experimental/channel_error.hpp)
 #include EX_ASIO_HEADER(io_context.hpp)
 #include EX_ASIO_HEADER(multiple_exceptions.hpp)
 #include EX_ASIO_HEADER(post.hpp)
 #include EX_ASIO_HEADER(strand.hpp)
+#include EX_ASIO_HEADER(system_executor.hpp)
 #include EX_ASIO_HEADER(version.hpp)
 // clang-format on
 

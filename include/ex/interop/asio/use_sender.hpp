@@ -30,12 +30,41 @@ struct asio_token {
     Executor executor;
 };
 
+template <class T>
+concept has_executor = requires(T& object) { object.get_executor(); };
+
+/// Asio's own calls say where they run. Beast's do not, but their first argument points to the stream, or to
+/// the inside of a WebSocket. If neither tells, the result is no_data.
+template <class Initiation, class... Args>
+auto executor_of_call([[maybe_unused]] const Initiation& initiation, const Args&... /*args*/) noexcept {
+    if constexpr (has_executor<const Initiation>) {
+        return initiation.get_executor();
+    } else {
+        return kit::no_data{};
+    }
+}
+
+template <class Initiation, class Pointer, class... Rest>
+    requires(!has_executor<const Initiation>) && (requires(const Pointer& first) { first->get_executor(); } ||
+                                                  requires(const Pointer& first) { first->stream().get_executor(); })
+auto executor_of_call(const Initiation& /*initiation*/, const Pointer& first, const Rest&... /*rest*/) noexcept {
+    if constexpr (has_executor<decltype(*first)>) {
+        return first->get_executor();
+    } else {
+        return first->stream().get_executor();
+    }
+}
+
+template <class Initiation, class... Args>
+using executor_of_call_t =
+    decltype(detail::executor_of_call(std::declval<Initiation>(), std::declval<Args>()...));
+
 /// An Asio call that has all its arguments but the handler.
 template <class Executor, class Initiation, class... Args>
 struct asio_call {
     static constexpr bool has_own_executor = std::is_same_v<Executor, kit::no_data>;
     static constexpr bool knows_where_it_runs =
-        !has_own_executor || requires(const Initiation& own) { own.get_executor(); };
+        !has_own_executor || !std::is_same_v<executor_of_call_t<Initiation, Args...>, kit::no_data>;
 
     /// A socket's async_connect is the one call whose arguments are an endpoint and an error code.
     static constexpr bool is_connect = requires(kit::pack<Args...>& given) {
@@ -48,9 +77,10 @@ struct asio_call {
     Initiation initiation;
     kit::pack<Args...> args;
 
-    auto get_executor() const noexcept {
+    auto get_executor() noexcept {
         if constexpr (has_own_executor) {
-            return initiation.get_executor();
+            return args.apply(
+                [this](Args&... each) { return detail::executor_of_call(initiation, each...); });
         } else {
             return executor;
         }
@@ -116,23 +146,14 @@ struct asio_bound_result {
 /// `as_tuple(use_sender)` is `as_tuple(use_sender.on(executor))`, with the call's own executor.
 template <class... Signatures>
 struct asio_tuple_result {
-    template <class Initiation>
-    static auto token_for([[maybe_unused]] const Initiation& initiation) noexcept {
-        if constexpr (requires { initiation.get_executor(); }) {
-            using named = asio_token<decltype(initiation.get_executor())>;
-            return as_tuple_t<named>(named{initiation.get_executor()});
-        } else {
-            return as_tuple_t<asio_token<kit::no_data>>(asio_token<kit::no_data>{});
-        }
-    }
-
     template <class Initiation, class Given, class... Args,
-              class Token = decltype(token_for(std::declval<Initiation>()))>
+              class Named = asio_token<executor_of_call_t<Initiation, Args...>>,
+              class Token = as_tuple_t<Named>>
     static auto initiate(Initiation&& initiation, const Given& /*token*/, Args&&... args)
         -> decltype(asio::async_result<Token, Signatures...>::initiate(std::forward<Initiation>(initiation),
                                                                        std::declval<Token>(),
                                                                        std::forward<Args>(args)...)) {
-        Token token = token_for(initiation);
+        Token token(Named{detail::executor_of_call(initiation, args...)});
         return asio::async_result<Token, Signatures...>::initiate(
             std::forward<Initiation>(initiation), std::move(token), std::forward<Args>(args)...);
     }
