@@ -29,7 +29,7 @@ need_conda() {
 }
 
 need_basics() { need_packages g++-12 cmake make ninja-build catch2 libasio-dev libboost1.81-dev relacy-dev gdb python3 \
-    qt6-base-dev qt6-qpa-plugins libx11-dev pkgconf git; }
+    qt6-base-dev qt6-qpa-plugins libx11-dev pkgconf git libssl-dev openssl libsqlite3-dev; }
 
 # The benchmarks are built and linted, but not run.
 need_benchmark_libraries() { need_packages libbenchmark-dev libtbb-dev; }

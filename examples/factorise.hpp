@@ -17,9 +17,9 @@ inline std::optional<std::uint64_t> parse(std::string_view text, std::uint64_t l
     return number;
 }
 
-inline std::string reply_to(std::string_view request) {
-    while (request.ends_with('\n') || request.ends_with('\r')) request.remove_suffix(1);
-    const std::optional<std::uint64_t> number = parse(request, largest_number);
+inline std::string reply_to(std::string_view line) {
+    while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+    const std::optional<std::uint64_t> number = parse(line, largest_number);
     if (!number) return "error: expected a number up to " + std::to_string(largest_number) + '\n';
     std::string reply = std::to_string(*number) + ':';
     std::uint64_t rest = *number;

@@ -81,6 +81,9 @@ nav:
       - recipes/build_graph.md
       - recipes/qt_window.md
       - recipes/tcp_server.md
+      - recipes/http_service.md
+      - recipes/job_runner.md
+      - recipes/connection_pool.md
   - When it goes wrong:
       - errors.md
       - pitfalls.md
@@ -104,6 +107,7 @@ nav:
       - reference/kit.md
   - glossary.md
   - migrating.md
+  - adopting.md
   - extending.md
   - About the library:
       - guarantees.md

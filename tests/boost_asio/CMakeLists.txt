@@ -2,7 +2,7 @@
 
 if(EX_BOOST_DIR)
     file(GLOB sources CONFIGURE_DEPENDS ../asio/*.cpp)
-    ex_add_area(boost_asio ${sources})
+    ex_add_area(boost_asio ${sources} ${CMAKE_CURRENT_SOURCE_DIR}/beast.cpp)
     target_link_libraries(test_boost_asio PRIVATE ex_boost)
     target_compile_definitions(test_boost_asio PRIVATE TEST_BOOST_ASIO)
     set_target_properties(test_boost_asio PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -92,6 +92,20 @@ ex::task<> hang() {
     co_await std::move(all);  // at: hang
 }
 
+ex::task<> hang_as_a_service() {
+    static constexpr ex::task_local<int> id;
+    ex::shared_mutex table;
+    const ex::shared_mutex::guard reading = table.try_lock_shared();
+    const ex::oneshot<int> asked;
+    ex::watch<int> level{7};
+    auto changes = level.subscribe();
+    co_await changes.next();
+    const auto last = ex::just() | ex::then([] { waiting = 5; });
+    auto all = ex::when_all(ex::just() | ex::holding(table.lock()), ex::as_result(asked.answer) | id.with(1),
+                            ex::when_any_range(std::vector{changes.next()}), last);
+    co_await std::move(all);  // at: service
+}
+
 ex::task<> busy() {
     co_await finish_at_once();
     crash_if(true);  // at: busy
@@ -121,6 +135,12 @@ void show_objects(ex::thread_pool& pool) {
     numbers.close();
     ex::semaphore permits{3};
     const auto permit = ex::sync_wait(permits.acquire());
+    ex::shared_mutex table;
+    const ex::shared_mutex::guard reading = table.try_lock_shared();
+    const ex::oneshot<int> asked;
+    asked.reply.send(1);
+    const ex::watch<int> level{7};
+    [[maybe_unused]] const ex::result<int, int> failed{ex::set_error, 1};
     ex::counting_scope scope;
     const auto association = scope.get_token().try_associate();
     ex::inplace_stop_source source;
@@ -145,12 +165,13 @@ int main(int count, char** arguments) {
     if (scene == "spawned") {
         ex::sync_wait(ex::with_scope([&](ex::nursery& scope) { scope.spawn(compute(workers)); }));
     }
-    if (scene == "hang") {
+    if (scene.starts_with("hang")) {
         std::thread([&] {
             while (waiting != 5) std::this_thread::yield();
             ex::sync_wait(ex::schedule(workers));  // after this the only worker has suspended them all
             std::abort();
         }).detach();
-        ex::sync_wait(ex::starts_on(workers, hang()));  // at: main_hang
+        ex::task<> chosen = scene == "hang" ? hang() : hang_as_a_service();
+        ex::sync_wait(ex::starts_on(workers, std::move(chosen)));  // at: main_hang
     }
 }

@@ -82,6 +82,19 @@ sync_wait in main at {at("main_hang")}, on thread N
 """
 
 
+SERVICE_TREE = f"""\
+   `- hang_as_a_service at {at("service")}
+      `- when_all
+         |- holding
+         |  `- waits for the mutex at ADDRESS (held by 1 reader, 1 call waiting)
+         |- task_local
+         |  `- as_result
+         |     `- waits for the reply of the oneshot at ADDRESS
+         `- when_any_range
+            `- waits for a change of the watch at ADDRESS (7, open, 1 reader waiting)
+"""
+
+
 def any_thread(text):
     return re.sub(r"thread \d+", "thread N", text)
 
@@ -97,6 +110,9 @@ class AnyBuild(unittest.TestCase):
 
     def test_tasks_of_a_hung_program(self):
         self.assertEqual(any_thread(run("hang", "ex tasks")), TREE)
+
+    def test_tasks_that_wait_for_the_parts_of_a_service(self):
+        self.assertIn(SERVICE_TREE, run("hang_as_a_service", "ex tasks"))
 
     def test_tasks_of_a_core_file(self):
         self.assertEqual(any_thread(on_core("hang", "ex tasks")), TREE)
@@ -129,10 +145,14 @@ class DebugBuild(unittest.TestCase):
         self.assertEqual(run("spawned", "ex backtrace"), expected)
 
     def test_printers(self):
-        shown = run("objects", "frame function show_objects", "--", "info locals", "print pool")
+        shown = run("objects", "frame function show_objects", "--", "info locals", "print pool", "print asked.reply")
         for line in (
             "numbers = ex::channel (3 of 3 items, closed) = {2, 3, 4}",
             "permits = ex::semaphore (2 of 3 permits free)",
+            "table = ex::shared_mutex (held by 1 reader)",
+            "level = ex::watch (7, open)",
+            "failed = ex::result (has an error)",
+            "$2 = ex::oneshot::reply_type (sent)",
             "scope = ex::counting_scope (1 operation running, open, no stop requested)",
             "source = ex::inplace_stop_source (stop requested)",
             "token = ex::inplace_stop_token (stop requested)",

@@ -26,6 +26,7 @@ ROOTS = {
     "future_work": "spawn_future",
     "share_state": "share",
     "promise_operation": "as_future",
+    "async_run_operation": "async_run",
     "test_receiver": "test_context::run",
 }
 
@@ -49,7 +50,7 @@ def algorithm_of(value: Value) -> str | None:
     name = without_suffix(kind)
     if name in NAMED_BY_ARGUMENT:
         return without_suffix(first_argument(value))
-    if name == "then" and first_argument(value) == "drop_values":  # a nursery adds it
+    if name == "then" and first_argument(value) in ("drop_values", "make_held"):  # a nursery or holding adds it
         return None
     if name == "upon":
         return "upon_error" if first_argument(value) == "set_error_t" else "upon_stopped"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gdb import Value
 
-from .values import counted, kind_of, member, nodes_of, number_in
+from .values import address_of, at, counted, find_member, kind_of, member, members, nodes_of, number_in, read_number
 
 # The bits of scope_counter's state.
 CLOSED, JOINING, JOINED, ONE = 2, 4, 8, 64
@@ -38,7 +38,37 @@ def semaphore(state: Value) -> str:
 
 
 def mutex(state: Value) -> str:
-    return ("unlocked" if int(member(state, "unused")) else "locked") + waiting(member(state, "line"), "call")
+    """Either kind. A reader of a shared_mutex has one of its permits, and a writer has all."""
+    total, unused = int(member(state, "total")), int(member(state, "unused"))
+    text = "unlocked" if unused == total else f"held by {counted(total - unused, 'reader')}" if unused else "locked"
+    return text + waiting(member(state, "line"), "call")
+
+
+def shared_object(pointer: Value) -> Value | None:
+    """Both standard libraries begin a shared_ptr with the address of its object."""
+    address = read_number(address_of(pointer))
+    return at(address, pointer.type.strip_typedefs().template_argument(0)) if address else None
+
+
+def oneshot(state: Value | None) -> str:
+    if state is None:
+        return "empty"
+    stage = ("not sent", "being sent", "sent", "over")[number_in(member(state, "now"))]
+    return stage + ("" if int(member(state, "askers")) else ", no asker") + waiting(member(state, "line"), "call")
+
+
+def watch(state: Value | None) -> str:
+    if state is None:
+        return "empty"
+    text = f"{shared_object(member(state, 'latest', 'value'))}, {'closed' if member(state, 'closed') else 'open'}"
+    return text + waiting(member(state, "line"), "reader")
+
+
+def result(variant: Value) -> str:
+    """Both standard libraries keep a variant's index in a member with that word in its name."""
+    inner = find_member(variant, "__impl_")
+    index = next(each for name, each in members(variant if inner is None else inner) if "index" in name)
+    return ("stopped", "has a value", "has an error")[int(index)]
 
 
 def event(state: Value) -> str:

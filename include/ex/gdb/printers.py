@@ -32,6 +32,10 @@ SUMMARIES: dict[str, Callable[[Value], str]] = {
     "ex::channel": lambda value: objects.channel(member(value, "state_")),
     "ex::semaphore": lambda value: objects.semaphore(member(value, "state_")),
     "ex::mutex": lambda value: objects.mutex(member(value, "state_")),
+    "ex::shared_mutex": lambda value: objects.mutex(member(value, "state_")),
+    "ex::oneshot::reply_type": lambda value: objects.oneshot(objects.shared_object(member(value, "state_"))),
+    "ex::watch": lambda value: objects.watch(objects.shared_object(member(value, "state_"))),
+    "ex::result": lambda value: objects.result(member(value, "held_")),
     "ex::event": lambda value: objects.event(member(value, "state_")),
     "ex::simple_counting_scope": lambda value: objects.scope(member(value, "counter_")),
     "ex::counting_scope": counting_scope,
@@ -49,7 +53,7 @@ class Printer:
     def to_string(self) -> str:
         try:
             return f"{self.name} ({SUMMARIES[self.name](self.value)})"
-        except (*UNREADABLE, IndexError):
+        except (*UNREADABLE, IndexError, StopIteration):
             return f"{self.name} (unreadable: perhaps not constructed yet)"
 
 

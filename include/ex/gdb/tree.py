@@ -29,7 +29,7 @@ from .values import (
 MOST_NODES = 1000
 MOST_LEVELS = 100
 
-ALWAYS_READY = ("just_operation", "read_env_operation", "inline_operation")
+ALWAYS_READY = ("just_operation", "read_env_operation", "inline_operation", "check_stop_operation")
 LEAVES = {
     "schedule_operation": "is on its scheduler: queued, running or done",
     "run_loop_operation": "is on its scheduler: queued, running or done",
@@ -108,6 +108,9 @@ def children_of(operation: Value) -> Iterator[Value]:
         for entry in elements_of(member(operation, "entries_")):
             if not has_result(entry):
                 yield from operations_in(member(entry, "child"))
+    elif kind == "when_any_range_operation":
+        for entry in elements_of(member(operation, "entries_")):
+            yield from operations_in(member(entry, "child"))
     elif kind == "when_all_range_awaiter":
         yield from (member(operation, "children_")[index] for index in range(int(member(operation, "count_"))))
     elif kind == "any_sender_operation":
@@ -154,6 +157,10 @@ def what_call_waits_for(request: Value) -> str | None:
         return f"waits for a permit of the semaphore at {where} ({objects.semaphore(owner)})"
     if owner_kind == "event_state":
         return f"waits for the event at {where} ({objects.event(owner)})"
+    if owner_kind == "oneshot_state":
+        return f"waits for the reply of the oneshot at {where}"
+    if owner_kind == "watch_state":
+        return f"waits for a change of the watch at {where} ({objects.watch(owner)})"
     if owner_kind == "scope_counter":
         return scope_text(owner)
     return "waits for a stop request" if kind == "endless_request" else f"waits in a line, as a {kind}"
