@@ -57,6 +57,14 @@ struct sync_wait_types {
     using receiver = sync_wait_receiver<values<Sender>, kit::wait_token<Token>>;
 };
 
+template <class Algorithm, class... Args>
+struct sync_wait_values;
+template <class Algorithm, class Sender, class... Token>
+struct sync_wait_values<Algorithm, Sender, Token...> {
+    using type =
+        kit::signatures_t<Sender, typename sync_wait_types<Algorithm, std::decay_t<Token>...>::environment>;
+};
+
 /// Whether a domain waits in its own way.
 template <class Domain, class Algorithm, class Sender, class... Token>
 concept sync_wait_replaced_by = !std::is_same_v<Domain, default_domain> && requires {
@@ -72,6 +80,9 @@ struct sync_wait_algorithm : kit::consumer<Algorithm, why::expected_a_sender_and
     /// The sender that gets connected. The variant form has its own.
     template <class Sender>
     using awaited_t = Sender;
+
+    template <class... Args>
+    using values_t = typename sync_wait_values<Algorithm, Args...>::type;
 
     template <class Sender, class... Token>
     using domain_t =

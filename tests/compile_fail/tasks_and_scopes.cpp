@@ -65,7 +65,7 @@ ex::task<> await_several_kinds() {
 
 // case: await_an_unanswered_query
 ex::task<> await_an_unanswered_query() {
-#ifdef MISTAKE  // error: the_environment_does_not_answer_this_query
+#ifdef MISTAKE  // error: did_you_mean_get_start_scheduler
     co_await ex::read_env(ex::get_scheduler);
 #else
     co_await ex::read_env(ex::get_start_scheduler);

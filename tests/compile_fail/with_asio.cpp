@@ -34,3 +34,16 @@ void async_run_has_no_default_value(int& number) {
     ex::async_run(ex::just(std::optional(std::ref(number))), ignore_all);
 #endif
 }
+
+// case: a_task_awaits_a_coroutine_of_asio
+struct like_an_asio_awaitable {  // Asio 1.22 has none under a newer clang
+    using executor_type = int;
+    static bool await_ready();
+};
+ex::task<> a_task_awaits_a_coroutine_of_asio() {
+#ifdef MISTAKE  // error: give_it_to_co_spawn
+    co_await like_an_asio_awaitable{};
+#else
+    co_await ex::just();
+#endif
+}

@@ -1,4 +1,4 @@
-// What becomes of an awaited error that a task has declared, and the assignment of tasks.
+// Where a task differs from the draft's: its declared errors, its Environment, and assignment.
 #include "support/support.hpp"
 
 #include <memory>
@@ -71,6 +71,29 @@ TEST_CASE("the error of a channel passes up too") {
     ex::sync_wait(send() |
                   ex::upon_error([&](const ex::channel_closed_error&) noexcept { is_heard = true; }));
     CHECK(is_heard);
+}
+
+struct takes_any_environment {
+    explicit takes_any_environment(const auto& outer) noexcept
+        : colour(test::or_zero<test::get_colour>{}(outer)) {}
+    [[nodiscard]] int query(test::user_query<true> /*ask*/) const noexcept { return colour; }
+    int colour;
+};
+
+struct asks_for_its_own : takes_any_environment {
+    using takes_any_environment::takes_any_environment;
+    template <class Outer>
+    using env_type = ex::env<>;
+};
+
+template <class Environment>
+ex::task<int, Environment> colour() {
+    co_return co_await ex::read_env(test::get_colour);
+}
+
+TEST_CASE("a task's Environment is offered the receiver's environment first, unless it has an env_type") {
+    CHECK(ex::sync_wait(ex::write_env(colour<takes_any_environment>(), test::user_env{})) == std::tuple(1));
+    CHECK(ex::sync_wait(ex::write_env(colour<asks_for_its_own>(), test::user_env{})) == std::tuple(0));
 }
 
 TEST_CASE("assigning to a task destroys the coroutine that it held") {

@@ -40,3 +40,13 @@ foreach(solution IN LISTS solutions)
             ${CMAKE_CURRENT_SOURCE_DIR}/change_and_check.cmake -DNAME=${name} -DCASE=${CMAKE_MATCH_1})
     endforeach()
 endforeach()
+
+# Answers that are right, but for the faults of g++ 12.2. The checker must name the compiler.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+    foreach(case IN ITEMS "condition=can hang" "aggregate=destroys twice")
+        string(REPLACE "=" ";" case ${case})
+        list(POP_FRONT case folder words)
+        ex_add_check(middle_stage gcc12_${folder} wrong_exercise "not right yet.*Perhaps the compiler: [^\n]*${words}"
+            ${exercises}/check.cmake -DANSWERS=${CMAKE_CURRENT_SOURCE_DIR}/gcc12_${folder})
+    endforeach()
+endif()

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -106,6 +107,35 @@ ex::task<> hang_as_a_service() {
     co_await std::move(all);  // at: service
 }
 
+ex::task<> count_words(std::string title, ex::event& never) {
+    {
+        const long round = 5;
+        co_await ex::just(round);
+    }
+    std::vector<int> counts{1, 2};
+    for (long round = 3; round != 9; ++round) {
+        waiting = 5;
+        co_await never.wait();  // at: count_words
+        counts.push_back(static_cast<int>(round));
+    }
+    const std::string later = std::move(title);
+    co_await ex::just(later);
+}
+
+ex::task<> hang_with_variables() {
+    ex::event never;
+    co_await count_words("Emma", never);
+}
+
+ex::task<> refuse() {
+    co_await finish_at_once();
+    throw std::runtime_error("refused");  // at: refuse
+}
+
+ex::task<> ask(workers_t workers) {
+    co_await ex::starts_on(workers, refuse());  // at: ask
+}
+
 ex::task<> busy() {
     co_await finish_at_once();
     crash_if(true);  // at: busy
@@ -161,6 +191,7 @@ int main(int count, char** arguments) {
     if (scene == "crash") ex::sync_wait(serve(workers));  // at: crash
     if (scene == "busy") ex::sync_wait(ex::starts_on(workers, busy()));
     if (scene == "step") ex::sync_wait(step_parent(workers));  // at: main_step
+    if (scene == "throw") ex::sync_wait(ask(workers));         // at: main_throw
     if (scene == "objects") show_objects(pool);
     if (scene == "spawned") {
         ex::sync_wait(ex::with_scope([&](ex::nursery& scope) { scope.spawn(compute(workers)); }));
@@ -172,6 +203,7 @@ int main(int count, char** arguments) {
             std::abort();
         }).detach();
         ex::task<> chosen = scene == "hang" ? hang() : hang_as_a_service();
+        if (scene == "hang_with_variables") chosen = hang_with_variables();
         ex::sync_wait(ex::starts_on(workers, std::move(chosen)));  // at: main_hang
     }
 }

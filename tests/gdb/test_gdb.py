@@ -108,6 +108,14 @@ class AnyBuild(unittest.TestCase):
     def test_backtrace_of_a_core_file(self):
         self.assertEqual(any_thread(on_core("crash", "ex backtrace")), CHAIN)
 
+    def test_backtrace_of_an_exception(self):
+        shown = debug(["--args", PROGRAM, "throw"], "catch throw", "run", "ex backtrace")
+        expected = f"#0  refuse at {at('refuse')}\n#1  ask at {at('ask')}\n#2  sync_wait in main at {at('main_throw')}"
+        self.assertEqual(shown, expected + ", on thread 1\n")
+
+    def test_locals_of_no_such_task(self):
+        self.assertIn("No task serve is suspended", run("hang", "ex locals serve"))
+
     def test_tasks_of_a_hung_program(self):
         self.assertEqual(any_thread(run("hang", "ex tasks")), TREE)
 
@@ -143,6 +151,14 @@ class DebugBuild(unittest.TestCase):
     def test_backtrace_from_a_plain_function_through_any_sender_to_spawn(self):
         expected = f"      through when_all, any_sender\n#0  compute at {at('compute')}\n#1  spawn\n"
         self.assertEqual(run("spawned", "ex backtrace"), expected)
+
+    def test_locals_are_those_in_scope_at_the_await(self):
+        lines = run("hang_with_variables", "ex locals count_words").splitlines()
+        self.assertEqual(lines[0], f"count_words at {at('count_words')}")
+        values = dict(line.strip().split(" = ", 1) for line in lines[1:] if re.match(r"   \w+ = ", line))
+        self.assertEqual(set(values), {"title", "never", "counts", "round"})
+        self.assertEqual((values["round"], values["never"]), ("3", "ex::event (not set, 1 call waiting)"))
+        self.assertIn('"Emma', "".join(lines))
 
     def test_printers(self):
         shown = run("objects", "frame function show_objects", "--", "info locals", "print pool", "print asked.reply")

@@ -53,7 +53,8 @@ endif()
 ex_add_program(portability_termination termination.cpp)
 if(NOT EX_SANITIZE)  # a sanitizer reports these itself
     set(dangling "job_on_a_destroyed_pool=pool was destroyed" "timer_on_a_destroyed_pool=pool was destroyed"
-        "job_on_a_destroyed_loop=run_loop was destroyed" "timer_on_a_destroyed_loop=run_loop was destroyed")
+        "job_on_a_destroyed_loop=run_loop was destroyed" "timer_on_a_destroyed_loop=run_loop was destroyed"
+        "channel_of_a_scopes_body=declare it before")
 endif()
 foreach(case IN ITEMS ${dangling} "task_started_twice=second time"
         "open_scope=scope" "closed_scope=scope" "busy_scope=scope" "queued_loop=run_loop" "running_loop=run_loop"

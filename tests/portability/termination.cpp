@@ -99,6 +99,15 @@ void misuse(std::string_view name) {
         auto ready = std::make_unique<ex::event>();
         ex::spawn(ready->wait(), scope->get_token());
         ready = nullptr;
+    } else if (name == "channel_of_a_scopes_body") {
+        ex::sync_wait(ex::with_scope([](ex::nursery children) -> ex::task<> {
+            ex::channel<int> items{1};
+            children.spawn([&]() -> ex::task<> {
+                co_await ex::schedule(co_await ex::read_env(ex::get_start_scheduler));
+                co_await items.next();
+            });
+            co_return;
+        }));
     } else if (name == "subscribed_broadcast") {
         const auto outlives_it = ex::broadcast<int>(1).subscribe();
     } else if (name == "generator_read_twice") {

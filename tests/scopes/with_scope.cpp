@@ -89,5 +89,22 @@ TEST_CASE("a nursery's child starts on the nursery's scheduler, whichever thread
     CHECK(work.result() == "value(none)");
 }
 
+TEST_CASE("a nursery keeps a function that it is given uncalled, until its task has ended") {
+    const test::census values;
+    ex::channel<int> gate{0};
+    int total = 0;
+    const auto all = test::start(ex::with_scope([&](ex::nursery& scope) {
+        scope.spawn([&, kept = test::counted(1)]() -> ex::task<> {
+            co_await gate.next();
+            total += kept.value();
+        });
+        scope.spawn([&] { total += 10; });
+        return scope.spawn_future([kept = test::counted(5)]() -> ex::task<int> { co_return kept.value(); });
+    }));
+    CHECK((total == 10 && values.alive() == 1));
+    gate.close();
+    CHECK((all.result() == "value(5)" && total == 11 && values.alive() == 0));
+}
+
 }  // namespace with_scope_test
 }  // namespace

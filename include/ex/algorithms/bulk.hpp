@@ -12,6 +12,7 @@
 
 #include <ex/algorithms/adaptor_operation.hpp>
 #include <ex/algorithms/execution_policy.hpp>
+#include <ex/core/errors/dropped_sender.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/sender_base.hpp>
 #include <ex/kit/signatures.hpp>
@@ -59,6 +60,9 @@ constexpr void run_items(Function& function, Shape begin, Shape end, Values&... 
     }
 }
 
+template <class Function, class... Args>
+concept returns_sender = holds_sender<invoke_result_t<Function, Args...>>;
+
 template <class Tag, class Shape, class Function>
 struct bulk_rule {
     using channel = set_value_t;
@@ -69,8 +73,20 @@ struct bulk_rule {
     static constexpr bool nothrow = nothrow_invocable<body&, Shape, Shape, Values&...>;
 
     template <class... Values>
+    static constexpr bool makes_sender() noexcept {
+        if constexpr (chunked) {
+            return returns_sender<Function&, Shape, Shape, Values&...>;
+        } else {
+            return returns_sender<typename body::template callee<Shape, Values&...>, Shape, Values&...>;
+        }
+    }
+
+    template <class... Values>
     static auto rewrite(set_value_t (*)(Values...)) {
-        if constexpr (invocable<body&, Shape, Shape, Values&...>) {
+        if constexpr (makes_sender<Values...>()) {
+            return mistake<Tag, why::the_function_returns_a_sender_which_would_never_run_so_use_for_each,
+                           Function>{};
+        } else if constexpr (invocable<body&, Shape, Shape, Values&...>) {
             return kit::merge_t<completion_signatures<set_value_t(Values...)>,
                                 kit::exception_unless<nothrow<Values...>>>{};
         } else {

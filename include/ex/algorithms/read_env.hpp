@@ -21,6 +21,8 @@ struct read_env_t;
 namespace why {
 struct expected_a_query_such_as_get_stop_token;
 struct the_environment_does_not_answer_this_query;
+struct there_is_no_get_scheduler_here_did_you_mean_get_start_scheduler;
+struct a_task_or_an_any_sender_hides_this_query_so_use_a_task_local_or_pass_a_parameter;
 }  // namespace why
 
 namespace detail {
@@ -45,6 +47,14 @@ struct [[nodiscard]] read_env_sender
         if constexpr (requires { requires !std::is_void_v<invoke_result_t<Query&, Env>>; }) {
             return kit::merge_t<completion_signatures<set_value_t(invoke_result_t<Query&, Env>)>,
                                 kit::exception_unless<nothrow_invocable<Query&, Env>>>{};
+        } else if constexpr (std::is_same_v<Query, get_scheduler_t> && answers<Env, get_start_scheduler_t>) {
+            return mistake<read_env_t,
+                           why::there_is_no_get_scheduler_here_did_you_mean_get_start_scheduler>{};
+        } else if constexpr (answers<Env, get_yield_queue_t>) {  // which only these two do
+            return mistake<
+                read_env_t,
+                why::a_task_or_an_any_sender_hides_this_query_so_use_a_task_local_or_pass_a_parameter,
+                Query>{};
         } else {
             return mistake<read_env_t, why::the_environment_does_not_answer_this_query, Query>{};
         }

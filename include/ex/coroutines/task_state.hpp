@@ -269,12 +269,14 @@ struct task_env {
     }
 };
 
+template <class Env, class Environment>
+concept declares_env_type_for = requires { typename Environment::template env_type<Env>; };
+
 template <class Environment, class Env>
 struct own_env {
     using type = env<>;
 };
-template <class Environment, class Env>
-    requires requires { typename Environment::template env_type<Env>; }
+template <class Environment, declares_env_type_for<Environment> Env>
 struct own_env<Environment, Env> {
     using type = typename Environment::template env_type<Env>;
 };
@@ -300,11 +302,24 @@ inline constexpr bool nothrow_build_from<Target, First, Rest...> =
     std::is_constructible_v<Target, First> ? std::is_nothrow_constructible_v<Target, First>
                                            : nothrow_build_from<Target, Rest...>;
 
+/// An `Environment` that has not asked for an environment of its own is offered the receiver's first. A
+/// constructor that takes anything would otherwise get an empty one.
+template <class Environment, class Own, class Env>
+Environment build_environment(Own& own, Env&& outer) {
+    if constexpr (declares_env_type_for<Env, Environment>) {
+        return detail::build_from<Environment>(own, std::forward<Env>(outer));
+    } else {
+        return detail::build_from<Environment>(std::forward<Env>(outer), own);
+    }
+}
+
 /// Connecting can throw only if a scheduler is too large to store in place, or in a custom environment.
 template <class Environment, class Env, class Options = task_options<Environment>,
           class Own = typename own_env<Environment, Env>::type>
 concept nothrow_task_connect =
-    nothrow_build_from<Own, Env> && nothrow_build_from<Environment, Own&, Env> &&
+    nothrow_build_from<Own, Env> &&
+    (declares_env_type_for<Env, Environment> ? nothrow_build_from<Environment, Own&, Env>
+                                             : nothrow_build_from<Environment, Env, Own&>) &&
     std::is_nothrow_default_constructible_v<typename Options::stop_source> &&
     task_schedulers<typename Options::scheduler, std::remove_cvref_t<Env>>::nothrow;
 
@@ -316,7 +331,7 @@ struct task_surroundings {
     explicit task_surroundings(Receiver& target)
         : receiver(std::move(target)),
           own(detail::build_from<own_env_type>(ex::get_env(receiver))),
-          custom(detail::build_from<Environment>(own, ex::get_env(receiver))),
+          custom(detail::build_environment<Environment>(own, ex::get_env(receiver))),
           schedulers(ex::get_env(receiver)),
           yield_choice(schedulers.scheduler(ex::get_env(receiver)),
                        own_waiting

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <ex/algorithms/call_sender.hpp>
+#include <ex/core/errors/dropped_sender.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
@@ -36,8 +37,9 @@ using cleanup_env_t = env<copied_prop<get_stop_token_t, never_stop_token>, forwa
 
 template <class Child, class Cleanup, class... Env>
 using finally_signatures_t = kit::stored_signatures_t<
-    finally_t, kit::merge_t<kit::child_signatures_t<Child, Env...>,
-                            kit::only_t<set_error_t, kit::signatures_t<Cleanup, cleanup_env_t<Env>...>>>>;
+    finally_t,
+    kit::merge_t<kit::child_signatures_t<Child, Env...>,
+                 errors_without_values_t<finally_t, kit::signatures_t<Cleanup, cleanup_env_t<Env>...>>>>;
 
 struct cleanup_kind {};
 

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/errors/dropped_sender.hpp>
 #include <ex/flow/loop.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/attributes.hpp>
@@ -64,12 +65,11 @@ struct repeat_plan {
     }
 };
 
-template <class Tag>
 struct repeat_until_rule {
     template <class... Args>
-        requires std::is_same_v<Tag, repeat_until_t> &&
-                 (!std::is_same_v<list<std::decay_t<Args>...>, list<bool>>)
-    static mistake<Tag, why::the_sender_must_send_one_bool_that_says_whether_to_stop, set_value_t(Args...)>
+        requires(!std::is_same_v<list<std::decay_t<Args>...>, list<bool>>)
+    static mistake<repeat_until_t, why::the_sender_must_send_one_bool_that_says_whether_to_stop,
+                   set_value_t(Args...)>
         rewrite(set_value_t (*)(Args...));
 };
 
@@ -97,7 +97,9 @@ struct [[nodiscard]] repeat_sender
 
     template <class Self, class... Env>
     static consteval auto get_completion_signatures() {
-        using checked = kit::rewrite_t<kit::child_signatures_t<Child, Env...>, repeat_until_rule<Tag>>;
+        using rule =
+            std::conditional_t<std::is_same_v<Tag, repeat_until_t>, repeat_until_rule, dropping_rule<Tag>>;
+        using checked = kit::rewrite_t<kit::child_signatures_t<Child, Env...>, rule>;
         if constexpr (!copyable<Child>) {
             return not_copyable_mistake<Tag, Child>{};
         } else if constexpr (!is_signature_set<checked>) {

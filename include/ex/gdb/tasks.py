@@ -69,13 +69,16 @@ class Task:
             return None
         return at(address, type_named_by(int(member(self.note, "namer_"))))
 
+    def line(self) -> int:
+        """That of its latest co_await."""
+        return int(member(self.note, "marked_line_")) & 0xFFFFFFFF if self.note is not None else 0
+
     def describe(self) -> str:
         """Its function, and the line of the co_await that it is in, if any."""
         function = function_of(self.frame)
-        if self.note is None or function is None or self.awaiter() is None:
+        if function is None or self.awaiter() is None:
             return plain_name(function)
-        line = int(member(self.note, "marked_line_")) & 0xFFFFFFFF
-        return f"{plain_name(function)} at {place(function.symtab.filename, line)}"
+        return f"{plain_name(function)} at {place(function.symtab.filename, self.line())}"
 
 
 def task_with_frame(frame: int) -> Task | None:

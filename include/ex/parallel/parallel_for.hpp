@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/errors/dropped_sender.hpp>
 #include <ex/kit/algorithm.hpp>
 #include <ex/kit/user_code.hpp>
 #include <ex/parallel/chunks.hpp>
@@ -24,7 +25,6 @@ struct parallel_for_t;
 namespace why {
 struct expected_a_scheduler_a_random_access_range_and_a_function;
 struct the_function_must_be_const_and_take_an_element_of_the_range;
-struct the_function_returns_a_sender_which_would_never_run_so_use_for_each;
 }  // namespace why
 
 namespace detail {
@@ -63,7 +63,7 @@ constexpr auto check_parallel_for() {
     } else if constexpr (!invocable<call, reference_t<Range>>) {
         return mistake<parallel_for_t, why::the_function_must_be_const_and_take_an_element_of_the_range,
                        Function, reference_t<Range>>{};
-    } else if constexpr (sender<invoke_result_t<call, reference_t<Range>>>) {
+    } else if constexpr (holds_sender<invoke_result_t<call, reference_t<Range>>>) {
         return mistake<parallel_for_t,
                        why::the_function_returns_a_sender_which_would_never_run_so_use_for_each, Function>{};
     } else {

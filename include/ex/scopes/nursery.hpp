@@ -6,8 +6,10 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/algorithms/call_sender.hpp>
 #include <ex/algorithms/then.hpp>
 #include <ex/contexts/erased/erased_env.hpp>
+#include <ex/core/errors/dropped_sender.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/consumer.hpp>
 #include <ex/kit/erased_error.hpp>
@@ -157,6 +159,18 @@ struct [[nodiscard]] nursery_child_sender
     }
 };
 
+template <class Sender>
+using spawned_signatures_t = kit::signatures_t<nursery_child_sender<std::decay_t<Sender>>, env<>>;
+
+template <class Function>
+concept child_function = (!sender<Function>) && storable<Function> && invocable<std::decay_t<Function>>;
+
+/// Its operation keeps the function, and with that the captures of a lambda that is a task.
+template <class Function>
+call_sender_t<spawn_t, std::decay_t<Function>> child_from(Function&& function) {
+    return {{std::forward<Function>(function), ex::just()}};
+}
+
 struct drop_values {
     template <class... Values>
     void operator()(const Values&... /*values*/) const noexcept {}
@@ -173,7 +187,7 @@ public:
     /// Starts `sender` on the scheduler of the with_scope, and drops its values.
     template <sender Sender>
     auto spawn(Sender&& sender) const {
-        using verdict = kit::signatures_t<detail::nursery_child_sender<std::decay_t<Sender>>, env<>>;
+        using verdict = detail::errors_without_values_t<spawn_t, detail::spawned_signatures_t<Sender>>;
         if constexpr (kit::is_mistake<verdict>) {
             return verdict::please_fix;
         } else {
@@ -181,15 +195,24 @@ public:
         }
     }
 
-    template <class... Args, class Mistake = detail::refusal_t<sizeof...(Args) == 1 && (sender<Args> && ...),
-                                                               spawn_t, why::expected_one_sender, Args...>>
+    /// Calls `function` there, and runs the sender that it returns, if any. The function lives until that has
+    /// completed, so it may be a lambda that is a task and has captures.
+    template <detail::child_function Function>
+    auto spawn(Function&& function) const {
+        return spawn(detail::child_from(std::forward<Function>(function)));
+    }
+
+    template <class... Args,
+              class Mistake = detail::refusal_t<sizeof...(Args) == 1 &&
+                                                    ((sender<Args> || detail::child_function<Args>) && ...),
+                                                spawn_t, why::expected_one_sender, Args...>>
     auto spawn(Args&&... args) const;
 
     /// Starts `sender` as spawn does, and returns a sender of its values. Dropping that asks the child to
     /// stop. An error ends the whole with_scope, as any child's does, and the future then sends stopped.
     template <sender Sender>
     [[nodiscard]] auto spawn_future(Sender&& sender) const {
-        using verdict = kit::signatures_t<detail::nursery_child_sender<std::decay_t<Sender>>, env<>>;
+        using verdict = detail::spawned_signatures_t<Sender>;
         if constexpr (kit::is_mistake<verdict>) {
             return verdict::please_fix;
         } else {
@@ -197,8 +220,14 @@ public:
         }
     }
 
-    template <class Other, class Mistake = detail::refusal_t<sender<Other>, spawn_future_t,
-                                                             why::expected_one_sender, Other>>
+    /// The same for a function, as in spawn.
+    template <detail::child_function Function>
+    [[nodiscard]] auto spawn_future(Function&& function) const {
+        return spawn_future(detail::child_from(std::forward<Function>(function)));
+    }
+
+    template <class Other, class Mistake = detail::refusal_t<sender<Other> || detail::child_function<Other>,
+                                                             spawn_future_t, why::expected_one_sender, Other>>
     auto spawn_future(Other&& other) const;
 
     /// Asks all the children, present and future, to stop. That is no failure, and the body goes on.

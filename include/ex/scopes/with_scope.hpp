@@ -7,7 +7,8 @@
 // The function may return a sender, the body, whose values with_scope sends. The first error, be it a
 // child's, the body's or an exception from the function, cancels everything else and is reported.
 //
-// The function lives until the end. The body does not, so children must not refer to a task's locals.
+// The function lives until the end. The body does not, so children must not refer to its locals: declare
+// what they share, such as a channel, before the with_scope.
 #pragma once
 
 #include <memory>

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <ex/core/errors/dropped_sender.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/signatures.hpp>
 #include <ex/kit/stored_completion.hpp>
@@ -86,7 +87,8 @@ auto for_each_signatures() {
                        work_for_t<Function, item_of_t<NextSignatures>>>{};
     } else {
         using of_work = kit::signatures_t<work_for_t<Function, item_of_t<NextSignatures>>, InnerEnv...>;
-        using errors = kit::only_t<set_error_t, kit::merge_t<NextSignatures, of_work>>;
+        using errors = kit::merge_t<kit::only_t<set_error_t, NextSignatures>,
+                                    errors_without_values_t<for_each_t, of_work>>;
         return kit::merge_t<all_channels<set_value_t()>, kit::stored_signatures_t<for_each_t, errors>>{};
     }
 }

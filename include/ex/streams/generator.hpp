@@ -235,9 +235,6 @@ struct [[nodiscard]] generator_sender {
 /// stopped_error. Only its frame is allocated. Beyond the standard.
 template <class Item>
 class [[nodiscard]] generator : public detail::refuses_for_loop {
-    static_assert(detail::is_item<Item>,
-                  "generator<T> needs a T that can be moved, and that is not a reference, const or void");
-
 public:
     using promise_type = detail::generator_promise<Item>;
 
@@ -266,6 +263,18 @@ private:
     }
 
     detail::generator_state state_;
+};
+
+/// It stands in for a generator of a type that will do, so that no second error follows.
+template <class Other>
+    requires(!detail::is_item<Other>)
+class generator<Other> : public generator<detail::item_or_int_t<Other>> {
+public:
+    generator(generator<detail::item_or_int_t<Other>>&& other) noexcept  // NOLINT: the promise returns that
+        : generator<detail::item_or_int_t<Other>>(std::move(other)) {
+        static_assert(detail::is_item<Other>,
+                      "generator<T> needs a T that can be moved, and that is not a reference, const or void");
+    }
 };
 
 }  // namespace ex

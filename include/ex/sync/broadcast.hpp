@@ -246,8 +246,9 @@ public:
         return detail::try_sending(state_, std::forward<Source>(item));
     }
 
-    template <class Other, class Mistake = detail::refusal_t<std::convertible_to<Other, Item>, broadcast,
-                                                             why::expected_an_item_of_this_type, Other>>
+    template <class Other, class Mistake = detail::item_refusal_t<broadcast, Item, Other>>
+    auto send(Other&& other);
+    template <class Other, class Mistake = detail::item_refusal_t<broadcast, Item, Other>>
     auto try_send(Other&& other);
 
     /// Refuses further items, and those that wait for room. What was sent before can still be read.

@@ -42,7 +42,9 @@ struct channel_state {
 
     ~channel_state() {
         if (!readers.empty() || !writers.empty()) {
-            kit::terminate_because("a channel was destroyed while a call was waiting on it");
+            kit::terminate_because(
+                "a channel was destroyed while a call was waiting on it; if it is a local of the body of a "
+                "with_scope, declare it before that call");
         }
     }
 
@@ -143,6 +145,8 @@ class channel : public detail::refuses_for_loop {
                   "signal with no data, use ex::event, or a channel of an empty struct");
     using Item = detail::item_or_int_t<T>;
     using state = detail::channel_state<Item>;
+    using send_sender = detail::awaitable_waiting_sender<detail::channel_send_t, detail::send_request<state>,
+                                                         detail::send_arguments<state>>;
 
 public:
     /// With a capacity of zero, a send waits for a reader. A negative one throws std::invalid_argument.
@@ -154,10 +158,13 @@ public:
     channel() = delete;
 
     /// A sender that adds the item once there is room, or fails with channel_closed_error.
-    detail::awaitable_waiting_sender<detail::channel_send_t, detail::send_request<state>,
-                                     detail::send_arguments<state>>
-    send(Item item) noexcept(kit::nothrow_storable<Item>) {
+    send_sender send(Item&& item) noexcept(kit::nothrow_storable<Item>) {
         return {detail::send_arguments<state>{&state_, static_cast<Item&&>(item)}};
+    }
+    send_sender send(const Item& item) noexcept(kit::nothrow_storable<const Item&, Item>)
+        requires std::is_copy_constructible_v<Item>
+    {
+        return {detail::send_arguments<state>{&state_, item}};
     }
 
     /// A sender of the oldest item, or of an empty optional once the channel is closed and empty.
@@ -171,10 +178,6 @@ public:
     [[nodiscard]] bool try_send(Source&& item) {
         return detail::try_sending(state_, std::forward<Source>(item));
     }
-
-    template <class Other, class Mistake = detail::refusal_t<std::convertible_to<Other, Item>, channel,
-                                                             why::expected_an_item_of_this_type, Other>>
-    auto try_send(Other&& other);
 
     /// The oldest item, if there is one now.
     [[nodiscard]] std::optional<Item> try_next() {
@@ -199,6 +202,23 @@ public:
         const std::lock_guard guard(state_.lock);
         return state_.closed;
     }
+
+    // The rest only refuse mistakes.
+
+    template <class Other, class Mistake = detail::item_refusal_t<channel, Item, Other>>
+    auto send(Other&& other);
+    template <class Other, class Mistake = detail::item_refusal_t<channel, Item, Other>>
+    auto try_send(Other&& other);
+    template <class Why = detail::const_mistake>
+    auto send(const Item& item) const;
+    template <class Other, class Why = detail::const_mistake>
+    auto try_send(Other&& other) const;
+    template <class Why = detail::const_mistake>
+    auto next() const;
+    template <class Why = detail::const_mistake>
+    auto try_next() const;
+    template <class Why = detail::const_mistake>
+    auto close() const;
 
 private:
     state state_;

@@ -20,7 +20,7 @@ namespace detail {
 struct event_wait_t {};
 
 struct event_state {
-    mutable spin_lock lock;
+    mutable patient_lock lock;
     bool is_set = false;  // false while anyone waits
     kit::waiting_line line;
 };
@@ -59,6 +59,9 @@ public:
     wait() noexcept {
         return {&state_};
     }
+
+    template <class Why = detail::const_mistake>
+    auto wait() const;
 
     /// Lets every waiter go on, even if reset() follows at once.
     void set() noexcept {

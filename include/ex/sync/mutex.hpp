@@ -75,6 +75,8 @@ public:
 
     template <class Why = why::only_the_guard_unlocks_so_write_auto_guard_equals_co_await_its_lock>
     auto unlock();
+    template <class Why = detail::const_mistake>
+    auto lock() const;
 
 private:
     detail::semaphore_state state_{1};

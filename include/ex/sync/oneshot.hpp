@@ -1,7 +1,7 @@
 // oneshot carries one value from whoever has it to whoever asked for it.
 //
 //     auto [reply, answer] = ex::oneshot<int>();
-//     co_await mailbox.send(get_balance{std::move(reply)});   // the actor calls reply.send(balance)
+//     co_await questions.send(std::move(reply));   // the reader calls reply.send(balance)
 //     int balance = co_await std::move(answer);
 //
 // Either side may go away, and the other hears of it. So the two share their state, which lasts as long as
@@ -135,7 +135,7 @@ template <class T = void>
 class oneshot {
     static_assert(std::is_void_v<T> || detail::is_item<T>,
                   "oneshot<T> needs void, or a T that can be moved and is not a reference or const");
-    using Item = detail::item_or_int_t<T, std::is_void_v<T> || detail::is_item<T>>;
+    using Item = std::conditional_t<std::is_void_v<T>, void, detail::item_or_int_t<T>>;
     using value_type = detail::oneshot_value_t<Item>;
     using state = detail::oneshot_state<Item>;
     using stage = typename state::stage;
@@ -174,9 +174,7 @@ public:
             return send(kit::no_data{});
         }
 
-        template <class Other,
-                  class Mistake = detail::refusal_t<std::convertible_to<Other, value_type>, oneshot,
-                                                    why::expected_an_item_of_this_type, Other>>
+        template <class Other, class Mistake = detail::item_refusal_t<oneshot, value_type, Other>>
         auto send(Other&& other) const;
 
         /// A token that is stopped if the asker leaves before the value is sent. It is valid as long as this

@@ -61,7 +61,7 @@ public:
         }
     }
 
-    spin_lock lock;
+    patient_lock lock;
 
 private:
     /// Only for when that is in the future, since it could overflow otherwise.

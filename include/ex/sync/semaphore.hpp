@@ -171,6 +171,8 @@ public:
 
     template <class Why = why::only_a_permit_can_be_released_so_keep_what_acquire_sends>
     auto release();
+    template <class Why = detail::const_mistake>
+    auto acquire() const;
 
     /// How many permits could be had without waiting, at this moment.
     [[nodiscard]] std::size_t available() const noexcept {

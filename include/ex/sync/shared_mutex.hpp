@@ -55,6 +55,10 @@ public:
     auto unlock();
     template <class Why = why::only_the_guard_unlocks_so_write_auto_guard_equals_co_await_its_lock>
     auto unlock_shared();
+    template <class Why = detail::const_mistake>
+    auto lock() const;
+    template <class Why = detail::const_mistake>
+    auto lock_shared() const;
 
 private:
     static constexpr std::size_t all = (std::numeric_limits<std::size_t>::max)();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <ex/core/connect.hpp>
+#include <ex/core/errors/dropped_sender.hpp>
 #include <ex/detail/sync.hpp>
 #include <ex/kit/child_env.hpp>
 #include <ex/kit/child_receiver.hpp>
@@ -27,7 +28,7 @@ using stopped_child_t = kit::stored_signatures_t<Tag, kit::signatures_t<Child, k
 
 template <class Tag, class Trigger, class... Env>
 using trigger_errors_t = kit::stored_signatures_t<
-    Tag, kit::only_t<set_error_t, kit::signatures_t<Trigger, kit::stoppable_env_t<Env>...>>>;
+    Tag, errors_without_values_t<Tag, kit::signatures_t<Trigger, kit::stoppable_env_t<Env>...>>>;
 
 /// The kind of child that the trigger is, for reporting_receiver.
 struct trigger_kind {};

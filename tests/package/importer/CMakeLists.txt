@@ -7,7 +7,7 @@ if(METHOD STREQUAL "module_git_url")
     FetchContent_Declare(ex GIT_REPOSITORY ${LIBRARY_URL} GIT_TAG main)
     FetchContent_MakeAvailable(ex)
 else()
-    find_package(ex 0.1 REQUIRED COMPONENTS module)
+    find_package(ex 0.2 REQUIRED COMPONENTS module)
 endif()
 
 add_executable(importer main.cpp includer.cpp)

@@ -20,6 +20,8 @@ struct a_context_is_not_a_scheduler_so_pass_its_get_scheduler;
 struct this_is_not_a_token_so_pass_its_get_token;
 struct a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it;
 struct a_function_is_not_a_stream_so_call_it;
+struct it_is_const_here_so_take_it_by_plain_reference_or_make_the_member_or_the_lambda_mutable;
+struct a_sender_has_no_result_yet_so_co_await_it_or_give_it_to_sync_wait;
 struct a_broadcast_is_not_a_stream_so_pass_its_subscribe;
 struct a_sender_needs_a_public_sender_concept_of_sender_tag_or_a_value_tuple;
 struct a_sender_must_be_movable;
@@ -41,6 +43,9 @@ struct some_sender {
 
 /// Where a mistake names the algorithm, this names what the user wrote.
 struct co_await_expression;
+
+using const_mistake =
+    why::it_is_const_here_so_take_it_by_plain_reference_or_make_the_member_or_the_lambda_mutable;
 
 template <class Arg>
 using mended_t = std::conditional_t<near_sender<Arg>, some_sender, Arg>;
@@ -76,6 +81,10 @@ constexpr auto argument_fault() {
         return list<>{};
     } else if constexpr (LacksSenders && near_sender<Arg>) {
         return detail::near_sender_advice<Arg>();
+    } else if constexpr (
+        requires(T& stream) { requires sender<decltype(stream.next())>; } &&
+        !requires(Arg& stream) { stream.next(); }) {
+        return list<const_mistake>{};
     } else if constexpr (requires(T& context) { context.get_scheduler(); }) {
         return list<why::a_context_is_not_a_scheduler_so_pass_its_get_scheduler>{};
     } else if constexpr (requires(T& owner) { requires !std::is_same_v<decltype(owner.get_token()), T>; }) {
@@ -126,5 +135,14 @@ struct diagnosis<Algorithm, Usage, First, Rest...> {
     using type = mistake<Algorithm, why::a_scheduler_is_not_a_sender_so_begin_with_schedule_of_it>;
 };
 
+/// Refuses to print a sender, as the compiler would otherwise do in hundreds of lines.
+template <class Stream, class Sender,
+          class Why = why::a_sender_has_no_result_yet_so_co_await_it_or_give_it_to_sync_wait>
+    requires requires(Stream& out) { out.rdbuf(); } && enable_sender<Sender>
+auto operator<<(Stream& out, const Sender& sender);
+
 }  // namespace detail
+
+using detail::operator<<;
+
 }  // namespace ex

@@ -13,6 +13,8 @@ struct sender_adaptor_closure;
 namespace why {
 struct an_adaptor_is_not_a_sender_so_pipe_a_sender_into_it;
 struct a_function_is_not_a_sender_so_call_it;
+struct a_function_is_not_a_sender_and_a_call_would_not_keep_its_captures_so_give_it_to_let_value_after_just;
+struct an_asio_awaitable_is_not_a_sender_so_give_it_to_co_spawn_with_use_sender;
 struct a_std_future_is_not_a_sender_so_call_its_get_inside_ex_blocking;
 struct a_stream_is_not_a_sender_so_use_its_next_or_give_it_to_for_each_or_collect;
 struct a_container_is_not_a_sender_so_to_run_all_that_is_in_it_use_when_all_range;
@@ -35,7 +37,16 @@ constexpr auto near_sender_advice() {
                              requires std::is_function_v<T> || requires { &T::operator(); };
                              requires sender<decltype(function())>;
                          }) {
-        return list<why::a_function_is_not_a_sender_so_call_it>{};
+        return list<std::conditional_t<
+            std::is_class_v<T> && !std::is_empty_v<T>,
+            why::
+                a_function_is_not_a_sender_and_a_call_would_not_keep_its_captures_so_give_it_to_let_value_after_just,
+            why::a_function_is_not_a_sender_so_call_it>>{};
+    } else if constexpr (requires(T& coroutine) {
+                             typename T::executor_type;
+                             coroutine.await_ready();
+                         }) {
+        return list<why::an_asio_awaitable_is_not_a_sender_so_give_it_to_co_spawn_with_use_sender>{};
     } else if constexpr (requires(T& future) { future.valid(), future.wait(), future.get(); }) {
         return list<why::a_std_future_is_not_a_sender_so_call_its_get_inside_ex_blocking>{};
     } else if constexpr (requires(T& stream) { requires sender<decltype(stream.next())>; }) {
