@@ -53,6 +53,12 @@ nav:
           - tutorial/using/7_channels.md
           - tutorial/using/8_shutting_down.md
           - tutorial/using/9_testing.md
+          - tutorial/using/10_spawning.md
+          - tutorial/using/11_shared_state.md
+          - tutorial/using/12_select.md
+          - tutorial/using/13_cancelling.md
+          - tutorial/using/14_streams.md
+          - tutorial/using/15_io.md
       - "Part two: How senders work":
           - tutorial/01_futures.md
           - tutorial/02_connect_start.md
@@ -102,7 +108,6 @@ nav:
       - reference/parallel.md
       - reference/bridges.md
       - reference/gpu.md
-      - reference/tools.md
       - reference/core.md
       - reference/kit.md
   - glossary.md

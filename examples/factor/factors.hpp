@@ -45,9 +45,3 @@ private:
     std::uint64_t divisor_ = 2;
     std::string found_;
 };
-
-inline std::string factors_of(std::uint64_t number) {
-    factor_search search(number);
-    while (!search.is_done()) search.advance();
-    return search.result();
-}

@@ -35,7 +35,7 @@ namespace beast = boost::beast;
 using asio::awaitable;
 using asio::use_awaitable;
 using asio::ip::tcp;
-using asio::experimental::awaitable_operators::operator||;
+using namespace asio::experimental::awaitable_operators;
 using tls_stream = asio::ssl::stream<beast::tcp_stream>;
 
 struct io_thread {

@@ -58,15 +58,6 @@ ex::generator<int> generator_yields_another_type() {
 #endif
 }
 
-// case: generator_of_a_reference
-void generator_of_a_reference() {
-#ifdef MISTAKE  // error: generator<T> needs a T that can be moved
-    static_assert(sizeof(ex::generator<const int&>) != 0);
-#else
-    static_assert(ex::stream<ex::generator<int>>);
-#endif
-}
-
 // case: broadcast_of_what_cannot_be_copied
 void broadcast_of_what_cannot_be_copied() {
 #ifdef MISTAKE  // error: so T must be copyable

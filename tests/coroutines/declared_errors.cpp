@@ -21,8 +21,9 @@ std::string run(ex::task<T, Environment> work) {
 using coded = ex::task<int, declaring<int, std::error_code>>;
 
 coded fail_at_depth(int depth) {
-    if (depth == 0) co_await ex::just_error(std::make_error_code(std::errc::operation_not_permitted));
-    co_return co_await fail_at_depth(depth - 1);
+    if (depth != 0) co_return co_await fail_at_depth(depth - 1);
+    co_await ex::just_error(std::make_error_code(std::errc::operation_not_permitted));
+    co_return 0;
 }
 
 TEST_CASE("an awaited error that a task declares passes up as that error") {
@@ -104,9 +105,10 @@ TEST_CASE("assigning to a task destroys the coroutine that it held") {
     CHECK(values.alive() == 1);
     ex::task<int>& same = work;
     work = std::move(same);
-    CHECK(run(std::move(work)) == "value(2)");
+    const std::string kept = run(std::move(work));
     work = holding(test::counted(3));
-    CHECK(run(std::move(work)) == "value(3)");
+    const std::string assigned = run(std::move(work));
+    CHECK((kept == "value(2)" && assigned == "value(3)"));
 }
 
 }  // namespace declared_errors_test

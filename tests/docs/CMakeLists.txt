@@ -19,3 +19,14 @@ if(NOT MSVC)
     target_compile_options(docs_snippets PRIVATE -Wno-unused)
 endif()
 ex_add_test(docs.snippets docs docs_snippets)
+
+# The reference's declarations become assertions, so a wrong one stops the build at its line of the page.
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(EX_FULL_TESTS AND Python3_FOUND AND EX_HAS_STD_STOP_TOKEN)
+    set(reader ${CMAKE_CURRENT_SOURCE_DIR}/read_synopses.py)
+    add_custom_command(OUTPUT synopses.cpp DEPENDS ${pages} ${reader} VERBATIM
+        COMMAND ${Python3_EXECUTABLE} ${reader} ${PROJECT_SOURCE_DIR} synopses.cpp)
+    add_library(docs_synopses OBJECT ${CMAKE_CURRENT_BINARY_DIR}/synopses.cpp)
+    target_link_libraries(docs_synopses PRIVATE ex_checks)
+    set_target_properties(docs_synopses PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()

@@ -25,7 +25,8 @@ auto result_of(Sender sender) {
 TEST_CASE("as_result makes a value of each way to end") {
     ex::result<std::unique_ptr<int>> value = result_of(ex::just(std::make_unique<int>(1)));
     CHECK((value.has_value() && !value.has_error() && !value.is_stopped()));
-    CHECK(*std::move(value).value() == 1);
+    const std::unique_ptr<int> taken = std::move(value).value();
+    CHECK(*taken == 1);
     CHECK(result_of(ex::just(1, 2)).value() == std::tuple(1, 2));
 
     const ex::result<void, int> error = result_of(ex::just_error(3));

@@ -46,9 +46,8 @@ struct parallel_for_plan {
 
     void run(std::size_t chunk) const {
         auto&& call = detail::for_chunk(function);
-        const iterator_t<Range> end = range.at(cut.start_of(chunk + 1));
-        for (iterator_t<Range> each = range.at(cut.start_of(chunk)); each != end; ++each)
-            (void)kit::invoke(call, *each);
+        const auto end = range.at(cut.start_of(chunk + 1));
+        for (auto each = range.at(cut.start_of(chunk)); each != end; ++each) (void)kit::invoke(call, *each);
     }
 
     static std::size_t next_phase() noexcept { return 0; }

@@ -50,7 +50,7 @@ struct function_with_state {
 /// What a chunk calls with each of its elements.
 template <class Function>
 const Function& for_chunk(const Function& function) noexcept {
-    return function;
+    return function;  // NOLINT(bugprone-return-const-ref-from-parameter): the operation keeps it
 }
 
 template <class Make, class Function>

@@ -1,4 +1,4 @@
-// Chapter 4 of "Using ex": tasks.
+#include <charconv>
 #include <cstdint>
 #include <iostream>
 #include <stdexcept>
@@ -6,7 +6,23 @@
 
 #include <ex/execution.hpp>
 
-#include "factors.hpp"
+/// Such as "2 x 3 x 7".
+std::string factors_of(std::uint64_t number) {
+    std::string text;
+    for (std::uint64_t divisor = 2; divisor <= number / divisor; ++divisor) {
+        for (; number % divisor == 0 && number != divisor; number /= divisor) {
+            text += std::to_string(divisor) + " x ";
+        }
+    }
+    return text + std::to_string(number);
+}
+
+std::uint64_t parse_number(const std::string& text) {
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || end != text.data() + text.size()) throw std::invalid_argument("not a number");
+    return number;
+}
 
 ex::task<std::string> factorise(std::uint64_t number) { co_return factors_of(number); }
 

@@ -1,4 +1,3 @@
-// Chapter 1 of "Using ex": run work on a pool.
 #include <cstddef>
 #include <cstdint>
 #include <iostream>
@@ -7,7 +6,16 @@
 
 #include <ex/execution.hpp>
 
-#include "factors.hpp"
+/// Such as "2 x 3 x 7".
+std::string factors_of(std::uint64_t number) {
+    std::string text;
+    for (std::uint64_t divisor = 2; divisor <= number / divisor; ++divisor) {
+        for (; number % divisor == 0 && number != divisor; number /= divisor) {
+            text += std::to_string(divisor) + " x ";
+        }
+    }
+    return text + std::to_string(number);
+}
 
 int main() {
     ex::thread_pool pool;

@@ -1,11 +1,19 @@
-// Chapter 2 of "Using ex": do two things at once.
 #include <cstdint>
 #include <iostream>
 #include <string>
 
 #include <ex/execution.hpp>
 
-#include "factors.hpp"
+/// Such as "2 x 3 x 7".
+std::string factors_of(std::uint64_t number) {
+    std::string text;
+    for (std::uint64_t divisor = 2; divisor <= number / divisor; ++divisor) {
+        for (; number % divisor == 0 && number != divisor; number /= divisor) {
+            text += std::to_string(divisor) + " x ";
+        }
+    }
+    return text + std::to_string(number);
+}
 
 ex::sender auto factorise_on(ex::scheduler auto workers, std::uint64_t number) {
     return ex::schedule(workers) | ex::then([number] { return factors_of(number); });
