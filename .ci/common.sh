@@ -40,6 +40,19 @@ need_llvm() { need_conda llvm22 bin/clang-tidy clangxx=22 clang-tools=22 compile
 python_tools=$tools/python/bin
 need_python_tools() { need_conda python bin/mkdocs python=3.12 ruff mypy mkdocs-material=9; }
 
+# Mermaid draws the site's diagrams. Its makers publish it only as an npm package.
+mermaid_version=11.17.2
+mermaid=$tools/mermaid-$mermaid_version/package/dist/mermaid.min.js
+need_mermaid() {
+    [[ -e $mermaid ]] && return
+    need_conda node bin/npm nodejs
+    local folder=${mermaid%/package/*} archive
+    mkdir -p "$folder"
+    archive=$(cd "$folder" && PATH=$tools/node/bin:$PATH npm pack --silent "mermaid@$mermaid_version")
+    tar -xzf "$folder/$archive" -C "$folder" package/dist/mermaid.min.js
+    rm "$folder/$archive"
+}
+
 # configure NAME COMPILER [CMAKE OPTION...]
 configure() {
     cmake -S . -B "$builds/$1" -G "${generator:-Ninja}" --log-level=WARNING -DCMAKE_CXX_COMPILER="$2" \

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
+from mkdocs.utils import get_relative_url
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
+MERMAID = ROOT / "build" / "mermaid.min.js"
 
 MOVED = {
     "README.md": "index.md",
@@ -76,8 +79,18 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
         if place_in_site(path).startswith("source/") and (ROOT / path).exists():
             files.append(File.generated(config, place_in_site(path), content=source_page(path)))
     files.append(File.generated(config, "site.css", abs_src_path=str(HERE / "site.css")))
+    if not MERMAID.exists():
+        raise PluginError(f"{MERMAID} is missing. Run `.ci/run site` once to fetch it.")
+    files.append(File.generated(config, MERMAID.name, abs_src_path=str(MERMAID)))
     return files
 
 
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
     return markdown if page.file.generated_by else for_site(markdown, f"docs/{page.file.src_uri}")
+
+
+def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -> str:
+    """Loads the site's own copy of Mermaid. The theme would otherwise fetch it from the network."""
+    if '<pre class="mermaid">' not in html:
+        return html
+    return f'{html}\n<script src="{get_relative_url(MERMAID.name, page.url)}"></script>'

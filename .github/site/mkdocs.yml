@@ -92,6 +92,7 @@ nav:
       - recipes/connection_pool.md
   - When it goes wrong:
       - errors.md
+      - messages.md
       - pitfalls.md
       - debugging.md
       - inspecting.md

@@ -7,6 +7,7 @@ set(read_pages ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR})
 
 ex_add_test(docs.excerpts_and_links docs ${read_pages} -P ${script})
 ex_add_test(docs.reference_is_complete docs ${read_pages} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_reference.cmake)
+ex_add_test(docs.every_message_is_explained docs ${read_pages} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_messages.cmake)
 
 set(program ${CMAKE_CURRENT_BINARY_DIR}/snippets.cpp)
 add_custom_command(OUTPUT ${program} DEPENDS ${pages} ${script} VERBATIM
