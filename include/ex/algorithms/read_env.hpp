@@ -50,7 +50,7 @@ struct [[nodiscard]] read_env_sender
         } else if constexpr (std::is_same_v<Query, get_scheduler_t> && answers<Env, get_start_scheduler_t>) {
             return mistake<read_env_t,
                            why::there_is_no_get_scheduler_here_did_you_mean_get_start_scheduler>{};
-        } else if constexpr (answers<Env, get_yield_queue_t>) {  // which only these two do
+        } else if constexpr (answers<Env, get_yield_queue_t>) {  // only a task or an any_sender does
             return mistake<
                 read_env_t,
                 why::a_task_or_an_any_sender_hides_this_query_so_use_a_task_local_or_pass_a_parameter,

@@ -90,7 +90,11 @@ public:
         if (is_merged()) return;
         const std::size_t ended = ended_.fetch_or(merged, std::memory_order_acquire);
         if ((ended & merged) != 0) return;
-        ended != 0 ? subtract(ended - whole) : void(state_.fetch_or(whole, std::memory_order_relaxed));
+        if (ended != 0) {
+            subtract(ended - whole);  // which also sets that bit
+        } else {
+            state_.fetch_or(whole, std::memory_order_relaxed);
+        }
     }
 
     /// The count at some moment during the call.
