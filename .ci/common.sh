@@ -64,6 +64,9 @@ build() { ninja -C "$builds/$1" --quiet -j "$jobs" -k 0 "${@:2}"; }
 
 test_progress='^ +Start +[0-9]+: |Passed +[0-9.]+ sec$'
 
+# .ci/run leaves these, and the exercises, to the stage gcc12_rest of .ci/matrix.
+slow_tests='^header[.]|^model$|^gdb[.]optimised$|[.]flat_stack'
+
 # check NAME [CTEST OPTION...]
 check() {
     ctest --test-dir "$builds/$1" -j "$jobs" --output-on-failure --no-tests=error "${@:2}" | grep -vE "$test_progress"

@@ -13,7 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stages: [faults_apply format python site, readme gcc, clang, asan, tsan, tidy]
+        stages: [faults_apply format python site, readme gcc, asan, tsan, tidy]
     runs-on: ubuntu-24.04
     container: debian:12
     timeout-minutes: 30

@@ -184,6 +184,7 @@ class DebugBuild(unittest.TestCase):
         stops = re.findall(r"\[thread (\d+)\] (\S+)\n(\d+)", shown)
         self.assertEqual(len(stops), 12, shown)
         self.assertLessEqual({name for _, name, _ in stops}, {"step_parent", "step_child", "lambda", "main"})
+        self.assertEqual([int(line) for _, _, line in stops].count(LINES["step_parent"]), 1, shown)
         visited = iter((int(thread), int(line)) for thread, _, line in stops)
         for thread, name in (1, "parent"), (1, "child"), (1, "hop"), (2, "lambda"), (1, "sleep"), (1, "end"):
             self.assertIn((thread, LINES[f"step_{name}"]), visited, shown)

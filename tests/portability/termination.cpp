@@ -106,7 +106,7 @@ void misuse(std::string_view name) {
                 co_await ex::schedule(co_await ex::read_env(ex::get_start_scheduler));
                 co_await items.next();
             });
-            co_return;
+            co_await items.send(1);  // with no await, clang keeps the channel on the stack, which is reused
         }));
     } else if (name == "subscribed_broadcast") {
         const auto outlives_it = ex::broadcast<int>(1).subscribe();

@@ -42,8 +42,16 @@ def is_made_by_compiler(frame: gdb.Frame) -> bool:
     symbol = gdb.execute(f"info symbol {frame.pc()}", to_string=True) or ""
     if ".destroy" in symbol or ("__promise" in names and ".resume" not in symbol):
         return True
+    if ".resume" in symbol and follows_prologue(frame):
+        return True
     task = task_running_in(frame)
     return not has_statement(frame) or (task is not None and task.awaiter() is not None)
+
+
+def follows_prologue(frame: gdb.Frame) -> bool:
+    """There clang finds a coroutine's variables, each time it is resumed, under the line of some statement."""
+    row = gdb.find_pc_line(frame.pc())
+    return bool(row.pc) and gdb.find_pc_line(row.pc - 1).pc == function_at(frame.pc()).start
 
 
 def has_statement(frame: gdb.Frame) -> bool:
