@@ -39,18 +39,22 @@ endfunction()
 
 find_package(OpenSSL QUIET)
 find_package(SQLite3 QUIET)
+set(sqlite SQLite3::SQLite3)
+if(NOT TARGET ${sqlite})
+    set(sqlite SQLite::SQLite3)  # its name in an older CMake
+endif()
 if(OpenSSL_FOUND AND SQLite3_FOUND)
     # A compiler with a sysroot of its own may be unable to use the system's libraries.
-    set(CMAKE_REQUIRED_LIBRARIES OpenSSL::SSL SQLite::SQLite3)
+    set(CMAKE_REQUIRED_LIBRARIES OpenSSL::SSL ${sqlite})
     check_cxx_source_compiles("#include <openssl/ssl.h>\n#include <sqlite3.h>\n#include <thread>
         int main() { return SSL_CTX_new(nullptr) != nullptr && sqlite3_initialize() != 0; }" EX_CAN_BUILD_HTTP_SERVICE)
 endif()
 if(EX_CAN_BUILD_HTTP_SERVICE AND EX_HAS_STD_STOP_TOKEN)
-    ex_add_service(http_service http/http_service.cpp OpenSSL::SSL SQLite::SQLite3)
+    ex_add_service(http_service http/http_service.cpp OpenSSL::SSL ${sqlite})
     if(EX_BUILD_BENCHMARKS)
         # compare_http.py builds this one.
         ex_add_program(asio_http_service EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/benchmarks/asio_http_service.cpp)
-        target_link_libraries(asio_http_service PRIVATE ex_boost OpenSSL::SSL SQLite::SQLite3)
+        target_link_libraries(asio_http_service PRIVATE ex_boost OpenSSL::SSL ${sqlite})
     endif()
 else()
     message(STATUS "The HTTP service is left out: it needs OpenSSL, SQLite and std::stop_token")
