@@ -1,6 +1,7 @@
 # Every sentence in namespace `why` must be explained in docs/errors.md, which must name no other.
 
 cmake_minimum_required(VERSION 3.21)
+include(${CMAKE_CURRENT_LIST_DIR}/../cmake/check_rows.cmake)
 
 set(declared)
 file(GLOB_RECURSE headers ${ROOT}/include/ex/*.hpp)
@@ -16,17 +17,4 @@ if(NOT declared)
     message(FATAL_ERROR "Found no sentences under ${ROOT}/include")
 endif()
 
-file(READ ${ROOT}/docs/errors.md page)
-string(REGEX MATCHALL "\n[|] `[a-z0-9_]+` [|]" explained "${page}")
-list(TRANSFORM explained REPLACE "^[^`]*`([^`]*)`.*$" "\\1")
-
-foreach(sentence IN LISTS declared)
-    if(NOT sentence IN_LIST explained)
-        message(SEND_ERROR "docs/errors.md has no row for ${sentence}")
-    endif()
-endforeach()
-foreach(sentence IN LISTS explained)
-    if(NOT sentence IN_LIST declared)
-        message(SEND_ERROR "docs/errors.md explains ${sentence}, which no header declares")
-    endif()
-endforeach()
+check_rows(docs/errors.md "[a-z0-9_]+" ${declared})

@@ -2,6 +2,7 @@
 # other. The advice that some messages give after a semicolon is left out.
 
 cmake_minimum_required(VERSION 3.21)
+include(${CMAKE_CURRENT_LIST_DIR}/../cmake/check_rows.cmake)
 
 set(printed)
 file(GLOB_RECURSE headers ${ROOT}/include/ex/*.hpp)
@@ -16,17 +17,4 @@ if(NOT printed)
     message(FATAL_ERROR "Found no messages under ${ROOT}/include")
 endif()
 
-file(READ ${ROOT}/docs/messages.md page)
-string(REGEX MATCHALL "\n[|] `[^`]+` [|]" explained "${page}")
-list(TRANSFORM explained REPLACE "^[^`]*`([^`]*)`.*$" "\\1")
-
-foreach(message IN LISTS printed)
-    if(NOT message IN_LIST explained)
-        message(SEND_ERROR "docs/messages.md has no row for: ${message}")
-    endif()
-endforeach()
-foreach(message IN LISTS explained)
-    if(NOT message IN_LIST printed)
-        message(SEND_ERROR "docs/messages.md explains what no header prints: ${message}")
-    endif()
-endforeach()
+check_rows(docs/messages.md "[^`]+" ${printed})

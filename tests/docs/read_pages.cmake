@@ -114,7 +114,7 @@ function(read_page page)
                 check_excerpt(${page}:${line} "${block}" ${CMAKE_MATCH_2})
             endif()
         elseif(prose MATCHES "<!-- synopsis -->\n*$")
-            # read_synopses.cmake checks these.
+            # read_synopses.py checks these.
         elseif(language STREQUAL "cpp" AND prose MATCHES "<!-- declarations -->\n*$")
             string(APPEND definitions "namespace ${namespace} {\n${located}\n}\n")
         elseif(language STREQUAL "cpp")
