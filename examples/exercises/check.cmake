@@ -62,7 +62,8 @@ function(suspect_compiler name hint)
     file(READ ${answers}/${name}.hpp answer)
     string(REGEX REPLACE "//[^\n]*" "" answer "${answer}")
     set(text "")
-    if(version MATCHES "minor= *[12]" AND answer MATCHES "(while|if) *[(][ !(]*co_await")
+    # Debian's g++ 12.2 for MinGW calls itself 12.0.
+    if(version MATCHES "minor= *[012]" AND answer MATCHES "(while|if) *[(][ !(]*co_await")
         string(APPEND text "\n    Perhaps the compiler: g++ 12.2 can hang on a co_await in the condition of a while or an "
             "if. Await into a variable, and test that.")
     endif()
