@@ -23,9 +23,9 @@ public:
     std::optional<std::string> read() {
         while (std::feof(file_.get()) == 0) {
             const std::string line = next_line();
-            const std::size_t first = line.find_first_not_of(" \t\r");
+            const std::size_t first = line.find_first_not_of(" \t");
             if (first != std::string::npos)
-                return line.substr(first, line.find_last_not_of(" \t\r") + 1 - first);
+                return line.substr(first, line.find_last_not_of(" \t") + 1 - first);
         }
         return std::nullopt;
     }
@@ -35,10 +35,18 @@ private:
         void operator()(std::FILE* file) const noexcept { (void)std::fclose(file); }
     };
 
+    /// The next byte. A line may end in LF, CRLF or CR, and each of those gives one '\n'.
+    int next_letter() {
+        int letter = std::getc(file_.get());
+        if (after_cr_ && letter == '\n') letter = std::getc(file_.get());
+        after_cr_ = letter == '\r';
+        return after_cr_ ? '\n' : letter;
+    }
+
     std::string next_line() {
         ++number_;
         std::string line;
-        for (int letter = 0; (letter = std::getc(file_.get())) != EOF && letter != '\n';) {
+        for (int letter = 0; (letter = next_letter()) != EOF && letter != '\n';) {
             if (letter == 0) fail("has a zero byte, so the file is not UTF-8 text");
             if (line.size() == longest_line) fail("has more than " + std::to_string(longest_line) + " bytes");
             line += static_cast<char>(letter);
@@ -55,4 +63,5 @@ private:
     std::string path_;
     std::unique_ptr<std::FILE, close_file> file_;
     std::size_t number_ = 0;
+    bool after_cr_ = false;
 };

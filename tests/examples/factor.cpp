@@ -26,10 +26,11 @@ void expect_files_to_be_read(const std::string& program) {
     const std::pair<std::string, std::string> good[] = {
         {"42\nten\n1\n49\n", answers},
         {"\xEF\xBB\xBF 42\r\n\r\nten\t\r\n1\r\n49", answers},
+        {"42\rten\r\r1\r49\r", answers},
         {"", ""},
         {"\xEF\xBB\xBF", ""},
         {"18446744073709551616\n", "18446744073709551616: too large for 64 bits\n"},
-        {std::string(998, ' ') + "49\n", "49 = 7 x 7\n"},
+        {std::string(998, ' ') + "49\r\n", "49 = 7 x 7\n"},
     };
     for (const auto& [text, expected] : good) {
         const outcome result = run_on(program, text);
@@ -38,6 +39,7 @@ void expect_files_to_be_read(const std::string& program) {
 
     const std::pair<std::string, const char*> bad[] = {
         {"\n" + std::string(1001, '1'), "in.txt: line 2 has more than 1000 bytes"},
+        {"\r\n\r" + std::string(1001, '1'), "in.txt: line 3 has more than 1000 bytes"},
         {std::string({'\xFF', '\xFE', '4', '\0'}), "in.txt: line 1 has a zero byte"},
     };
     for (const auto& [text, complaint] : bad) {

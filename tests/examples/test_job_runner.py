@@ -37,7 +37,7 @@ class JobRunner(unittest.TestCase):
 
     def test_files_as_people_save_them(self):
         expected = (0, "job 1 | a\njob 1 done\njob 2 | b\njob 2 done\n")
-        for text in "echo a\necho b\n", "\ufeffecho a\r\n\r\necho b":
+        for text in "echo a\necho b\n", "echo a\recho b\r", "\ufeffecho a\r\n\r\necho b":
             self.assertEqual(self.run_all(text, "--jobs", 1), expected)
         self.assertEqual(self.run_all(""), (0, ""))
 
