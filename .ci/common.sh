@@ -64,8 +64,11 @@ build() { ninja -C "$builds/$1" --quiet -j "$jobs" -k 0 "${@:2}"; }
 
 test_progress='^ +Start +[0-9]+: |Passed +[0-9.]+ sec$'
 
-# .ci/run leaves these, and the exercises, to the stage gcc12_rest of .ci/matrix.
-slow_tests='^header[.]|^model$|^gdb[.]optimised$|[.]flat_stack'
+# .ci/run leaves these tests, their programs and the exercises to the stage gcc12_rest of .ci/matrix.
+slow_tests='^header[.]|^model$|^gdb[.]|[.]flat_stack|^boost_asio$|^nvcc[.]|^simulated_'
+slow_programs='test_model;gdb_program_O0;gdb_program_O2;standalone_flat_stack;portability_flat_stack_O2'
+slow_programs+=';test_boost_asio;test_nvcc_host_code;test_nvcc_device;test_nvcc_example'
+slow_programs+=';test_simulated_gpu;test_simulated_system;simulated_heat_diffusion'
 
 # check NAME [CTEST OPTION...]
 check() {

@@ -104,3 +104,13 @@ foreach(entry IN LISTS entries)
         ex_add_area(${entry})
     endif()
 endforeach()
+
+# The programs that are named here are built only on request, by the target `deferred_programs`.
+set(EX_DEFERRED_PROGRAMS "" CACHE STRING "Test programs to leave out of the default build")
+add_custom_target(deferred_programs)
+foreach(program IN LISTS EX_DEFERRED_PROGRAMS)
+    if(TARGET ${program})
+        set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ON)
+        add_dependencies(deferred_programs ${program})
+    endif()
+endforeach()
