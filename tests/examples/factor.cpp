@@ -30,6 +30,7 @@ void expect_files_to_be_read(const std::string& program) {
         {"", ""},
         {"\xEF\xBB\xBF", ""},
         {"18446744073709551616\n", "18446744073709551616: too large for 64 bits\n"},
+        {std::string(998, ' ') + "49\n", "49 = 7 x 7\n"},
         {std::string(998, ' ') + "49\r\n", "49 = 7 x 7\n"},
     };
     for (const auto& [text, expected] : good) {
