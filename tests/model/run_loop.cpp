@@ -15,6 +15,22 @@ MODEL("sync_wait: the result is handed over, and its stack is free at once", 3) 
     expect(payload->get() == 1);
 }
 
+/// A value whose moves the checker sees.
+struct watched_value {
+    watched_value() noexcept { number.add(1); }
+    watched_value(watched_value&& other) noexcept { number.add(other.number.get()); }
+
+    model::plain number;
+};
+
+// The loop's destructor acquires too, but by then the result has been moved out.
+MODEL("sync_wait: the result is complete before it is moved out", 2) {
+    model::trigger work;
+    const model::thread other([&] { work.fire(outcome::value); });
+    const auto result = ex::sync_wait(work.wait() | ex::then([](auto) noexcept { return watched_value(); }));
+    expect(std::get<0>(result.value()).number.get() == 1);
+}
+
 MODEL("run_loop: jobs from two threads all run, each thread's in order", 1) {
     model::doomed<ex::run_loop> loop;
     loop.emplace();
