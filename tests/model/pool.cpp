@@ -180,6 +180,25 @@ MODEL("pool: bulk runs each item once, and its completion sees them all", 0) {
     for (const model::plain& each : items) expect(each.get() == 1);
 }
 
+MODEL("pool: a worker that comes late for one loop may join the next", 0) {
+    ex::thread_pool pool(2);
+    model::plain items[2];
+    const auto add = ex::bulk(ex::par, 2, [&](int index) noexcept { items[index].add(1); });
+    ex::sync_wait(ex::schedule(pool.get_scheduler()) | add | add);
+    for (const model::plain& each : items) expect(each.get() == 2);
+}
+
+MODEL("pool: two loops want the room, and a worker may leave one to start the other", 0) {
+    ex::thread_pool pool(2);
+    model::plain items[2][2];
+    const auto loop_over = [&](model::plain* row) {
+        return ex::schedule(pool.get_scheduler()) |
+               ex::bulk(ex::par, 2, [row](int index) noexcept { row[index].add(1); });
+    };
+    ex::sync_wait(ex::when_all(loop_over(items[0]), loop_over(items[1])));
+    for (const auto& row : items) expect(row[0].get() == 1 && row[1].get() == 1);
+}
+
 MODEL("seat: a worker that blocks hands it over, with its queue", 0) {
     ex::thread_pool pool(1);
     model::trigger work;

@@ -11,6 +11,7 @@
 #include <ex/contexts/backend/parallel_bulk.hpp>
 #include <ex/contexts/backend/receiver_proxy.hpp>
 #include <ex/contexts/erased/proxy_sender.hpp>
+#include <ex/contexts/pool/parallel_loop.hpp>
 #include <ex/contexts/pool/pool_context.hpp>
 #include <ex/detail/config.hpp>
 #include <ex/detail/process.hpp>

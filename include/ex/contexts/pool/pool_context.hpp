@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <ex/contexts/pool/idle_workers.hpp>
-#include <ex/contexts/pool/parallel_loop.hpp>
+#include <ex/contexts/pool/open_loops.hpp>
 #include <ex/contexts/pool/pool_thread.hpp>
 #include <ex/contexts/pool/pool_timers.hpp>
 #include <ex/contexts/pool/priority_queues.hpp>
