@@ -16,6 +16,9 @@ public:
     // Acquire pairs with the release in unlock().
     EX_INLINE bool try_lock() noexcept { return !locked_.exchange(true, std::memory_order_acquire); }
 
+    /// Looks first, so a try that fails does not take the cache line from the owner.
+    bool try_lock_if_free() noexcept { return !locked_.load(std::memory_order_relaxed) && try_lock(); }
+
     EX_INLINE void unlock() noexcept { locked_.store(false, std::memory_order_release); }
 
 protected:
@@ -23,7 +26,7 @@ protected:
 
 private:
     EX_COLD void wait_and_lock() noexcept {
-        for (backoff waiting; locked_.load(std::memory_order_relaxed) || !try_lock();) waiting.pause();
+        for (backoff waiting; !try_lock_if_free();) waiting.pause();
     }
 };
 
@@ -43,8 +46,7 @@ public:
 
 private:
     EX_COLD void wait_and_lock() noexcept {
-        for (backoff waiting; locked_.load(std::memory_order_relaxed) || !try_lock();
-             waiting.pause_for_longer()) {
+        for (backoff waiting; !try_lock_if_free(); waiting.pause_for_longer()) {
             life_.check(
                 "a channel, a lock or an event was used after it was destroyed; if it is a local of the body "
                 "of a with_scope, declare it before that call");

@@ -46,6 +46,10 @@ public:
         return static_cast<std::size_t>(counts_.load(std::memory_order_seq_cst) / one_sleeping);
     }
 
+    [[nodiscard]] std::size_t searchers() const noexcept {
+        return static_cast<std::size_t>(counts_.load(std::memory_order_relaxed) % one_watching);
+    }
+
     /// How many are asleep or searching.
     [[nodiscard]] std::size_t count() const noexcept {
         const std::uint64_t counts = counts_.load(std::memory_order_relaxed);

@@ -169,11 +169,16 @@ public:
         return chosen == turn_taking::choice::oldest;
     }
 
-    /// Moves up to `most` of the oldest jobs to `taken`, but leaves the worker half of its own. Returns how
-    /// many it moved.
-    std::size_t take_oldest(intrusive_list<kit::job>& taken, std::size_t most) noexcept {
-        if (!has_jobs()) return 0;
-        const std::lock_guard guard(lock_);
+    /// For a thief that has seen has_jobs(). Moves up to `most` of the oldest jobs to `taken`, but leaves the
+    /// worker half of its own. Returns how many it moved. That is none if the lock is taken, unless the thief
+    /// `must_wait`.
+    std::size_t take_oldest(intrusive_list<kit::job>& taken, std::size_t most, bool must_wait) noexcept {
+        if (must_wait) {
+            lock_.lock();
+        } else if (!lock_.try_lock_if_free()) {
+            return 0;
+        }
+        const std::lock_guard guard(lock_, std::adopt_lock);
         const bool takes_arrivals = arrival_count_ != 0;
         const std::size_t offered = takes_arrivals ? arrival_count_ : (own_count_ + 1) / 2;
         const std::size_t count = offered < most ? offered : most;

@@ -88,7 +88,7 @@ public:
     static kit::job* take_by_priority(seat& self) noexcept {
         return self.priority_turns_.take(self.pool_->priorities, self.jobs_taken_, [&self] {
             kit::job* found = self.own_job();
-            return found != nullptr ? found : self.steal();
+            return found != nullptr ? found : self.steal(true);  // or a low job could go first
         });
     }
 
@@ -198,21 +198,36 @@ private:
         return pool_->take_by_priority.load(std::memory_order_relaxed)(*this);
     }
 
-    /// Looks once wherever there may be an ordinary job.
-    kit::job* steal() noexcept {
+    /// Looks once wherever there may be an ordinary job. It passes over a queue whose lock is taken, unless
+    /// it `must_wait`.
+    kit::job* steal(bool must_wait = false) noexcept {
         if (pool_->loops.has_open()) return &pool_->loops;
         intrusive_list<kit::job> jobs;
         std::size_t count = pool_->take_from_inbox(jobs);
         if (jobs.empty()) {
             pool_->seats_with_jobs.any_of(last_victim_, [&](std::size_t victim) {
-                count = pool_->seats_[victim].queue.take_oldest(jobs, largest_theft);
-                if (!jobs.empty()) last_victim_ = victim;
-                return !jobs.empty();
+                job_queue& other = pool_->seats_[victim].queue;
+                if (!other.has_jobs()) return false;
+                count = other.take_oldest(jobs, largest_theft, must_wait);
+                if (count != 0) {
+                    last_victim_ = victim;
+                } else {
+                    pause_after_failed_theft();
+                }
+                return count != 0;
             });
         }
         kit::job* first = jobs.pop_front();
         if (first != nullptr) keep(jobs, count - 1);
         return first;
+    }
+
+    /// Thieves that all came straight back would keep their victim from its own queue, and get one job each.
+    /// So the more there are, the longer each waits.
+    void pause_after_failed_theft() const noexcept {
+        backoff moment;
+        for (std::size_t left = pool_->idle.searchers(); left > 1 && !moment.has_spun(); --left)
+            moment.pause_for_longer();
     }
 
     void keep(intrusive_list<kit::job>& jobs, std::size_t count) noexcept {
