@@ -84,7 +84,7 @@ private:
             self.loops_.push_back(self.full_loops_.remove(&loop));
         }
         self.publish_and_unlock(guard);
-        help(&self);
+        if (self.has_open()) self.pool_.idle.notify();
     }
 
     intrusive_list<parallel_loop>& list_of(const parallel_loop& loop) noexcept {
