@@ -199,6 +199,24 @@ MODEL("pool: two loops want the room, and a worker may leave one to start the ot
     for (const auto& row : items) expect(row[0].get() == 1 && row[1].get() == 1);
 }
 
+MODEL("loop_room: it is vacant only after the last use of its parts", 2) {
+    struct counted_items final : ex::detail::bulk_item_receiver_proxy {
+        void execute(std::size_t /*begin*/, std::size_t /*end*/) noexcept override { chunks.add(1); }
+        void set_value() noexcept override {}
+        void set_error(std::exception_ptr /*error*/) noexcept override {}
+        void set_stopped() noexcept override {}
+        model::plain chunks;  // stands for the parts, which the checker does not see
+    } items;
+    ex::detail::loop_room room(2);
+    ex::detail::parallel_loop loop({items, 2, false, {}}, 2, 2);
+    room.occupy(loop);
+    const model::thread worker([&] {
+        expect(room.take_place()->run_chunks(0, [] { return false; }));
+        room.vacate();
+    });
+    if (room.is_vacant()) expect(items.chunks.get() == 2);
+}
+
 MODEL("seat: a worker that blocks hands it over, with its queue", 0) {
     ex::thread_pool pool(1);
     model::trigger work;
