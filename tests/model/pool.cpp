@@ -22,8 +22,8 @@ MODEL("job_queue: each job is taken once, by its owner or by a thief", 2) {
     {
         const model::thread thief([&] {
             intrusive_list<job> stolen;
-            queue.take_oldest(stolen, 2, false);
-            queue.take_oldest(stolen, 2, true);
+            if (queue.has_jobs()) queue.take_oldest(stolen, 2, false);
+            if (queue.has_jobs()) queue.take_oldest(stolen, 2, true);
             run_all(stolen);
         });
         for (model::counted_job& each : jobs) queue.push(&each.prepared());
@@ -290,8 +290,8 @@ MODEL("job_queue: a job that its owner takes back is not stolen too", 2) {
     {
         const model::thread thief([&] {
             intrusive_list<job> stolen;
-            queue.take_oldest(stolen, 1, true);
-            queue.take_oldest(stolen, 1, false);
+            if (queue.has_jobs()) queue.take_oldest(stolen, 1, true);
+            if (queue.has_jobs()) queue.take_oldest(stolen, 1, false);
             run_all(stolen);
         });
         for (model::counted_job& each : jobs) queue.push(&each.prepared());
