@@ -113,6 +113,12 @@ class AnyBuild(unittest.TestCase):
         expected = f"#0  refuse at {at('refuse')}\n#1  ask at {at('ask')}\n#2  sync_wait in main at {at('main_throw')}"
         self.assertEqual(shown, expected + ", on thread 1\n")
 
+    def test_a_wait_is_found_while_its_thread_hands_a_task_over(self):
+        handing_over = ("break ex::detail::pool_context::submit_by", "run")
+        shown = debug(["--args", PROGRAM, "throw"], *handing_over, "--", "ex tasks", "show backtrace past-main")
+        self.assertEqual(shown.splitlines()[0], f"sync_wait in main at {at('main_throw')}, on thread 1")
+        self.assertIn("is off", shown.splitlines()[-1])
+
     def test_locals_of_no_such_task(self):
         self.assertIn("No task serve is suspended", run("hang", "ex locals serve"))
 

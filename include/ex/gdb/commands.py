@@ -29,8 +29,10 @@ class Command(gdb.Command):
         try:
             if not has_type("ex::detail::job"):
                 raise gdb.GdbError("The program has no debug information for ex. Compile it with -g.")
-            for line in (self.action(argument) if self.takes_name else self.action()) or ():
-                gdb.write(line + "\n")
+            # gdb ends a stack at main, and may take an optimised coroutine that main calls for main itself.
+            with gdb.with_parameter("backtrace past-main", True):
+                for line in (self.action(argument) if self.takes_name else self.action()) or ():
+                    gdb.write(line + "\n")
         finally:
             gdb.execute(f"set language {language}", to_string=True)
 
