@@ -98,6 +98,8 @@ def is_same(one: gdb.Symbol | None, other: gdb.Symbol | None) -> bool:
 
 
 def is_coroutine(frame: gdb.Frame) -> bool:
+    if frame.function() is None:  # its address may be zero, as in a thread that has only just been made
+        return False
     # The address to return to may lie beyond the function, after a call that never returns.
     address = frame.pc() - (frame.level() != 0)
     return is_same(coroutine_at(frame.pc()), frame.function()) or is_same(coroutine_at(address), frame.function())
