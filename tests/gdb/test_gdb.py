@@ -119,6 +119,11 @@ class AnyBuild(unittest.TestCase):
         self.assertEqual(shown.splitlines()[0], f"sync_wait in main at {at('main_throw')}, on thread 1")
         self.assertIn("is off", shown.splitlines()[-1])
 
+    def test_the_language_is_left_as_it_was(self):
+        shown = run("crash", "ex backtrace", "--", "show language", "set language c", "ex tasks", "show language")
+        self.assertIn('"auto', shown.splitlines()[0])
+        self.assertIn('"c"', shown.splitlines()[-1])
+
     def test_a_stack_that_ends_at_address_zero_is_read(self):
         # That of a thread which has only just been made does.
         ends_at_zero = ("thread 1", "set var $pc = 0", "set var *(long*)$sp = 0", "thread 2")

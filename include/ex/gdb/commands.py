@@ -23,18 +23,13 @@ class Command(gdb.Command):
             raise gdb.GdbError(f"`ex {self.name}` takes no arguments.")
         if gdb.selected_thread() is None:
             raise gdb.GdbError("There is no process. Run the program, attach to it, or load a core file.")
-        # In a frame of the C library, gdb would look names up as C's.
-        language = str(gdb.parameter("language"))
-        gdb.execute("set language c++", to_string=True)
-        try:
+        # In a frame of the C library, gdb would look names up as C's. It also ends a stack at main, and may take an
+        # optimised coroutine that main calls for main itself.
+        with gdb.with_parameter("language", "c++"), gdb.with_parameter("backtrace past-main", True):
             if not has_type("ex::detail::job"):
                 raise gdb.GdbError("The program has no debug information for ex. Compile it with -g.")
-            # gdb ends a stack at main, and may take an optimised coroutine that main calls for main itself.
-            with gdb.with_parameter("backtrace past-main", True):
-                for line in (self.action(argument) if self.takes_name else self.action()) or ():
-                    gdb.write(line + "\n")
-        finally:
-            gdb.execute(f"set language {language}", to_string=True)
+            for line in (self.action(argument) if self.takes_name else self.action()) or ():
+                gdb.write(line + "\n")
 
 
 class Prefix(gdb.Command):
